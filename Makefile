@@ -1,12 +1,12 @@
 # `make` configures on first use and leaves the programs in build/.
 # `make OUT=build/asan SANITIZE=1` builds the same under ASan and UBSan.
-# `make CONFIGURE_FLAGS=…` passes options to configure, as does running ../configure in build/.
+# For other options, run ./configure first; `make configure` writes that script.
 OUT ?= build
 CONFIGURED ?= build
 
 all:
 
-ifneq ($(MAKECMDGOALS),clean)
+ifeq ($(filter clean distclean configure,$(MAKECMDGOALS)),)
 include $(CONFIGURED)/config.mk
 endif
 
@@ -28,7 +28,8 @@ JAIL := $(call sources,backends/libvirt/jail)
 HOST := $(filter-out $(JAIL) daemon/main.c,$(call sources,daemon backends provision))
 TAR := $(call sources,cli/copy)
 UNITS := $(call sources,tests/unit)
-HELPERS := yard-tar
+KEEPER := $(call sources,cli/keeper)
+HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper)
 ifeq ($(WITH_LIBVIRT),no)
 HOST := $(filter-out backends/libvirt/%,$(HOST))
 else
@@ -37,11 +38,11 @@ endif
 
 all: $(addprefix $(OUT)/,yard yardd $(HELPERS))
 # All that a system without libvirt compiles, for where it cannot be linked.
-portable-objects: $(call objects,$(COMMON) $(HOST) daemon/main.c $(call sources,cli))
+portable-objects: $(call objects,$(COMMON) $(HOST) daemon/main.c $(filter-out $(KEEPER),$(call sources,cli)))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wundef -Wvla $(if $(WERROR),-Werror)
-COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -I$(CONFIGURED) -pthread $(LIBRARY_CFLAGS:-I%=-isystem %)
+COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I$(CONFIGURED) -I. -pthread $(LIBRARY_CFLAGS:-I%=-isystem %)
 ifdef FUZZ
 MODE_FLAGS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 else ifdef SANITIZE
@@ -59,17 +60,22 @@ $(OUT)/obj/%.o: %.c $(CONFIGURED)/config.mk
 
 $(OUT)/obj/tests/%.o: WARNINGS := -Wall $(if $(WERROR),-Werror)
 
+$(OUT)/obj/common/places.o: COMPILE_FLAGS += '-DHELPERS_FOLDER="$(helpers)"' '-DTEMPLATES_FOLDER="$(templates)"'
+
 $(OUT)/common.a: $(call objects,$(COMMON))
 $(OUT)/host.a: $(call objects,$(HOST))
 $(OUT)/common.a $(OUT)/host.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(OUT)/yard: $(call objects,$(filter-out $(TAR),$(call sources,cli))) $(OUT)/common.a
+$(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER),$(call sources,cli))) $(OUT)/common.a
 	$(LINK) $(COMMON_LIBS)
 
 $(OUT)/yard-tar: $(call objects,$(TAR) cli/output.c) $(OUT)/common.a
 	$(LINK) $(ARCHIVE_LIBS) $(COMMON_LIBS)
+
+$(OUT)/yard-keeper: $(call objects,$(KEEPER)) $(OUT)/common.a
+	$(LINK) $(COMMON_LIBS)
 
 $(OUT)/yardd: $(call objects,daemon/main.c) $(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(HOST_LIBS)
@@ -106,11 +112,17 @@ fuzz:
 include packaging/rules.mk
 
 print-compile-flags:
-	@echo $(COMPILE_FLAGS)
+	@echo $(COMPILE_FLAGS) '-DHELPERS_FOLDER=""' '-DTEMPLATES_FOLDER=""'
 
+# It keeps what configure was told.
 clean:
-	rm -rf build configure autom4te.cache
+	rm -rf $(addprefix $(OUT)/,obj *.a yard yardd yard-* yard_* unit-tests watch-events bench-load \
+		asan fuzz plain macos deb dist)
+
+distclean: clean
+	rm -rf $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)
+	rm -rf $(if $(filter build,$(CONFIGURED)),build config.log config.status autom4te.cache)
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all portable-objects check bench fuzz clean print-compile-flags
+.PHONY: all portable-objects check bench fuzz clean distclean print-compile-flags

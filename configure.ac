@@ -1,6 +1,7 @@
 AC_INIT([yard], [0.1.0])
 AC_CONFIG_SRCDIR([cli/main.c])
 AC_PROG_CC
+AC_CHECK_TOOL([AR], [ar])
 
 AC_MSG_CHECKING([the operating system])
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[int apple = __APPLE__;]])], [SYSTEM=darwin], [SYSTEM=linux])
@@ -12,6 +13,10 @@ AC_ARG_WITH([libvirt],
             [], [test $SYSTEM = linux && with_libvirt=yes || with_libvirt=no])
 AC_SUBST([with_libvirt])
 
+AS_IF([test $with_libvirt != no], [
+    AC_CHECK_FUNC([mount_setattr], [],
+                  [AC_MSG_ERROR([this system is too old: yard needs glibc 2.36, libvirt 9 and QEMU 7.2])])
+])
 PKG_CHECK_MODULES([COMMON], [jansson >= 2.13 nettle])
 PKG_CHECK_MODULES([LOOP], [libuv >= 1.40 libnghttp2 >= 1.43])
 PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.4])
@@ -22,14 +27,23 @@ AS_IF([test $with_libvirt != no], [
     AC_DEFINE([WITH_LIBVIRT], [1], [the libvirt backend is built])
 ])
 
-AC_CHECK_LIB([http_parser], [http_parser_execute], [DAEMON_LIBS="$DAEMON_LIBS -lhttp_parser"],
-             [AC_MSG_ERROR([http-parser is missing; scripts/setup installs it])])
+PKG_CHECK_MODULES([HTTP], [libllhttp >= 9.1], [AC_DEFINE([HAVE_LLHTTP], [1], [llhttp parses HTTP])], [
+    AC_CHECK_LIB([http_parser], [http_parser_execute], [HTTP_LIBS=-lhttp_parser],
+                 [AC_MSG_ERROR([yard needs llhttp or http-parser; scripts/setup installs one])])
+])
 AS_IF([test $SYSTEM = linux], [COMMON_LIBS="$COMMON_LIBS -lresolv"], [DAEMON_LIBS="$DAEMON_LIBS -liconv"])
 AC_CHECK_LIB([nghttp2], [nghttp2_option_set_stream_reset_rate_limit],
              [AC_DEFINE([HAVE_RESET_RATE_LIMIT], [1], [nghttp2 limits stream resets])])
 AC_CHECK_LIB([nghttp2], [nghttp2_option_set_glitch_rate_limit],
              [AC_DEFINE([HAVE_GLITCH_RATE_LIMIT], [1], [nghttp2 limits frames for closed streams])])
 
-AC_CONFIG_HEADERS([config.h:config.h.in])
-AC_CONFIG_FILES([config.mk])
+dnl At the top of the source, the results go into build/. Any other folder is itself the build folder.
+AC_SUBST([ac_configure_args])
+AS_IF([test "$srcdir" = .], [
+    AC_CONFIG_HEADERS([build/config.h:config.h.in])
+    AC_CONFIG_FILES([build/config.mk:config.mk.in])
+], [
+    AC_CONFIG_HEADERS([config.h:config.h.in])
+    AC_CONFIG_FILES([config.mk Makefile:packaging/elsewhere.mk.in])
+])
 AC_OUTPUT

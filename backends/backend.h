@@ -38,8 +38,14 @@ enum machine_part {
 
 struct backend_host {
     enum accelerator accelerator; /* never AUTO */
-    char reason[512];             /* why it is not KVM, unless the user chose so */
+    char reason[640];             /* why it is not KVM, unless the user chose so */
     char fingerprint[65];         /* changes when a saved machine may no longer load */
+};
+
+struct backend_needs {
+    const char *kernel; /* for trying whether a guest runs under KVM; may be NULL */
+    uint64_t memory;
+    bool kvm; /* emulation would be refused */
 };
 
 struct machine {
@@ -48,11 +54,11 @@ struct machine {
     enum accelerator accelerator;
     unsigned cpus;
     uint64_t memory;
-    const char *kernel, *initrd;
-    const char *base_disk;   /* stays unchanged */
-    const char *system_disk; /* made afresh on top of base_disk */
-    const char *data_disk;   /* grown to data_bytes */
-    const char *data_folder; /* where its later overlays will be; may be NULL */
+    const char *kernel, *initrd; /* both NULL for a machine that boots nothing */
+    const char *base_disk;       /* stays unchanged */
+    const char *system_disk;     /* made afresh on top of base_disk */
+    const char *data_disk;       /* grown to data_bytes */
+    const char *data_folder;     /* where its later overlays will be; may be NULL */
     uint64_t data_bytes;
     const json_t *backing; /* the paths of all disks below these */
     const char *template;  /* a folder that `save` filled, or NULL to boot */
@@ -102,8 +108,10 @@ struct backend {
     /* Without BACKEND_AGENT, only this is set. With it, all the rest is. */
     const struct instance_driver *instances;
 
-    /* Adds findings on what it needs of the host. `kernel` is as below, and may be NULL. */
-    void (*examine)(const char *kernel, json_t *findings, const struct task *task);
+    /* Adds findings on what it needs of the host. */
+    void (*examine)(const struct backend_needs *needs, json_t *findings, const struct task *task);
+    /* Adds findings on what may have made a start fail, and is no problem if none does. */
+    void (*explain)(const struct error *failure, json_t *findings, const struct task *task);
     /* `kernel` is for trying whether a guest really runs. */
     int (*probe)(enum accelerator wanted, const char *kernel, struct backend_host *host,
                  const struct task *task, struct error *error);

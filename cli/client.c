@@ -16,6 +16,7 @@
 #include "common/os/process.h"
 #include "common/os/program.h"
 #include "common/os/system.h"
+#include "common/os/systemd.h"
 #include "common/places.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
@@ -39,8 +40,11 @@ static int spawn_daemon(const struct places *places, const char *log, struct err
     const char *home = getenv("YARD_HOME");
     if (home && *home)
         setenv("YARD_HOME", places->state, 1);
-    return program_detach(&(struct program){.arguments = PROGRAM_ARGUMENTS(program)}, log, -1, NULL,
-                          error);
+    AUTO_FREE char *keeper = places_program("yard-keeper");
+    const char *const *kept = PROGRAM_ARGUMENTS(keeper, "launch", program);
+    const char *const *alone = PROGRAM_ARGUMENTS(program);
+    const struct program daemon = {.arguments = systemd_runs() ? kept : alone};
+    return program_detach(&daemon, log, -1, NULL, error);
 }
 
 /* Connect, lock, connect again, and only then start one. One that is just leaving gets time to. */

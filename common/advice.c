@@ -5,6 +5,9 @@
 #include "common/os/file.h"
 #include "common/text.h"
 
+#define IMAGE_FROM_ELSEWHERE                                                                       \
+    "use an image that was built elsewhere: `yard image import FILE`, or `images:` in yard.yaml"
+
 enum family {
     FAMILY_DEBIAN,
     FAMILY_FEDORA,
@@ -45,9 +48,10 @@ static const struct {
     {"ssh-keygen", {"openssh-client", "openssh", "openssh", "openssh-common"}, NULL},
     {"podman", {"podman", "podman-machine", "podman", "podman"}, NULL},
     {"limactl", {NULL}, "install Lima 1.0 or later, and put limactl on the PATH"},
-    {"mmdebstrap",
-     {"mmdebstrap debian-archive-keyring"},
-     "use an image that was built elsewhere: `yard image import FILE`, or `images:` in yard.yaml"},
+    {"mmdebstrap", {"mmdebstrap debian-archive-keyring"}, IMAGE_FROM_ELSEWHERE},
+    {"debian-archive-keyring",
+     {"debian-archive-keyring", "debian-keyring", "debian-archive-keyring"},
+     IMAGE_FROM_ELSEWHERE},
 };
 
 static enum family family_of(const char *os_release)
@@ -109,27 +113,6 @@ void advice_add_program(json_t *findings, const char *name, const char *path,
     advice_missing(name, &error);
     advice_add_finding(findings, name, path ? FINDING_OK : if_missing, path ? path : error.message,
                        error.hint);
-}
-
-const char *advice_user_namespaces(void)
-{
-    static const struct {
-        const char *path, *blocking, *fix;
-    } switches[] = {
-        {"/proc/sys/user/max_user_namespaces", "0", "sudo sysctl user.max_user_namespaces=15000"},
-        {"/proc/sys/kernel/unprivileged_userns_clone", "0",
-         "sudo sysctl kernel.unprivileged_userns_clone=1"},
-        {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1",
-         "install yard's package (`make deb`), which has an AppArmor profile for this, or run "
-         "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"},
-    };
-    for (size_t i = 0; i < COUNT_OF(switches); i++) {
-        AUTO_FREE char *value = file_text(switches[i].path);
-        if (text_equal(value, switches[i].blocking))
-            return switches[i].fix;
-    }
-    return "if this is a container, start it with --privileged; a plain chroot cannot have user "
-           "namespaces";
 }
 
 bool advice_is_wsl(void)

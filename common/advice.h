@@ -25,6 +25,5 @@ char *advice_install(const char *program);
 char *advice_install_on(const char *os_release, const char *program);
 /* Sets the error to say that a program is missing, and how to get it. Always gives -1. */
 int advice_missing(const char *program, struct error *error);
-/* These two block. */
-const char *advice_user_namespaces(void);
+/* Blocks. */
 bool advice_is_wsl(void);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <nettle/base16.h>
+#include <nettle/version.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -57,7 +58,11 @@ static struct digest_text spell(const uint8_t bytes[SHA256_DIGEST_SIZE], size_t 
 struct digest_text digest_finish(struct digest *digest, size_t characters)
 {
     uint8_t bytes[SHA256_DIGEST_SIZE];
+#if NETTLE_VERSION_MAJOR >= 4
+    sha256_digest(&digest->state, bytes);
+#else
     sha256_digest(&digest->state, sizeof(bytes), bytes);
+#endif
     return spell(bytes, characters);
 }
 

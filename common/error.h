@@ -12,12 +12,13 @@ enum error_code {
     ERROR_PROTOCOL,
     ERROR_BUSY,
     ERROR_UNHEARD, /* the request never reached yardd */
+    ERROR_SETUP,   /* a start failed, and so would any other way of starting */
 };
 
 struct error {
     enum error_code code;
     char message[4096];
-    char hint[512];
+    char hint[1024];
 };
 
 void error_record(struct error *error, enum error_code code, const char *format, ...)

@@ -111,7 +111,10 @@ char *places_control_socket(const struct places *places)
     return path_join(places->run, "yardd.sock");
 }
 
-/* The first of the folders, relative to the running program's, that holds `name`. */
+/*
+ * The first of the folders that holds `name`. Those relative to the running program come before
+ * the configured one, so that a build tree and an installation that was moved use their own files.
+ */
 static char *find_near_program(const char *const *folders, size_t count, const char *name)
 {
     AUTO_FREE char *self = system_own_program();
@@ -129,12 +132,12 @@ static char *find_near_program(const char *const *folders, size_t count, const c
 
 char *places_program(const char *name)
 {
-    static const char *const folders[] = {".", "../libexec/yard"};
+    static const char *const folders[] = {".", "../libexec/yard", HELPERS_FOLDER};
     return find_near_program(folders, COUNT_OF(folders), name);
 }
 
 char *places_template(const char *name)
 {
-    static const char *const folders[] = {"../share/yard", "../templates"};
+    static const char *const folders[] = {"../share/yard", "../templates", TEMPLATES_FOLDER};
     return find_near_program(folders, COUNT_OF(folders), name);
 }

@@ -71,7 +71,9 @@ int main(int argc, char **argv)
         return 1;
     }
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     process_raise_file_limit();
+    system_forgo_locked_memory();
     system_tune_allocator();
     curl_global_init(CURL_GLOBAL_DEFAULT);
     json_object_seed(0);

@@ -27,6 +27,18 @@ static json_t *current_plan(const struct project *project, const json_t *setting
     return plan;
 }
 
+/* What a power cut or a reboot left of a machine needs no stop, and must not show as one. */
+static void clear_if_ended(const char *folder)
+{
+    const struct backend *backend = backend_with(BACKEND_AGENT);
+    if (!backend || !file_exists(folder))
+        return;
+    struct error error;
+    AUTO_CLOSE int hypervisor = backend->watch(folder, MACHINE_HYPERVISOR);
+    if (hypervisor < 0 && backend->destroy(folder, &error) < 0)
+        log_line("%s", error.message);
+}
+
 static void recover_project(const struct project *project)
 {
     json_auto_t *record = NULL;
@@ -35,6 +47,7 @@ static void recover_project(const struct project *project)
     json_t *facts =
         backend_find(json_text(record, "facts.plan.backend")) ? json_at(record, "facts") : NULL;
     if (state == RUNTIME_STOPPED || !facts) {
+        clear_if_ended(folder);
         AUTO_VM struct vm *vm = file_exists(folder) ? vm_acquire(project) : NULL;
         if (vm)
             vm_resume(vm, NULL, false);

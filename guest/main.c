@@ -19,6 +19,7 @@
 #include "guest/net/standin.h"
 #include "guest/net/tcp.h"
 #include "guest/net/udp.h"
+#include "guest/system/power_button.h"
 #include "guest/system/reclaim.h"
 
 static int print_library(struct dl_phdr_info *library, size_t size, void *context)
@@ -62,6 +63,7 @@ int main(int argc, char **argv)
     }
     listeners_start();
     reclaim_start();
+    power_button_start();
     tell_systemd_ready();
     return uv_run(loop_get(), UV_RUN_DEFAULT);
 }

@@ -1,34 +1,46 @@
-# Installing and packaging. The programs find their helpers and templates relative to themselves,
-# so only `prefix` can be chosen.
-root = $(DESTDIR)$(prefix)
+# Installing and packaging. The folders are configure's, and `make install` takes them too.
+helpers = $(libexecdir)/yard
+templates = $(datadir)/yard
+manual = $(mandir)/man$(subst .,,$(suffix $(1)))/$(1)
+completion_bash = $(datadir)/bash-completion/completions/yard
+completion_zsh = $(datadir)/zsh/$(if $(filter /usr,$(prefix)),vendor-completions,site-functions)/_yard
+completion_fish = $(datadir)/fish/vendor_completions.d/yard.fish
+unit = $(prefix)/lib/systemd/user/yardd.service
 MANUALS := $(notdir $(wildcard man/*))
-manual_path = share/man/man$(subst .,,$(suffix $(1)))/$(1)
-COMPLETION_bash := share/bash-completion/completions/yard
-COMPLETION_zsh := share/zsh/$(if $(filter /usr,$(prefix)),vendor-completions,site-functions)/_yard
-COMPLETION_fish := share/fish/vendor_completions.d/yard.fish
-COMPLETIONS := $(COMPLETION_bash) $(COMPLETION_zsh) $(COMPLETION_fish)
-UNIT := lib/systemd/user/yardd.service
-FILES := bin/yard bin/yardd $(foreach page,$(MANUALS),$(call manual_path,$(page))) $(COMPLETIONS) $(UNIT)
-FOLDERS := libexec/yard share/yard share/doc/yard
+SHELLS := bash zsh fish
 
-in_root = $(foreach path,$(1),"$(root)/$(path)")
+staged = "$(DESTDIR)$(1)"
+FILES = $(call staged,$(bindir)/yard) $(call staged,$(bindir)/yardd) $(call staged,$(unit)) \
+	$(foreach page,$(MANUALS),$(call staged,$(call manual,$(page)))) \
+	$(foreach shell,$(SHELLS),$(call staged,$(completion_$(shell)))) \
+	$(foreach document,$(DOCUMENTS),$(call staged,$(docdir)/$(document)))
+FOLDERS = $(call staged,$(helpers)) $(call staged,$(templates))
+DOCUMENTS := README.md LICENSE docs examples
 
-# Nothing of an older version may stay, since all in share/yard/guest goes into the VM.
-install: all uninstall
-	umask 022 && mkdir -p $(call in_root,$(sort $(dir $(FILES))) $(FOLDERS))
-	install -m 755 $(OUT)/yard $(OUT)/yardd "$(root)/bin"
-	install -m 755 $(addprefix $(OUT)/,$(HELPERS)) "$(root)/libexec/yard"
-	cp -R templates/. "$(root)/share/yard"
-	cp -R README.md LICENSE docs examples "$(root)/share/doc/yard"
-	$(foreach page,$(MANUALS),cp man/$(page) "$(root)/$(call manual_path,$(page))" &&) true
-	$(foreach shell,bash zsh fish,"$(root)/bin/yard" completion $(shell) >"$(root)/$(COMPLETION_$(shell))" &&) true
-	sed 's|@prefix@|$(prefix)|' packaging/yardd.service.in >"$(root)/$(UNIT)"
-	sed 's|@prefix@|$(prefix)|' packaging/apparmor.in >"$(root)/share/yard/apparmor"
-	chmod -R u=rwX,go=rX $(call in_root,$(FILES) $(FOLDERS))
+# A step that changes the running system, and so is neither for a staged install nor for a user's own.
+on_this_system = $(if $(DESTDIR)$(filter-out linux,$(SYSTEM)),,[ "$$(id -u)" != 0 ] || templates/host/$(1))
+
+# Nothing of an older version may stay, since all of the guest's templates go into the VM.
+install: all remove-files
+	umask 022 && mkdir -p $(FOLDERS) && for file in $(FILES); do mkdir -p "$${file%/*}"; done
+	install -m 755 $(OUT)/yard $(OUT)/yardd $(call staged,$(bindir))
+	install -m 755 $(addprefix $(OUT)/,$(HELPERS)) $(call staged,$(helpers))
+	cp -R templates/. $(call staged,$(templates))
+	cp -R $(DOCUMENTS) $(call staged,$(docdir))
+	$(foreach page,$(MANUALS),cp man/$(page) $(call staged,$(call manual,$(page))) &&) true
+	$(foreach shell,$(SHELLS),cp packaging/completion/yard.$(shell) $(call staged,$(completion_$(shell))) &&) true
+	sed 's|@bindir@|$(bindir)|; s|@helpers@|$(helpers)|' packaging/yardd.service.in >$(call staged,$(unit))
+	chmod -R u=rwX,go=rX $(FILES) $(FOLDERS)
+	$(call on_this_system,apparmor-profile add "$(helpers)/yard-jail")
+
+remove-files:
+	rm -rf $(FILES) $(FOLDERS)
+	rmdir $(call staged,$(docdir)) 2>/dev/null || true
 
 uninstall:
-	rm -f $(call in_root,$(FILES))
-	rm -rf $(call in_root,$(FOLDERS))
+	$(call on_this_system,stop-vms "$(helpers)/yard-keeper")
+	$(call on_this_system,apparmor-profile remove "$(helpers)/yard-jail")
+	$(MAKE) remove-files
 
 # With `configure` in it, so that it builds without autoconf.
 dist: configure
@@ -39,7 +51,8 @@ dist: configure
 
 deb: all
 	rm -rf $(OUT)/deb
-	$(MAKE) -o all install prefix=/usr DESTDIR=$(OUT)/deb/debian/yard
+	$(MAKE) -o all install DESTDIR=$(OUT)/deb/debian/yard prefix=/usr bindir=/usr/bin \
+		libexecdir=/usr/libexec datadir=/usr/share mandir=/usr/share/man docdir=/usr/share/doc/yard
 	packaging/deb/build $(OUT) $(VERSION)
 
-.PHONY: install uninstall dist deb
+.PHONY: install remove-files uninstall dist deb

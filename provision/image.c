@@ -72,6 +72,8 @@ static int build(void *context, const char *draft, const struct task *task, stru
     struct subordinate_ids ids;
     if (!mmdebstrap)
         return advice_missing("mmdebstrap", error);
+    if (!file_exists(IMAGE_KEYRING))
+        return advice_missing(IMAGE_KEYRING_PACKAGE, error);
     if (geteuid() != 0 && !subordinate_find(&ids)) {
         error_fail(error, "building the guest image needs subordinate ids, and this user has none");
         return error_hint(error, "run `" ADVICE_SUBORDINATE_IDS
@@ -79,7 +81,7 @@ static int build(void *context, const char *draft, const struct task *task, stru
     }
     task_report(task, TASK_STEP, "Building the guest image from Debian 13 (a minute or two)");
     const struct program program = {
-        .arguments = PROGRAM_ARGUMENTS(script, draft, host_architecture()->debian),
+        .arguments = PROGRAM_ARGUMENTS(script, draft, host_architecture()->debian, IMAGE_KEYRING),
         .line = report_progress};
     AUTO_FREE char *path = path_join(draft, BUNDLE_RECORD);
     json_auto_t *record = json_pack("{ss sI}", "arch", host_architecture()->name, "built",
@@ -116,10 +118,15 @@ static char *obtain_built(bool again, const struct task *task, struct error *err
     return folder;
 }
 
+static char *fetched_key(const json_t *entry)
+{
+    return text_format(FETCHED_PREFIX "%.32s", json_text(entry, "digest") + strlen("sha256:"));
+}
+
 static char *fetch(const json_t *entry, const struct task *task, struct error *error)
 {
     struct source source = {json_text(entry, "location"), json_text(entry, "digest")};
-    AUTO_FREE char *key = text_format(FETCHED_PREFIX "%.32s", source.digest + strlen("sha256:"));
+    AUTO_FREE char *key = fetched_key(entry);
     char *folder =
         cache_obtain(&(struct cache_recipe){"images", key, WAITING, unpack, &source}, task, error);
     if (!folder)
@@ -158,6 +165,18 @@ char *image_find_default(const struct task *task)
     char *imported = cache_find(task, "images", IMPORTED);
     return imported || default_key(&key, &ignored) < 0 ? imported
                                                        : cache_find(task, "images", key.text);
+}
+
+char *image_find(const json_t *sources, const struct task *task)
+{
+    if (!json_array_size(sources))
+        return image_find_default(task);
+    char *folder = NULL;
+    for (size_t i = 0; i < json_array_size(sources) && !folder; i++) {
+        AUTO_FREE char *key = fetched_key(json_array_get(sources, i));
+        folder = cache_find(task, "images", key);
+    }
+    return folder;
 }
 
 char *image_rebuild(const struct task *task, struct error *error)

@@ -9,8 +9,14 @@
 #include "common/json.h"
 #include "common/os/task.h"
 
+/* The keys of Debian's archive, which a build needs on any distribution. */
+#define IMAGE_KEYRING_PACKAGE "debian-archive-keyring"
+#define IMAGE_KEYRING "/usr/share/keyrings/debian-archive-keyring.gpg"
+
 /* The image that a config's `images` asks for, else the default, fetched or built on first use. */
 char *image_obtain(const json_t *sources, const struct task *task, struct error *error);
+/* One that image_obtain could give without long work, or NULL. */
+char *image_find(const json_t *sources, const struct task *task);
 /* The default image, or NULL if there is none yet. */
 char *image_find_default(const struct task *task);
 /* Each replaces the default image, once the new one is whole. `digest` may be empty. */

@@ -1,7 +1,5 @@
 #include "backends/libvirt/accelerator.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/utsname.h>
@@ -9,7 +7,6 @@
 
 #include "backends/libvirt/domain_xml.h"
 #include "backends/libvirt/service.h"
-#include "common/advice.h"
 #include "common/digest.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
@@ -51,6 +48,7 @@ static json_t *try_boot(const char *qemu, const char *kernel, const struct task 
                                        "none", "-serial", "stdio", "-no-reboot", "-kernel", kernel,
                                        "-append", options),
         .timeout_ms = BOOT_TIMEOUT_MS,
+        .patient = true,
         .output = &output,
         .line = watch_boot,
     };
@@ -86,25 +84,10 @@ static bool runs_guests(const char *qemu, const char *kernel, const struct task 
 struct kvm_problem accelerator_find_problem(const char *qemu, const char *kernel,
                                             const struct task *task)
 {
-    static const char on_wsl[] =
-        "put nestedVirtualization=true under [wsl2] in %UserProfile%\\.wslconfig, which needs "
-        "Windows 11, then run `wsl --shutdown`";
-    AUTO_CLOSE int fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
-    if (fd < 0 && (errno == EACCES || errno == EPERM))
-        return (struct kvm_problem){
-            "this user may not open /dev/kvm",
-            "run `sudo usermod -aG kvm $USER`, log in again, then `yard daemon stop`"};
-    if (fd < 0)
-        return (struct kvm_problem){"there is no /dev/kvm",
-                                    advice_is_wsl() ? on_wsl
-                                                    : "turn on virtualisation in the firmware, or "
-                                                      "nested virtualisation if this is a VM"};
-    if (kernel && !runs_guests(qemu, kernel, task))
-        return (struct kvm_problem){
-            "/dev/kvm opens, but no guest runs under it",
-            advice_is_wsl() ? on_wsl
-                            : "if this is a VM, its host must support nested virtualisation"};
-    return (struct kvm_problem){0};
+    const struct kvm_device device = kvm_device_look();
+    if (device.opens && kernel && !runs_guests(qemu, kernel, task))
+        return kvm_device_judge_broken(&device);
+    return kvm_device_judge(&device);
 }
 
 static void add_cpu(struct digest *digest)
@@ -130,11 +113,11 @@ int accelerator_probe(enum accelerator wanted, const char *kernel, struct backen
                                            ? (struct kvm_problem){0}
                                            : accelerator_find_problem(qemu, kernel, task);
     AUTO_FREE char *reason =
-        problem.detail ? text_format("%s (%s)", problem.detail, problem.fix) : text_copy("");
-    if (problem.detail && wanted == ACCELERATOR_KVM)
+        *problem.detail ? text_format("%s (%s)", problem.detail, problem.fix) : text_copy("");
+    if (*problem.detail && wanted == ACCELERATOR_KVM)
         return error_fail(error, "YARD_ACCEL is kvm, but %s", reason);
     host->accelerator =
-        problem.detail || wanted == ACCELERATOR_TCG ? ACCELERATOR_TCG : ACCELERATOR_KVM;
+        *problem.detail || wanted == ACCELERATOR_TCG ? ACCELERATOR_TCG : ACCELERATOR_KVM;
     text_store(host->reason, sizeof(host->reason), reason);
 
     /* A blank machine's XML stands for the virtual hardware that this yard gives a guest. */

@@ -1,11 +1,7 @@
 #pragma once
 
 #include "backends/backend.h"
-
-/* Both are NULL if there is none. */
-struct kvm_problem {
-    const char *detail, *fix;
-};
+#include "backends/libvirt/kvm_device.h"
 
 /* With no `kernel`, it only tries the device. */
 struct kvm_problem accelerator_find_problem(const char *qemu, const char *kernel,

@@ -34,10 +34,7 @@ char *confine_file(const char *folder, enum machine_part part, const char *exten
 
 static void add_ids(json_t *spec, uint32_t inside, uint32_t uid, uint32_t gid, uint32_t count)
 {
-    json_array_append_new(json_at(spec, "ids"),
-                          json_pack("{sI sI sI sI}", "inside", (json_int_t)inside, "uid",
-                                    (json_int_t)uid, "gid", (json_int_t)gid, "count",
-                                    (json_int_t)count));
+    json_array_append_new(json_at(spec, "ids"), spec_id_range(inside, uid, gid, count));
 }
 
 static void add_mount(json_t *spec, const char *path, bool writable)
@@ -69,8 +66,10 @@ int confine_hypervisor(const struct machine *machine, struct error *error)
     add_mount(spec, sockets, true);
     add_mount(spec, machine->system_disk, true);
     add_mount(spec, machine->data_folder ? machine->data_folder : machine->data_disk, true);
-    add_mount(spec, machine->kernel, false);
-    add_mount(spec, machine->initrd, false);
+    if (machine->kernel) {
+        add_mount(spec, machine->kernel, false);
+        add_mount(spec, machine->initrd, false);
+    }
     for (size_t i = 0; i < json_array_size(machine->backing); i++)
         add_mount(spec, json_text_item(machine->backing, i), false);
     if (machine->accelerator == ACCELERATOR_KVM)
@@ -111,10 +110,17 @@ int confine_file_server(const struct machine *machine, const struct task *task, 
 /* As root, libvirt's daemon would take itself for the system's. */
 int confine_service(const char *spec_path, const char *record, struct error *error)
 {
-    json_auto_t *spec = json_pack("{ss s[] sb}", "record", record, "ids", "few_files", true);
+    json_auto_t *spec = json_pack("{ss s[] sb sb}", "record", record, "ids", "few_files", true,
+                                  "keep_profile", true);
     if (geteuid() == 0)
         add_ids(spec, NOBODY, 0, getegid(), 1);
     return write_spec(spec_path, spec, error);
+}
+
+int confine_watch(const char *folder, enum machine_part part)
+{
+    AUTO_FREE char *record = confine_file(folder, part, "pid");
+    return process_open(record, NULL);
 }
 
 static char *proc_folder(const char *folder, enum machine_part part)

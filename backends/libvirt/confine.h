@@ -13,5 +13,6 @@ int confine_service(const char *spec_path, const char *record, struct error *err
 
 /* A running machine's RAM, for reading; -1 with errno set otherwise. */
 int confine_open_ram(const char *folder);
-/* The backend's `inspect`. */
+/* The backend's `watch` and `inspect`. */
+int confine_watch(const char *folder, enum machine_part part);
 json_t *confine_inspect(const char *folder);

@@ -130,9 +130,11 @@ static void add_boot(const struct xml *xml, const struct machine *machine)
                     machine->accelerator == ACCELERATOR_KVM ? "" : EMULATED_OPTIONS);
     OPEN(xml, "os");
     TEXT(xml, "hvm", "type", "arch", architecture->name, "machine", architecture->machine);
-    TEXT(xml, machine->kernel, "kernel");
-    TEXT(xml, machine->initrd, "initrd");
-    TEXT(xml, options, "cmdline");
+    if (machine->kernel) {
+        TEXT(xml, machine->kernel, "kernel");
+        TEXT(xml, machine->initrd, "initrd");
+        TEXT(xml, options, "cmdline");
+    }
     close_element(xml);
     TEXT(xml, "destroy", "on_reboot");
 }

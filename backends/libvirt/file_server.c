@@ -22,15 +22,25 @@ char *file_server_find(const struct task *task)
     return path;
 }
 
-static bool is_rust_server(const char *path, const struct task *task)
+/* Caller frees. */
+static char *ask_for_help(const char *path, const struct task *task)
 {
     struct error ignored;
-    AUTO_BUFFER struct buffer help = {0};
+    struct buffer help = {0};
     program_run(&(struct program){.arguments = PROGRAM_ARGUMENTS(path, "--help"),
                                   .output = &help,
-                                  .timeout_ms = 10000},
+                                  .timeout_ms = 10000,
+                                  .patient = true},
                 task, &ignored);
-    return strstr(buffer_text(&help), "--shared-dir") != NULL;
+    return buffer_take(&help);
+}
+
+static bool has_overlay(const json_t *shares)
+{
+    for (size_t i = 0; i < json_array_size(shares); i++)
+        if (json_flag(json_array_get(shares, i), "overlay"))
+            return true;
+    return false;
 }
 
 int file_server_start(const struct machine *machine, const char *socket, uint64_t *file_limit,
@@ -48,15 +58,21 @@ int file_server_start(const struct machine *machine, const char *socket, uint64_
     if (listener < 0)
         return error_errno(error, "cannot listen on %s", socket);
 
+    /* The Rust server shows each of the host's mounts as one, and an overlay cannot enter those. */
+    static const char no_submounts[] = "--no-announce-submounts";
+    AUTO_FREE char *help = ask_for_help(server, task);
+    const bool flatten = has_overlay(machine->shares) && strstr(help, no_submounts);
+
     /* The jail is the sandbox. Each server's own would need more than an ordinary user has. */
     static const char source[] = "source=" SPEC_SHARES;
-    const char *const *rust = PROGRAM_ARGUMENTS(
-        jail, spec, server, "--fd=3", "--shared-dir", SPEC_SHARES, "--sandbox=none", "--cache=auto",
-        "--inode-file-handles=never", "--rlimit-nofile=0", "--log-level=error");
+    const char *const *rust =
+        PROGRAM_ARGUMENTS(jail, spec, server, "--fd=3", "--shared-dir", SPEC_SHARES,
+                          "--sandbox=none", "--cache=auto", "--inode-file-handles=never",
+                          "--rlimit-nofile=0", "--log-level=error", flatten ? no_submounts : NULL);
     const char *const *old =
         PROGRAM_ARGUMENTS(jail, spec, server, "--fd=3", "-o", source, "-o",
                           "sandbox=chroot,cache=auto,log_level=err", "--rlimit-nofile=0");
-    const struct program program = {.arguments = is_rust_server(server, task) ? rust : old};
+    const struct program program = {.arguments = strstr(help, "--shared-dir") ? rust : old};
     *file_limit = process_raise_file_limit();
     AUTO_CLOSE int handle = program_detach(&program, log, listener, task, error);
     return handle < 0 ? -1 : 0;

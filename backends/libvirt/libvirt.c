@@ -14,6 +14,7 @@
 #include "backends/libvirt/domain_xml.h"
 #include "backends/libvirt/examine.h"
 #include "backends/libvirt/file_server.h"
+#include "backends/libvirt/security_module.h"
 #include "backends/libvirt/service.h"
 #include "backends/libvirt/warm.h"
 #include "common/digest.h"
@@ -160,12 +161,6 @@ static int destroy(const char *folder, struct error *error)
     return file_remove_tree(folder, error);
 }
 
-static int watch(const char *folder, enum machine_part part)
-{
-    AUTO_FREE char *record = confine_file(folder, part, "pid");
-    return process_open(record, NULL);
-}
-
 static char *complaints(const char *folder)
 {
     AUTO_FREE char *name_path = name_file(folder);
@@ -183,6 +178,7 @@ const struct backend libvirt_backend = {
                     BACKEND_READONLY_SHARES | BACKEND_GUARDED_FOLDERS | BACKEND_GUEST_ROOT |
                     BACKEND_WARM_START | BACKEND_SNAPSHOTS | BACKEND_AGENT,
     .examine = examine_host,
+    .explain = security_module_explain,
     .probe = accelerator_probe,
     .start = start,
     .share = share,
@@ -190,7 +186,7 @@ const struct backend libvirt_backend = {
     .grow_disk = grow_disk,
     .switch_disk = switch_disk,
     .destroy = destroy,
-    .watch = watch,
+    .watch = confine_watch,
     .inspect = confine_inspect,
     .complaints = complaints,
     .rest = service_stop,

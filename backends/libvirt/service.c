@@ -44,7 +44,8 @@ char *service_find_qemu(const struct task *task, struct error *error)
 {
     AUTO_FREE char *name = text_format("qemu-system-%s", host_architecture()->name);
     char *path = program_find(task, name);
-    if (!path)
+    /* RHEL keeps its QEMU off the PATH. */
+    if (!path && !(path = program_find(task, "/usr/libexec/qemu-kvm")))
         advice_missing(name, error);
     return path;
 }
@@ -113,8 +114,7 @@ static int runs_domain(void *domain, const char *run_folder, const char *name)
 {
     AUTO_FREE char *folder = path_join(run_folder, name);
     AUTO_FREE char *sockets = path_join(folder, domain);
-    AUTO_FREE char *record = confine_file(folder, MACHINE_HYPERVISOR, "pid");
-    AUTO_CLOSE int handle = file_exists(sockets) ? process_open(record, NULL) : -1;
+    AUTO_CLOSE int handle = file_exists(sockets) ? confine_watch(folder, MACHINE_HYPERVISOR) : -1;
     return handle >= 0;
 }
 
@@ -170,10 +170,11 @@ static int await_socket(const char *run_folder, const char *socket, int handle,
                         const struct task *task, struct error *error)
 {
     enum {
-        ATTEMPTS = 6000,
+        START_MS = 30000,
         ATTEMPT_MS = 5
     };
-    for (int i = 0; i < ATTEMPTS && !process_has_ended(handle); i++) {
+    struct patience patience = patience_begin(handle, START_MS);
+    while (!patience_is_over(&patience) && !process_has_ended(handle)) {
         if (answers(socket))
             return 0;
         if (task_sleep(task, ATTEMPT_MS, error) < 0)

@@ -9,7 +9,6 @@
 #include "backends/libvirt/confine.h"
 #include "backends/libvirt/service.h"
 #include "backends/libvirt/sparse.h"
-#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/os/path.h"
@@ -50,9 +49,12 @@ static int migrate(virDomainPtr domain, const char *command, const char *socket,
     return monitor(domain, command, json_pack("{ss+}", "uri", "unix:", socket), NULL, error);
 }
 
-static int await_migration(virDomainPtr domain, const struct task *task, struct error *error)
+static int await_migration(virDomainPtr domain, const struct machine *machine,
+                           const struct task *task, struct error *error)
 {
-    for (const int64_t deadline = clock_now() + TIMEOUT_MS; clock_now() < deadline;) {
+    AUTO_CLOSE int hypervisor = confine_watch(machine->folder, MACHINE_HYPERVISOR);
+    struct patience patience = patience_begin(hypervisor, TIMEOUT_MS);
+    while (!patience_is_over(&patience)) {
         json_auto_t *reply = NULL;
         if (monitor(domain, "query-migrate", NULL, &reply, error) < 0)
             return -1;
@@ -91,13 +93,14 @@ int warm_save(virDomainPtr domain, const struct machine *machine, const char *te
         return service_error(error, "cannot pause the VM");
     if (migrate(domain, "migrate", socket, error) < 0)
         return -1;
-    const int ready = task_wait(task, listener, POLLIN, TIMEOUT_MS, error);
+    struct patience patience = patience_of_task(task, TIMEOUT_MS);
+    const int ready = patience_wait(&patience, task, listener, POLLIN, error);
     if (ready <= 0)
         return ready < 0 ? -1 : error_fail(error, "QEMU did not send the state");
     AUTO_CLOSE int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     AUTO_BUFFER struct buffer state = {0};
     if (io_read_all(fd, STATE_LIMIT, &state, task, TIMEOUT_MS, error) < 0 ||
-        await_migration(domain, task, error) < 0)
+        await_migration(domain, machine, task, error) < 0)
         return error_wrap(error, "cannot save the VM");
     return file_replace(path, state.data, state.length, error) < 0
                ? -1
@@ -117,5 +120,5 @@ int warm_load(virDomainPtr domain, const struct machine *machine, const struct t
     if (fd < 0 || io_write(fd, state.data, state.length) < 0)
         return error_errno(error, "QEMU did not take the saved state");
     memory_close_at(&fd);
-    return await_migration(domain, task, error);
+    return await_migration(domain, machine, task, error);
 }

@@ -4,13 +4,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/os/clock.h"
 #include "common/os/system.h"
 
 int io_write(int fd, const void *data, size_t length)
@@ -33,7 +31,14 @@ int io_write(int fd, const void *data, size_t length)
 ssize_t io_read_some(int fd, struct buffer *into, const struct task *task, int timeout_ms,
                      struct error *error)
 {
-    const int ready = task_wait(task, fd, POLLIN, timeout_ms, error);
+    struct patience patience = patience_of_task(task, timeout_ms);
+    return io_read_within(fd, into, &patience, task, error);
+}
+
+ssize_t io_read_within(int fd, struct buffer *into, struct patience *patience,
+                       const struct task *task, struct error *error)
+{
+    const int ready = patience_wait(patience, task, fd, POLLIN, error);
     if (ready <= 0)
         return ready < 0 ? -1 : error_fail(error, "no answer in time");
     char block[65536];
@@ -47,11 +52,9 @@ ssize_t io_read_some(int fd, struct buffer *into, const struct task *task, int t
 int io_read_all(int fd, size_t limit, struct buffer *into, const struct task *task, int timeout_ms,
                 struct error *error)
 {
-    const int64_t deadline = clock_now() + timeout_ms;
+    struct patience patience = patience_of_task(task, timeout_ms);
     while (into->length <= limit) {
-        const int64_t left = deadline - clock_now();
-        const int wait = timeout_ms == TASK_FOREVER ? TASK_FOREVER : (int)MAX(left, 0);
-        const ssize_t count = io_read_some(fd, into, task, wait, error);
+        const ssize_t count = io_read_within(fd, into, &patience, task, error);
         if (count <= 0)
             return (int)count;
     }

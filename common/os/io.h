@@ -5,13 +5,16 @@
 #include <sys/types.h>
 
 #include "common/buffer.h"
-#include "common/os/task.h"
+#include "common/os/patience.h"
 
 /* Writes everything, waiting if the descriptor is non-blocking. Sets errno on failure. */
 int io_write(int fd, const void *data, size_t length);
 /* Adds what one read gives to `into`. Gives its length, which is 0 at the end. */
 ssize_t io_read_some(int fd, struct buffer *into, const struct task *task, int timeout_ms,
                      struct error *error);
+/* The same, as one of several reads that share a time-out. */
+ssize_t io_read_within(int fd, struct buffer *into, struct patience *patience,
+                       const struct task *task, struct error *error);
 /* Reads to the end, refusing more than `limit` bytes or a longer wait than `timeout_ms` in all. */
 int io_read_all(int fd, size_t limit, struct buffer *into, const struct task *task, int timeout_ms,
                 struct error *error);

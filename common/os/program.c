@@ -7,12 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/advice.h"
-#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/os/path.h"
@@ -89,15 +87,15 @@ static void report_lines(const struct program *program, const struct task *task,
     buffer_keep_tail(pending, OUTPUT_KEPT);
 }
 
-static int follow(const struct program *program, const struct task *task, int fd,
+static int follow(const struct program *program, const struct task *task, pid_t child, int fd,
                   struct buffer *output, struct error *error)
 {
     AUTO_BUFFER struct buffer pending = {0};
-    const int64_t deadline = clock_now() + program->timeout_ms;
+    AUTO_CLOSE int worker = program->patient ? system_process_handle(child) : PATIENCE_NO_WORKER;
+    struct patience patience =
+        patience_begin(worker, program->timeout_ms ? program->timeout_ms : TASK_FOREVER);
     for (;;) {
-        const int64_t left = deadline - clock_now();
-        const int wait = program->timeout_ms ? (int)MAX(left, 0) : TASK_FOREVER;
-        const ssize_t count = io_read_some(fd, &pending, task, wait, error);
+        const ssize_t count = io_read_within(fd, &pending, &patience, task, error);
         if (count <= 0)
             return (int)count;
         buffer_add(output, pending.data + pending.length - count, (size_t)count);
@@ -139,7 +137,7 @@ static int run(const struct program *program, int answer, const struct task *tas
 
     AUTO_BUFFER struct buffer own = {0};
     struct buffer *output = program->output ? program->output : &own;
-    const int followed = follow(program, task, reader, output, error);
+    const int followed = follow(program, task, child, reader, output, error);
     if (followed < 0)
         interrupt(child, reader);
     const int status = process_reap(child);

@@ -1,6 +1,8 @@
 /* Starts other programs, always from an argument vector. Every call blocks. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/buffer.h"
 #include "common/os/task.h"
 
@@ -8,6 +10,7 @@ struct program {
     const char *const *arguments; /* the first is looked up on the task's PATH */
     char *const *environment;     /* NULL for the task's */
     int timeout_ms;               /* 0 for none */
+    bool patient;                 /* the time-out stretches while it works; see patience.h */
     struct buffer *output;        /* gets the last 64 KiB of what it prints; may be NULL */
     struct buffer *answer;        /* if set, takes its standard output, apart from the rest */
     /* Sees each line that it prints. May be NULL. */

@@ -25,6 +25,8 @@ uint64_t system_memory(void);
 char *system_boot_id(void);
 /* The running program's file, or "". Caller frees. */
 char *system_own_program(void);
+/* Keeps the programs that this process starts from io_uring, where the kernel charges for it. */
+void system_forgo_locked_memory(void);
 /* Suits the allocator to a daemon whose threads are many and short-lived. */
 void system_tune_allocator(void);
 
@@ -33,6 +35,8 @@ int system_process_handle(pid_t pid);
 void system_process_signal(int handle, pid_t pid, int number);
 /* When it began, in no particular unit; 0 if there is no such process. */
 uint64_t system_process_start(pid_t pid);
+/* Whether one of its threads now computes, or waits for a CPU or a disk. */
+bool system_process_is_working(int handle);
 /* Its resident bytes, or 0. */
 uint64_t system_process_memory(pid_t pid);
 /* These two are safe between fork and exec. The first may do nothing. */

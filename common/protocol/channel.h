@@ -25,6 +25,8 @@ enum channel_port {
 
 #define CHANNEL_HELLO "yard-hello"
 #define CHANNEL_READY "yard-ready"
+/* The target with which the agent says that it is about to power the guest off. */
+#define CHANNEL_POWER_OFF "power-off"
 
 #define GUEST_USER "yard"
 #define GUEST_HOME "/home/yard"

@@ -98,10 +98,11 @@ int guest_await(const struct guest *guest, int timeout_ms, struct error *error)
 {
     struct opening opening = {.link = guest->link};
     const int64_t start = clock_now();
+    struct patience patience = patience_of_task(guest->task, timeout_ms);
     for (loop_call(open_on_loop, &opening); !opening.up; loop_call(open_on_loop, &opening)) {
         const int64_t waited = clock_now() - start;
-        if (waited > timeout_ms)
-            return error_fail(error, "the VM's agent did not answer in %d s", timeout_ms / 1000);
+        if (patience_is_over(&patience))
+            return error_fail(error, "the VM's agent did not answer in %d s", (int)(waited / 1000));
         if (task_sleep(guest->task, waited < 1000 ? 2 : 20, error) < 0)
             return -1;
     }
@@ -127,7 +128,7 @@ int guest_call_end(const struct guest *guest, int fd, json_t **result, struct er
     if (!json_is_object(reply))
         return error_fail(error, "the VM's agent broke off");
     if (json_at(reply, "error"))
-        return error_fail(error, "in the VM: %s", json_text(reply, "error"));
+        return error_set(error, ERROR_SETUP, "in the VM: %s", json_text(reply, "error"));
     if (result)
         *result = json_incref(reply);
     return 0;
@@ -182,14 +183,16 @@ int guest_run(const struct guest *guest, const struct guest_command *command, st
     session_put_text(&frames, SESSION_INPUT, "");
     AUTO_CLOSE int fd = open_stream(guest, "session", &frames, false, error);
     buffer_free(&frames);
-    const int64_t deadline = clock_now() + command->timeout_ms;
+    struct patience patience =
+        patience_of_task(command->impatient ? NULL : guest->task,
+                         command->timeout_ms ? command->timeout_ms : TASK_FOREVER);
     while (fd >= 0) {
-        const int wait = command->timeout_ms ? (int)(deadline - clock_now()) : TASK_FOREVER;
-        if (command->timeout_ms && wait < 0)
+        if (patience_is_over(&patience))
             return error_fail(error, "it took too long");
         struct session_frame frame;
         const int found = session_peek(&frames, &frame, error);
-        const ssize_t count = found ? found : io_read_some(fd, &frames, guest->task, wait, error);
+        const ssize_t count =
+            found ? found : io_read_within(fd, &frames, &patience, guest->task, error);
         if (count <= 0)
             return count < 0 ? -1 : error_fail(error, "the VM's agent broke off");
         if (!found)

@@ -1,4 +1,6 @@
-/* Talks to a guest from a job's thread. Every call blocks, and gives up when the task is cancelled.
+/*
+ * Talks to a guest from a job's thread. Every call blocks, and gives up when the task is cancelled.
+ * If the task needs the guest's process, time-outs stretch while that works; see patience.h.
  */
 #pragma once
 
@@ -39,6 +41,7 @@ struct guest_command {
     /* If the limit is set, standard output goes to this descriptor, and more is a failure. */
     int output_fd;
     uint64_t output_limit;
+    bool impatient; /* the time-out does not stretch for a busy guest */
 };
 
 /* Reports its lines as the task's details. Any status but 0 is a failure that quotes the last. */

@@ -6,14 +6,14 @@ enum {
     HEAD_LIMIT = 80 * 1024
 };
 
-static int on_url(http_parser *parser, const char *at, size_t length)
+static int on_url(http_library_parser *parser, const char *at, size_t length)
 {
     struct http_reader *reader = parser->data;
     buffer_add(&reader->url, at, length);
     return 0;
 }
 
-static int on_field(http_parser *parser, const char *at, size_t length)
+static int on_field(http_library_parser *parser, const char *at, size_t length)
 {
     struct http_reader *reader = parser->data;
     if (reader->in_value || reader->head_done)
@@ -23,7 +23,7 @@ static int on_field(http_parser *parser, const char *at, size_t length)
     return 0;
 }
 
-static int on_value(http_parser *parser, const char *at, size_t length)
+static int on_value(http_library_parser *parser, const char *at, size_t length)
 {
     struct http_reader *reader = parser->data;
     if (!reader->head_done && strcasecmp(buffer_text(&reader->field), "host") == 0) {
@@ -34,16 +34,16 @@ static int on_value(http_parser *parser, const char *at, size_t length)
     return 0;
 }
 
-static int on_head(http_parser *parser)
+static int on_head(http_library_parser *parser)
 {
     struct http_reader *reader = parser->data;
     reader->head_done = true;
-    reader->method = http_method_str((enum http_method)parser->method);
+    reader->method = http_library_method(parser);
     reader->upgrade = parser->upgrade;
     return 0;
 }
 
-static int on_body(http_parser *parser, const char *at, size_t length)
+static int on_body(http_library_parser *parser, const char *at, size_t length)
 {
     struct http_reader *reader = parser->data;
     if (reader->keep_body)
@@ -51,18 +51,17 @@ static int on_body(http_parser *parser, const char *at, size_t length)
     return 0;
 }
 
-static int on_complete(http_parser *parser)
+static int on_complete(http_library_parser *parser)
 {
     struct http_reader *reader = parser->data;
     reader->complete = true;
-    http_parser_pause(parser, 1);
-    return 0;
+    return http_library_pause(parser);
 }
 
 enum http_piece http_reader_feed(struct http_reader *reader, const char *data, size_t length,
                                  size_t *used)
 {
-    static const http_parser_settings settings = {
+    static const http_library_settings settings = {
         .on_url = on_url,
         .on_header_field = on_field,
         .on_header_value = on_value,
@@ -71,17 +70,15 @@ enum http_piece http_reader_feed(struct http_reader *reader, const char *data, s
         .on_message_complete = on_complete,
     };
     if (!reader->parser.data) {
-        http_parser_init(&reader->parser, HTTP_REQUEST);
+        http_library_start(&reader->parser, &settings);
         reader->parser.data = reader;
     }
     /* The head goes in a line at a time, which shows exactly where it ends. */
     const bool in_head = !reader->head_done;
     const char *line_end = in_head ? memchr(data, '\n', length) : NULL;
-    *used = http_parser_execute(&reader->parser, &settings, data,
-                                line_end ? (size_t)(line_end - data) + 1 : length);
-    const enum http_errno problem = HTTP_PARSER_ERRNO(&reader->parser);
-    if ((problem != HPE_OK && problem != HPE_PAUSED) ||
-        (in_head && reader->head.length > HEAD_LIMIT)) {
+    const size_t offered = line_end ? (size_t)(line_end - data) + 1 : length;
+    const bool parsed = http_library_parse(&reader->parser, &settings, data, offered, used);
+    if (!parsed || (in_head && reader->head.length > HEAD_LIMIT)) {
         reader->head_done = !in_head;
         *used = 0;
         return HTTP_NOT_HTTP;

@@ -1,10 +1,10 @@
 /* Follows a stream of HTTP/1 requests, a piece at a time, without changing it. */
 #pragma once
 
-#include <http_parser.h>
 #include <stdbool.h>
 
 #include "common/buffer.h"
+#include "daemon/channel/http_library.h"
 
 enum http_piece {
     HTTP_PARTIAL_HEAD, /* the bytes were added to `head` */
@@ -23,7 +23,7 @@ struct http_reader {
     bool keep_body;
     struct buffer body; /* decoded, if `keep_body` */
 
-    http_parser parser;
+    http_library_parser parser;
     struct buffer field;
     bool in_value, head_done;
 };

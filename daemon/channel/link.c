@@ -19,6 +19,7 @@
 enum {
     RETRY_MS = 100,
     GREETING_MS = 3000,
+    GREETING_STEP_MS = 500,
     HEARTBEAT_MS = 30000,
     CALL_MS = 30000,
     GREETING_LIMIT = 256 * 1024,
@@ -35,6 +36,7 @@ struct port {
     struct digest_text nonce;
     struct timer *timer;
     unsigned failures;
+    unsigned greetings; /* since the last that was answered */
 };
 
 struct link {
@@ -97,6 +99,7 @@ static void on_greeting(void *context, const char *data, size_t length)
     port->mux =
         mux_new(port->stream, &port->greeting, GUEST_STREAM_LIMIT, &handlers[port->number], port);
     port->stream = NULL;
+    port->greetings = 0;
     buffer_free(&port->greeting);
     timer_set(port->timer, HEARTBEAT_MS);
     if (link_is_up(port->link) && port->link->handler->connected)
@@ -118,7 +121,9 @@ static void greet(struct port *port)
     port->stream = stream_from_fd(fd);
     stream_attach(port->stream, &handler, port);
     stream_write(port->stream, hello, strlen(hello));
-    timer_set(port->timer, GREETING_MS);
+    /* A slow guest would never get its answer in, if each greeting were given up equally soon. */
+    timer_set(port->timer, MIN(GREETING_MS + port->greetings * GREETING_STEP_MS, HEARTBEAT_MS));
+    port->greetings++;
 }
 
 static void on_timer(void *context)
@@ -219,6 +224,7 @@ void link_disconnect(struct link *link)
     for (size_t i = 0; i < CHANNEL_PORT_COUNT; i++) {
         hang_up(&link->ports[i]);
         link->ports[i].failures = 0;
+        link->ports[i].greetings = 0;
     }
 }
 

@@ -167,9 +167,11 @@ static int expand_rules(json_t *plan, size_t first_unapproved, struct error *err
 static int check_sizes(json_t *plan, const struct project *project, struct error *error)
 {
     const uint64_t existing = data_disk_size(project);
+    /* Every disk begins at the smallest size, so one that is still there was never given its own.
+     */
+    const uint64_t unasked = existing > DATA_DISK_SMALLEST ? existing : DATA_DISK_DEFAULT;
     if (!json_at(plan, "disk"))
-        json_object_set_new(plan, "disk",
-                            json_integer((json_int_t)(existing ? existing : DATA_DISK_DEFAULT)));
+        json_object_set_new(plan, "disk", json_integer((json_int_t)unasked));
     if (json_count(plan, "disk") < existing) {
         error_set(error, ERROR_CONFIG,
                   "disk is %s, but the project's data disk is already %s and cannot shrink",

@@ -1,190 +1,126 @@
-#include "daemon/control/doctor.h"
-
-#include <ctype.h>
-#include <string.h>
-#include <sys/param.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
-
+/* `yard doctor`: the host's findings, and then a real VM. */
 #include "common/advice.h"
-#include "common/os/path.h"
-#include "common/os/program.h"
-#include "common/os/subordinate.h"
-#include "common/os/system.h"
-#include "common/places.h"
+#include "common/os/file.h"
 #include "common/text.h"
-#include "common/units.h"
 #include "daemon/config/plan.h"
 #include "daemon/control/operations.h"
-#include "daemon/store/home.h"
-#include "provision/image.h"
+#include "daemon/host/diagnosis.h"
+#include "daemon/host/findings.h"
+#include "daemon/store/data_disk.h"
+#include "daemon/store/runs.h"
 
-/* An image and a template take about two of these, and containers the rest. */
-#define ROOM_WANTED (5 * GIB)
-#define ROOM_NEEDED (256 * MIB)
+#define TRIAL "trial VM"
 
-enum {
-    WATCHES_WANTED = 65536
-};
-
-static void examine_room(json_t *findings, const char *name, const char *folder,
-                         const char *variable)
+/* A config that still needs approval must not choose an image for the trial. */
+static bool awaits_trust(const struct request *request)
 {
-    struct statvfs room;
-    AUTO_FREE char *existing = text_copy(folder);
-    while (statvfs(*existing ? existing : "/", &room) < 0) {
-        if (!strchr(existing, '/'))
-            return;
-        *strrchr(existing, '/') = '\0';
-    }
-    const uint64_t available = (uint64_t)room.f_bavail * room.f_frsize;
-    AUTO_FREE char *detail = text_format("%s free for %s", units_size(available).text, folder);
-    AUTO_FREE char *fix =
-        text_format("make room there, or set %s to a folder on another disk", variable);
-    advice_add_finding(findings, name,
-                       available < ROOM_NEEDED   ? FINDING_PROBLEM
-                       : available < ROOM_WANTED ? FINDING_WARNING
-                                                 : FINDING_OK,
-                       detail, fix);
+    struct error ignored;
+    AUTO_TRUST struct trust trust = {0};
+    if (trust_read(&request->project, &request->task, &trust, &ignored) < 0)
+        return true;
+    return trust_config_differs(&trust) && !trust.held.text && !trust.harmless;
 }
 
-static void examine_memory(json_t *findings, const json_t *plan)
-{
-    const uint64_t unused = host_figure("/proc/meminfo", "MemAvailable:") * KIB;
-    const uint64_t available = unused ? MIN(unused, system_memory()) : system_memory();
-    AUTO_FREE char *detail =
-        text_format("%s available, and the VM may grow to %s", units_size(available).text,
-                    units_size(json_count(plan, "memory")).text);
-    advice_add_finding(
-        findings, "memory", available < json_count(plan, "memory") ? FINDING_WARNING : FINDING_OK,
-        detail,
-        advice_is_wsl() ? "lower `memory` in yard.yaml, or raise `memory` in "
-                          "%UserProfile%\\.wslconfig and run `wsl --shutdown`"
-                        : "lower `memory` in yard.yaml, or stop other VMs with `yard down --all`");
-}
-
-static void examine_watches(json_t *findings)
-{
-    const uint64_t limit = system_changes_limit();
-    AUTO_FREE char *detail =
-        text_format("host edits are followed in up to a quarter of %ju folders", (uintmax_t)limit);
-    advice_add_finding(findings, "file watches",
-                       limit < WATCHES_WANTED ? FINDING_WARNING : FINDING_OK, detail,
-                       "sudo sysctl fs.inotify.max_user_watches=524288");
-}
-
-static void examine_image(json_t *findings, const json_t *plan, const char *image,
-                          const struct task *task)
-{
-    struct subordinate_ids ids;
-    AUTO_FREE char *builder = program_find(task, "mmdebstrap");
-    const json_t *named = json_at(plan, "images");
-    bool suits = false;
-    for (size_t i = 0; i < json_array_size(named); i++)
-        suits |= text_equal(json_text(json_array_get(named, i), "arch"), host_architecture()->name);
-    if (json_array_size(named))
-        advice_add_finding(findings, "guest image", suits ? FINDING_OK : FINDING_PROBLEM,
-                           suits ? "the config names one"
-                                 : "the config names none for this architecture",
-                           "add one under `images`");
-    else if (image)
-        advice_add_finding(findings, "guest image", FINDING_OK, image, NULL);
-    else if (!builder)
-        advice_add_program(findings, "mmdebstrap", NULL, FINDING_PROBLEM);
-    else if (geteuid() != 0 && !subordinate_find(&ids))
-        advice_add_finding(findings, "guest image", FINDING_PROBLEM,
-                           "there is none, and building one needs subordinate ids",
-                           ADVICE_SUBORDINATE_IDS);
-    else
-        advice_add_finding(findings, "guest image", FINDING_OK, "the first `yard up` builds it",
-                           NULL);
-}
-
-static void examine_machines(json_t *findings, const json_t *plan, const struct task *task)
-{
-    if (!host_architecture()) {
-        advice_add_finding(findings, "architecture", FINDING_PROBLEM,
-                           "yard's own images are for x86_64 and aarch64 only",
-                           "set `backend: lima`");
-        return;
-    }
-    AUTO_FREE char *cache = places_cache(task);
-    AUTO_FREE char *image = image_find_default(task);
-    AUTO_FREE char *kernel = image ? path_join(image, "kernel") : NULL;
-    backend_of(plan)->examine(kernel, findings, task);
-    examine_image(findings, plan, image, task);
-    examine_watches(findings);
-    examine_room(findings, "room for images", cache, "YARD_CACHE");
-}
-
-static void examine_tool(json_t *findings, const struct instance_driver *driver,
-                         const struct task *task)
-{
-    AUTO_FREE char *tool = program_find(task, driver->program);
-    AUTO_FREE char *ssh = program_find(task, "ssh");
-    advice_add_program(findings, driver->program, tool, FINDING_PROBLEM);
-    advice_add_program(findings, "ssh", ssh, FINDING_PROBLEM);
-    struct error error;
-    json_auto_t *known = tool ? driver->list(task, &error) : NULL;
-    if (tool)
-        advice_add_finding(findings, "its VMs", known ? FINDING_OK : FINDING_PROBLEM,
-                           known ? "it lists them" : error.message,
-                           "see to what it says, or choose another backend");
-}
-
-const char *doctor_judge_folder(const char *path)
-{
-    const char *drive = path_below("/mnt", path);
-    const bool on_windows =
-        drive && isalpha((unsigned char)drive[0]) && (!drive[1] || drive[1] == '/');
-    return on_windows && advice_is_wsl() ? "the project is on a Windows drive, where files are "
-                                           "slow, have no owners and report no edits"
-                                         : NULL;
-}
-
-static json_t *examine(const struct request *request, const json_t *plan)
-{
-    json_t *findings = json_array();
-    const struct backend *backend = backend_of(plan);
-    if (backend_can(backend, BACKEND_AGENT))
-        examine_machines(findings, plan, &request->task);
-    else
-        examine_tool(findings, backend->instances, &request->task);
-    examine_room(findings, "room for data", home_places()->state, "YARD_HOME");
-    examine_memory(findings, plan);
-    if (doctor_judge_folder(request->project.path))
-        advice_add_finding(findings, "project folder", FINDING_WARNING,
-                           doctor_judge_folder(request->project.path),
-                           "clone it into your WSL home folder");
-    return findings;
-}
-
-void doctor_advise(const struct request *request, struct error *error)
-{
-    json_auto_t *findings =
-        error->code == ERROR_FAILED && !*error->hint ? examine(request, request->plan) : NULL;
-    size_t index;
-    json_t *finding;
-    json_array_foreach (findings, index, finding)
-        if (!*error->hint && text_equal(json_text(finding, "level"), "problem"))
-            error_hint(error, "`yard doctor` finds a problem with %s: %s",
-                       json_text(finding, "name"), json_text(finding, "fix"));
-}
-
-/* Outside a project, and in one whose config is broken, it goes by the user's own settings. */
-int operation_doctor(struct request *request, struct error *error)
+/* Outside a project, and in one whose config cannot be used, it goes by the user's own settings. */
+static json_t *choose_plan(struct request *request, json_t *findings, struct error *error)
 {
     struct error problem;
     const bool in_project = request_locate(request, &problem) == 0;
-    const bool broken = in_project && request_plan(request, REQUEST_DRY, &problem) < 0;
-    json_auto_t *plan = request->plan ? json_incref(request->plan) : plan_baseline(error);
-    if (!plan || (!request->plan && plan_apply_variables(plan, &request->task, error) < 0))
-        return -1;
-    json_t *findings = examine(request, plan);
-    if (broken)
+    if (in_project && request_plan(request, REQUEST_DRY, &problem) < 0)
         advice_add_finding(findings, "config", FINDING_PROBLEM, problem.message,
                            *problem.hint ? problem.hint
                                          : "correct it; `man yard.yaml` has every key");
+    else if (in_project && awaits_trust(request))
+        advice_add_finding(findings, "config", FINDING_WARNING,
+                           "yard.yaml is not trusted yet, so `yard up` will ask for that",
+                           "read it, then run `yard trust`");
+    else if (in_project)
+        return json_incref(request->plan);
+
+    json_auto_t *plan = plan_baseline(error);
+    if (!plan || plan_apply_variables(plan, &request->task, error) < 0)
+        return NULL;
+    if (request->plan)
+        json_object_set(plan, "backend", json_at(request->plan, "backend"));
+    return json_incref(plan);
+}
+
+/* The plan's image and size, so that `up` can use the same template; and nothing else of it. */
+static json_t *plan_trial(const json_t *plan, const struct project *project)
+{
+    static const char *const kept[] = {"backend", "accel", "cpus", "memory", "isolation", "images"};
+    json_t *trial =
+        json_pack("{so sI s{ss ss} s[{ss sb}] s{s[]}}", "project", project_describe(project),
+                  "disk", (json_int_t)DATA_DISK_DEFAULT, "network", "mode", "none", "reach", "none",
+                  "shares", "path", project->path, "writable", true, "share", "guestOnly");
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        json_object_set(trial, kept[i], json_at(plan, kept[i]));
+    return trial;
+}
+
+/* Starts a throwaway VM on an empty folder. `facts` gets those of the running machine. */
+static int run_trial(const struct request *request, const json_t *plan, json_t **facts,
+                     struct error *error)
+{
+    struct project project = {.disposable = true};
+    text_store(project.id, sizeof(project.id), digest_random(PROJECT_ID_LENGTH).text);
+    AUTO_FREE char *folder = project_file(&project, "trial");
+    text_store(project.path, sizeof(project.path), folder);
+    if (file_make_folders(folder, 0700, error) < 0)
+        return -1;
+
+    json_auto_t *trial = plan_trial(plan, &project);
+    AUTO_VM struct vm *vm = vm_acquire(&project);
+    vm_configure(vm, trial, NULL, request->settings);
+    const int result = vm_pursue(vm, VM_UP, &request->task, error);
+    json_auto_t *known = vm_describe(vm);
+    *facts = json_incref(json_at(known, "facts"));
+
+    struct error ignored;
+    vm_pursue(vm, VM_REMOVE, NULL, &ignored);
+    runs_remove(project.id, &ignored);
+    return result;
+}
+
+static void examine_trial(const struct request *request, const json_t *plan, json_t *findings)
+{
+    struct error failure;
+    json_auto_t *facts = NULL;
+    if (run_trial(request, plan, &facts, &failure) < 0) {
+        advice_add_finding(findings, TRIAL, FINDING_PROBLEM, failure.message,
+                           *failure.hint ? failure.hint
+                                         : "`yard up` fails in the same way until this is mended");
+        diagnosis_explain(plan, &failure, findings, &request->task);
+        return;
+    }
+    AUTO_FREE char *detail =
+        text_format("it started %s, with accelerator %s and tier %s", json_text(facts, "start"),
+                    json_text(facts, "accel"), json_text(facts, "isolation.tier"));
+    advice_add_finding(findings, TRIAL, FINDING_OK, detail, NULL);
+}
+
+/* The trial has none of the project's own packages, scripts or data. */
+static void examine_last_start(const struct request *request, json_t *findings)
+{
+    json_auto_t *known = request->vm ? vm_describe(request->vm) : NULL;
+    if (!text_equal(json_text(known, "state"), "failed"))
+        return;
+    AUTO_FREE char *detail = text_format("it has failed: %s", json_text(known, "reason"));
+    advice_add_finding(findings, "this project's VM", FINDING_WARNING, detail,
+                       "run `yard up` again; `yard logs` shows more");
+}
+
+int operation_doctor(struct request *request, struct error *error)
+{
+    json_auto_t *on_config = json_array();
+    json_auto_t *plan = choose_plan(request, on_config, error);
+    if (!plan)
+        return -1;
+    json_t *findings = findings_gather(plan, &request->task);
+    if (!findings_first_problem(findings) && backend_can(backend_of(plan), BACKEND_AGENT))
+        examine_trial(request, plan, findings);
+    json_array_extend(findings, on_config);
+    examine_last_start(request, findings);
     json_object_set_new(request->result, "backend", json_string(backend_of(plan)->name));
     return json_object_set_new(request->result, "findings", findings);
 }

@@ -1,8 +1,10 @@
 /* Starting, stopping and removing. */
+#include <pthread.h>
+
 #include "common/os/path.h"
 #include "common/text.h"
-#include "daemon/control/doctor.h"
 #include "daemon/control/operations.h"
+#include "daemon/host/findings.h"
 #include "daemon/store/home.h"
 #include "daemon/store/logins.h"
 #include "daemon/store/owner.h"
@@ -47,7 +49,7 @@ int operation_up(struct request *request, struct error *error)
         return -1;
     json_auto_t *notices = json_deep_copy(json_at(request->plan, "notices"));
     json_array_extend(notices, json_at(request->plan, "limits"));
-    json_array_append_new(notices, json_string(doctor_judge_folder(request->project.path)));
+    json_array_append_new(notices, json_string(findings_judge_folder(request->project.path)));
     for (size_t i = 0; i < json_array_size(notices); i++)
         task_report(&request->task, TASK_NOTICE, "%s", json_text_item(notices, i));
     if (json_flag(request->message, "restart") &&
@@ -55,10 +57,8 @@ int operation_up(struct request *request, struct error *error)
         return -1;
     if (add_variables(request, error) < 0 ||
         vm_pursue(request->vm, json_flag(request->message, "cold") ? VM_COLD : VM_UP,
-                  &request->task, error) < 0) {
-        doctor_advise(request, error);
+                  &request->task, error) < 0)
         return -1;
-    }
     request_mention_restart(request);
     json_auto_t *vm = vm_describe(request->vm);
     json_object_set(request->result, "state", json_at(vm, "state"));
@@ -81,17 +81,43 @@ int operation_env(struct request *request, struct error *error)
     return add_variables(request, error);
 }
 
+struct stop {
+    struct project project;
+    const struct task *task;
+    pthread_t thread;
+    bool has_thread;
+    int result;
+    struct error error;
+};
+
+static void *stop_one(void *context)
+{
+    struct stop *stop = context;
+    AUTO_VM struct vm *vm = vm_acquire(&stop->project);
+    stop->result = vm_pursue(vm, VM_STOP, stop->task, &stop->error);
+    return NULL;
+}
+
+/* All at once, since a host that shuts down does not wait long. */
 static int stop_all(const struct request *request, struct error *error)
 {
     json_auto_t *projects = project_list();
+    const size_t count = json_array_size(projects);
+    AUTO_FREE struct stop *stops = memory_new((count + 1) * sizeof(*stops));
+    for (size_t i = 0; i < count; i++) {
+        struct stop *stop = &stops[i];
+        project_from_json(json_array_get(projects, i), &stop->project);
+        stop->task = &request->task;
+        stop->has_thread = pthread_create(&stop->thread, NULL, stop_one, stop) == 0;
+        if (!stop->has_thread)
+            stop_one(stop);
+    }
     int result = 0;
-    for (size_t i = 0; i < json_array_size(projects); i++) {
-        struct project project;
-        struct error failure;
-        project_from_json(json_array_get(projects, i), &project);
-        AUTO_VM struct vm *vm = vm_acquire(&project);
-        if (vm_pursue(vm, VM_STOP, &request->task, &failure) < 0)
-            result = error_fail(error, "%s: %s", project.path, failure.message);
+    for (size_t i = 0; i < count; i++) {
+        if (stops[i].has_thread)
+            pthread_join(stops[i].thread, NULL);
+        if (stops[i].result < 0)
+            result = error_fail(error, "%s: %s", stops[i].project.path, stops[i].error.message);
     }
     return result;
 }

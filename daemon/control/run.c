@@ -102,8 +102,11 @@ static int collect_results(const struct run *run, struct error *error)
     AUTO_FREE char *helper = places_program("yard-tar");
     AUTO_CLOSE int fd = open(archive, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     const struct guest guest = vm_guest(run->vm, NULL, GUEST_CALL_MS);
-    const struct guest_command pack = {
-        PROGRAM_ARGUMENTS(script, "out", GUEST_RESULTS), NULL, true, RESULTS_MS, fd, RESULTS_LIMIT};
+    const struct guest_command pack = {.arguments = PROGRAM_ARGUMENTS(script, "out", GUEST_RESULTS),
+                                       .as_root = true,
+                                       .timeout_ms = RESULTS_MS,
+                                       .output_fd = fd,
+                                       .output_limit = RESULTS_LIMIT};
     if (guest_run(&guest, &pack, error) < 0 ||
         program_run(
             &(struct program){.arguments = PROGRAM_ARGUMENTS(helper, "unpack", target, archive)},

@@ -87,7 +87,7 @@ static void set_answer(struct client *client, int status, const json_t *body)
     buffer_printf(
         &client->answer,
         "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s", status,
-        http_status_str((enum http_status)status), text ? strlen(text) : 0, text ? text : "");
+        status < 400 ? "OK" : "Error", text ? strlen(text) : 0, text ? text : "");
 }
 
 static void rewrite_request(struct client *client, const char *body)

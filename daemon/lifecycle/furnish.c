@@ -5,6 +5,7 @@
 #include "common/os/program.h"
 #include "common/places.h"
 #include "common/text.h"
+#include "daemon/lifecycle/isolation.h"
 #include "daemon/lifecycle/setup.h"
 #include "daemon/repo/git.h"
 #include "daemon/store/audit.h"
@@ -34,28 +35,31 @@ static json_t *project_files(const struct job *job, const struct materials *mate
     return json_pack("{so}", "files", files);
 }
 
-/* Both the host's view of QEMU and the guest's view of its CPU must say KVM. */
 static int weigh_isolation(struct job *job, const json_t *identity, struct error *error)
 {
     json_auto_t *seen = job->backend->inspect(job->machine_folder);
-    const bool hardware = text_equal(json_text(seen, "accelerator"), "kvm") &&
-                          text_starts(json_text(identity, "hypervisor"), "KVM");
+    const bool hardware = isolation_is_by_hardware(
+        host_architecture(), json_text(seen, "accelerator"), json_text(identity, "hypervisor"));
     AUTO_FREE char *signature = text_format("%.12s", json_text(identity, "hypervisor"));
     json_object_set_new(job->facts, "isolation",
                         json_pack("{ss s{ss so}}", "tier", hardware ? "vm" : "emulated", "evidence",
                                   "hypervisor_process", json_text(seen, "accelerator"), "guest_cpu",
                                   json_printable(signature)));
     if (!hardware && text_equal(json_text(job->plan, "isolation.minimum"), "vm"))
-        return error_fail(error,
-                          "isolation.minimum is vm, but the guest turned out to be emulated");
+        return error_set(error, ERROR_SETUP,
+                         "isolation.minimum is vm, but the guest turned out to be emulated");
     return 0;
 }
 
 static int mount_shares(struct job *job, const struct machine *machine, struct error *error)
 {
     uint64_t file_limit;
-    if (job->backend->share(machine, &file_limit, &job->task, error) < 0)
+    if (job->backend->share(machine, &file_limit, &job->task, error) < 0) {
+        /* The file server is no part of a template. */
+        if (error->code == ERROR_FAILED)
+            error->code = ERROR_SETUP;
         return -1;
+    }
     /* Without it, whatever touches a share in the guest hangs. */
     setup_need(job->backend, machine->folder, MACHINE_FILE_SERVER, &job->task);
     json_t *request =

@@ -85,12 +85,14 @@ int job_sync(struct job *job, struct error *error)
 int job_check(struct job *job, struct error *error)
 {
     job->guest.timeout_ms = CONTAINERS_MS;
+    setup_need(job->backend, job->machine_folder, MACHINE_HYPERVISOR, &job->task);
     /* An earlier yardd may have died with the disk frozen. */
-    if (guest_await(&job->guest, ANSWER_MS, error) == 0 &&
-        guest_call(&job->guest, "disk-freeze", NULL, NULL, error) == 0 &&
-        job_sync(job, error) == 0 && setup_await_engine(&job->guest, ANSWER_MS, error) == 0)
-        return 0;
-    return job_give_up(job, error);
+    const bool sound = guest_await(&job->guest, ANSWER_MS, error) == 0 &&
+                       guest_call(&job->guest, "disk-freeze", NULL, NULL, error) == 0 &&
+                       job_sync(job, error) == 0 &&
+                       setup_await_engine(&job->guest, ANSWER_MS, error) == 0;
+    setup_drop_needs(&job->task);
+    return sound ? 0 : job_give_up(job, error);
 }
 
 int job_restart(struct job *job, struct error *error)
@@ -115,8 +117,7 @@ int job_adopt(struct job *job, struct error *error)
 static int wind_down(const struct job *job, bool only_if_idle, struct error *error)
 {
     AUTO_CLOSE int hypervisor = job->backend->watch(job->machine_folder, MACHINE_HYPERVISOR);
-    const struct task steady = {.cancel_fd = -1,
-                                .needs = {{setup_loss(MACHINE_HYPERVISOR), hypervisor}}};
+    const struct task steady = setup_steady_task(hypervisor);
     struct guest guest = {job->guest.link, &steady, ANSWER_MS};
     json_auto_t *activity = NULL;
     if (hypervisor < 0)
@@ -133,7 +134,8 @@ static int wind_down(const struct job *job, bool only_if_idle, struct error *err
         task_report(&job->task, TASK_STEP, "Stopping containers");
         if (guest_run(&guest,
                       &(struct guest_command){.arguments = PROGRAM_ARGUMENTS(script),
-                                              .timeout_ms = CONTAINERS_MS},
+                                              .timeout_ms = CONTAINERS_MS,
+                                              .impatient = true},
                       error) < 0)
             task_report(&job->task, TASK_NOTICE, "not every container stopped: %s", error->message);
     }

@@ -8,7 +8,7 @@
 
 #define SEED_FILE "seed.qcow2"
 
-static const uint64_t sizes[] = {SEED_SMALLEST, DATA_DISK_DEFAULT};
+static const uint64_t sizes[] = {DATA_DISK_SMALLEST, DATA_DISK_DEFAULT};
 
 struct order {
     const struct workshop *workshop;

@@ -5,10 +5,7 @@
  */
 #pragma once
 
-#include "common/units.h"
 #include "daemon/lifecycle/workshop.h"
-
-#define SEED_SMALLEST GIB
 
 /* The best seed for a disk of `bytes`. Caller frees. */
 char *seed_find(const struct job *job, const struct materials *materials, uint64_t bytes);

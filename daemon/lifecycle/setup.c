@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/os/clock.h"
+#include "common/os/patience.h"
 #include "common/os/process.h"
 #include "common/os/program.h"
 #include "common/text.h"
@@ -34,6 +35,11 @@ void setup_drop_needs(struct task *task)
             memory_close_at(&task->needs[part].handle);
         task->needs[part].loss = NULL;
     }
+}
+
+struct task setup_steady_task(int hypervisor)
+{
+    return (struct task){.cancel_fd = -1, .needs = {{setup_loss(MACHINE_HYPERVISOR), hypervisor}}};
 }
 
 static int boot(const struct backend *backend, const struct machine *machine,
@@ -114,15 +120,16 @@ void setup_add_certificates(json_t *files, const char *image, const struct task 
 int setup_await_engine(const struct guest *guest, int retry_ms, struct error *error)
 {
     const int64_t start = clock_now();
+    struct patience patience = patience_of_task(guest->task, retry_ms);
     for (;;) {
         const int status = guest_engine(guest, "GET", "/_ping", NULL, NULL, error);
         if (status == 200)
             return 0;
         if (task_sleep(guest->task, 50, error) < 0)
             return -1;
-        const int waited = (int)(clock_now() - start);
-        if (waited > retry_ms)
-            return error_fail(error, "podman did not answer in %d s", waited / 1000);
+        if (patience_is_over(&patience))
+            return error_fail(error, "podman did not answer in %d s",
+                              (int)((clock_now() - start) / 1000));
     }
 }
 

@@ -11,6 +11,8 @@ const char *setup_loss(enum machine_part part);
 void setup_need(const struct backend *backend, const char *folder, enum machine_part part,
                 struct task *task);
 void setup_drop_needs(struct task *task);
+/* A task that cannot be cancelled, and needs that process. The handle is borrowed. */
+struct task setup_steady_task(int hypervisor);
 /*
  * Starts the machine and waits for its agent; a cold boot that dies gets a second try. `task` is
  * the guest's, and then needs the machine.

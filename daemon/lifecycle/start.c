@@ -7,8 +7,10 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "daemon/config/shares.h"
+#include "daemon/host/diagnosis.h"
 #include "daemon/lifecycle/furnish.h"
 #include "daemon/lifecycle/layer.h"
+#include "daemon/lifecycle/rehearsal.h"
 #include "daemon/lifecycle/runtime.h"
 #include "daemon/lifecycle/seed.h"
 #include "daemon/lifecycle/setup.h"
@@ -46,6 +48,21 @@ static int check_accelerator(const struct job *job, const struct backend_host *h
     task_report(&job->task, TASK_NOTICE,
                 "using emulation, which is slow and no security boundary: %s", reason);
     return 0;
+}
+
+/* Getting an image takes minutes, so a host on which it could not run is found out first. */
+static int check_host_if_new(const struct job *job, struct error *error)
+{
+    AUTO_FREE char *image = image_find(json_at(job->plan, "images"), &job->task);
+    if (image)
+        return 0;
+    return diagnosis_check(job->plan, &job->task, error) < 0 ? -1 : rehearsal_run(job, error);
+}
+
+/* Whether the failure may be chance or the template's, so that another start could do better. */
+static bool may_pass(const struct error *error)
+{
+    return error->code != ERROR_CANCELLED && error->code != ERROR_SETUP;
 }
 
 /* `template` may be NULL. A machine that fails is left for the caller to destroy. */
@@ -94,7 +111,7 @@ static int boot_warm(struct job *job, const struct materials *materials, const c
     const int64_t start = clock_now();
     if (boot(job, materials, template, error) == 0)
         return 0;
-    if (error->code == ERROR_CANCELLED || clock_now() - start > QUICK_FAILURE_MS)
+    if (!may_pass(error) || clock_now() - start > QUICK_FAILURE_MS)
         return -1;
     task_report(&job->task, TASK_DETAIL, "trying again: %s", error->message);
     return boot(job, materials, template, error);
@@ -107,7 +124,7 @@ static int boot_warm_or_cold(struct job *job, const struct materials *materials,
     AUTO_FREE char *template = warm ? template_obtain(job, materials, error) : NULL;
     AUTO_FREE char *seed = seed_find(job, materials, json_count(job->plan, "disk"));
     struct error disk_error;
-    if (warm && !template && error->code == ERROR_CANCELLED)
+    if (warm && !template && !may_pass(error))
         return -1;
     if (data_disk_ensure(&job->project, seed, &disk_error) < 0) {
         *error = disk_error;
@@ -117,7 +134,7 @@ static int boot_warm_or_cold(struct job *job, const struct materials *materials,
         template_judge(template, true);
         return 0;
     }
-    if (warm && error->code == ERROR_CANCELLED)
+    if (warm && !may_pass(error))
         return -1;
     if (warm)
         task_report(&job->task, TASK_NOTICE, "booting cold, because a warm start did not work: %s",
@@ -135,7 +152,9 @@ static int start(struct job *job, struct materials *materials, struct error *err
 {
     if (!file_exists(job->project.path))
         return error_fail(error, "%s no longer exists", job->project.path);
-    if (check_room(error) < 0 || materials_gather(job, materials, error) < 0 ||
+    if (check_room(error) < 0 || check_host_if_new(job, error) < 0)
+        return -1;
+    if (materials_gather(job, materials, error) < 0 ||
         check_accelerator(job, &materials->host, error) < 0)
         return -1;
     json_decref(job->facts);

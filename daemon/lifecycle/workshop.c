@@ -7,8 +7,10 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "daemon/egress/egress.h"
+#include "daemon/host/diagnosis.h"
 #include "daemon/lifecycle/seed.h"
 #include "daemon/lifecycle/setup.h"
+#include "daemon/store/data_disk.h"
 #include "daemon/store/grants.h"
 #include "daemon/store/home.h"
 #include "provision/ruleset.h"
@@ -44,7 +46,7 @@ static int open_and_work(struct workshop *workshop, const char *draft, workshop_
 {
     const struct job *job = workshop->job;
     const struct guest *guest = &workshop->guest;
-    AUTO_FREE char *seed = seed_find(job, workshop->materials, SEED_SMALLEST);
+    AUTO_FREE char *seed = seed_find(job, workshop->materials, DATA_DISK_SMALLEST);
     json_auto_t *disk = NULL;
     if (file_copy(seed, workshop->machine.data_disk, error) < 0 ||
         setup_boot(job->backend, &workshop->machine, guest, &workshop->task, error) < 0 ||
@@ -59,11 +61,17 @@ static int open_and_work(struct workshop *workshop, const char *draft, workshop_
     return work(workshop, draft, error);
 }
 
+char *workshop_new_folder(void)
+{
+    return text_format("%s/" WORKSHOP_PREFIX "%s", home_places()->run, digest_random(8).text);
+}
+
 int workshop_run(const struct job *job, const struct materials *materials, json_t *plan,
                  const char *draft, workshop_function *work, struct error *error)
 {
-    AUTO_FREE char *folder =
-        text_format("%s/" WORKSHOP_PREFIX "%s", home_places()->run, digest_random(8).text);
+    if (diagnosis_check(job->plan, &job->task, error) < 0)
+        return -1;
+    AUTO_FREE char *folder = workshop_new_folder();
     AUTO_FREE char *system = path_join(draft, "system.qcow2");
     AUTO_FREE char *data = path_join(draft, "scratch.qcow2");
     AUTO_FREE char *console_log = project_file(&job->project, "console.log");
@@ -86,7 +94,7 @@ int workshop_run(const struct job *job, const struct materials *materials, json_
     workshop->machine.folder = folder;
     workshop->machine.system_disk = system;
     workshop->machine.data_disk = data;
-    workshop->machine.data_bytes = SEED_SMALLEST;
+    workshop->machine.data_bytes = DATA_DISK_SMALLEST;
     loop_call(wire, &wiring);
     AUTO_FREE const char *ruleset = workshop->ruleset;
 

@@ -18,6 +18,8 @@ struct workshop {
 
 typedef int workshop_function(struct workshop *workshop, const char *draft, struct error *error);
 
+/* A machine folder that the next yardd would clear away. Caller frees. */
+char *workshop_new_folder(void);
 /*
  * Boots one, with its system disk as DRAFT/system.qcow2 and a scratch data disk mounted, runs
  * `work`, and destroys it. It gets the network of `plan`, or none if that is NULL. Blocks.

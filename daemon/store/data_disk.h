@@ -7,6 +7,7 @@
 #include "common/units.h"
 #include "daemon/store/project.h"
 
+#define DATA_DISK_SMALLEST GIB
 #define DATA_DISK_DEFAULT (100 * GIB)
 
 char *data_disk_folder(const struct project *project);

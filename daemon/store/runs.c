@@ -79,8 +79,19 @@ void runs_prune(const char *path)
     }
 }
 
+static int remove_if_unrecorded(void *context, const char *folder, const char *id)
+{
+    (void)context, (void)folder;
+    struct error ignored;
+    AUTO_FREE char *record = runs_file(id, RECORD);
+    if (!file_exists(record))
+        runs_remove(id, &ignored);
+    return 0;
+}
+
 void runs_close_abandoned(void)
 {
+    file_each(home_runs(), remove_if_unrecorded, NULL);
     json_auto_t *records = runs_list(NULL);
     size_t index;
     json_t *record;

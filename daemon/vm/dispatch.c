@@ -1,5 +1,6 @@
 #include "daemon/vm/dispatch.h"
 
+#include "daemon/host/diagnosis.h"
 #include "daemon/instance/jobs.h"
 #include "daemon/store/owner.h"
 
@@ -36,5 +37,8 @@ int dispatch_job(enum job_kind kind, struct job *job, struct error *error)
     if (!function)
         return 0;
     job->running = false;
-    return function(job, error);
+    const int result = function(job, error);
+    if (result < 0 && kinds[kind].may_start && !job->running)
+        diagnosis_advise(job->plan, &job->task, error);
+    return result;
 }

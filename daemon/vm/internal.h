@@ -80,4 +80,6 @@ void socket_close(struct vm *vm);
 
 /* upkeep.c */
 void upkeep_begin(struct vm *vm);
+/* The guest is powering off, so its end is a stop and no crash. */
+void upkeep_expect_end(struct vm *vm);
 void upkeep_end(struct vm *vm);

@@ -48,8 +48,13 @@ static void on_connected(void *context)
 
 static void on_opened(void *context, struct stream *stream, const char *target)
 {
-    const struct vm *vm = context;
-    egress_accept(vm->egress, stream, target);
+    struct vm *vm = context;
+    if (text_equal(target, CHANNEL_POWER_OFF)) {
+        upkeep_expect_end(vm);
+        stream_close(stream);
+    } else {
+        egress_accept(vm->egress, stream, target);
+    }
 }
 
 static void on_grant_expired(void *context)

@@ -4,6 +4,7 @@
 
 #include "common/log.h"
 #include "common/os/clock.h"
+#include "common/os/patience.h"
 #include "common/os/system.h"
 #include "common/text.h"
 #include "daemon/repo/watcher.h"
@@ -22,8 +23,9 @@ struct upkeep {
     struct vm *vm;
     struct watch *parts[MACHINE_PART_COUNT];
     struct timer *tick;
-    int64_t clock_sent, clock_offset, activity_asked, last_heard;
-    bool asking;
+    int64_t clock_sent, clock_offset, activity_asked;
+    struct patience silence;
+    bool asking, powering_off;
     json_t *plan;
     char *log;
     struct task task;
@@ -45,8 +47,9 @@ static void release(void *context)
 static void on_crash(void *context)
 {
     struct vm *vm = context;
+    const bool announced = vm->upkeep->powering_off;
     upkeep_end(vm);
-    states_order(vm, &(struct order){.goal = VM_CLEAR});
+    states_order(vm, &(struct order){.goal = announced ? VM_STOP : VM_CLEAR});
 }
 
 static void keep_clock(struct upkeep *upkeep, int64_t now)
@@ -79,6 +82,13 @@ static void on_activity(void *context, const json_t *activity)
     release(upkeep);
 }
 
+static void begin_silence(struct upkeep *upkeep)
+{
+    const struct watch *hypervisor = upkeep->parts[MACHINE_HYPERVISOR];
+    upkeep->silence =
+        patience_begin(hypervisor ? watch_fd(hypervisor) : PATIENCE_NO_WORKER, SILENCE_MS);
+}
+
 static void on_tick(void *context)
 {
     struct upkeep *upkeep = context;
@@ -86,11 +96,11 @@ static void on_tick(void *context)
     const int64_t now = clock_now();
     timer_set(upkeep->tick, TICK_MS);
     if (!link_is_up(vm->link)) {
-        if (now - upkeep->last_heard > SILENCE_MS)
+        if (patience_is_over(&upkeep->silence))
             on_crash(vm);
         return;
     }
-    upkeep->last_heard = now;
+    begin_silence(upkeep);
     keep_clock(upkeep, now);
     if (idle_ms(vm) && !vm->connections && !upkeep->asking &&
         now - upkeep->activity_asked >= MIN(idle_ms(vm) / 4, LONGEST_ACTIVITY_GAP_MS)) {
@@ -121,7 +131,6 @@ void upkeep_begin(struct vm *vm)
     *upkeep = (struct upkeep){
         .vm = vm,
         .tick = timer_new(on_tick, upkeep),
-        .last_heard = now,
         .activity_asked = now,
         .plan = json_incref(json_at(vm->facts, "plan")),
         .log = project_file(&vm->project, "yard.log"),
@@ -144,6 +153,16 @@ void upkeep_begin(struct vm *vm)
             system_event_raise(fd);
         upkeep->parts[part] = fd >= 0 ? watch_new(fd, on_crash, vm) : NULL;
     }
+    begin_silence(upkeep);
+}
+
+void upkeep_expect_end(struct vm *vm)
+{
+    if (!vm->upkeep)
+        return;
+    if (!vm->upkeep->powering_off)
+        table_log(vm, "the guest answers its power button");
+    vm->upkeep->powering_off = true;
 }
 
 void upkeep_end(struct vm *vm)

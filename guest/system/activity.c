@@ -12,6 +12,7 @@
 #include "common/protocol/channel.h"
 #include "common/text.h"
 #include "guest/command.h"
+#include "guest/system/disk.h"
 
 /* What runs under the user's id even when the user runs nothing. */
 #define SUPPORT                                                                                    \
@@ -72,8 +73,11 @@ static void hang_up(void)
 int activity_report(const json_t *request, json_t *result, struct error *error)
 {
     (void)error;
-    if (json_flag(request, "hang_up"))
+    if (json_flag(request, "hang_up")) {
+        /* A host that shuts down may not wait for the rest of the stop. */
+        disk_flush();
         hang_up();
+    }
     struct census census = {.own_namespace = pid_namespace("self"), .busy = commands_run()};
     file_each("/proc", count_process, &census);
     json_object_set_new(result, "busy", json_boolean(census.busy));

@@ -24,7 +24,6 @@
 
 enum {
     BLOCK = 4096,
-    ATTEMPTS = 1000,
     ATTEMPT_US = 10000
 };
 
@@ -58,20 +57,15 @@ static int mount_data(struct error *error)
 }
 
 /* The device has its old size, or in a clone the template's, until QEMU's notice arrives. */
-static int await_size(const json_t *request, struct error *error)
+static void await_size(const json_t *request)
 {
-    for (int i = 0; device_size(DATA_DEVICE) != json_count(request, "bytes"); i++) {
-        if (i == ATTEMPTS)
-            return error_fail(error, "the data disk did not take its size");
+    while (device_size(DATA_DEVICE) != json_count(request, "bytes"))
         usleep(ATTEMPT_US);
-    }
-    return 0;
 }
 
 int disk_open(const json_t *request, json_t *result, struct error *error)
 {
-    if (await_size(request, error) < 0)
-        return -1;
+    await_size(request);
     if (mount_data(error) < 0) {
         const struct program repair = {.arguments = PROGRAM_ARGUMENTS("e2fsck", "-y", DATA_DEVICE)};
         struct error repair_error = {0};
@@ -96,7 +90,8 @@ int disk_open(const json_t *request, json_t *result, struct error *error)
 int disk_grow(const json_t *request, json_t *result, struct error *error)
 {
     (void)result;
-    return await_size(request, error) < 0 ? -1 : grow(DATA_DEVICE, DISK_FOLDER, error);
+    await_size(request);
+    return grow(DATA_DEVICE, DISK_FOLDER, error);
 }
 
 int disk_close(const json_t *request, json_t *result, struct error *error)
@@ -105,13 +100,20 @@ int disk_close(const json_t *request, json_t *result, struct error *error)
     umount2(GUEST_HOME, MNT_DETACH);
     umount2(DISK_FOLDER, MNT_DETACH);
     /* An exclusive open succeeds only once no mount namespace holds the file system. */
-    for (int i = 0; i < ATTEMPTS; i++) {
+    for (;;) {
         AUTO_CLOSE int fd = open(DATA_DEVICE, O_RDONLY | O_EXCL | O_CLOEXEC);
         if (fd >= 0 && ioctl(fd, BLKFLSBUF, 0) == 0)
             return 0;
+        if (errno != EBUSY)
+            return error_errno(error, "%s", DATA_DEVICE);
         usleep(ATTEMPT_US);
     }
-    return error_errno(error, "cannot release the data disk");
+}
+
+void disk_flush(void)
+{
+    AUTO_CLOSE int fd = open(DISK_FOLDER, O_RDONLY | O_CLOEXEC);
+    syncfs(fd);
 }
 
 int disk_freeze(const json_t *request, json_t *result, struct error *error)

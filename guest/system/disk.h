@@ -13,3 +13,5 @@ call_function disk_grow;
 call_function disk_close;
 /* {frozen, system}: leaves a file system clean and unchanging, or lets it go on. */
 call_function disk_freeze;
+/* Writes out what the data disk still lacks. Blocks. */
+void disk_flush(void);

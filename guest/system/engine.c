@@ -1,6 +1,7 @@
 #include "guest/system/engine.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -15,9 +16,11 @@
     "/sys/fs/cgroup/user.slice/user-1000.slice/user@1000.service/app.slice/podman.service"
 #define USER_SETTINGS GUEST_HOME "/.config/containers/"
 
+#define LEASE_TIME "/proc/sys/fs/lease-break-time"
+#define USUAL_LEASE_TIME "45"
+
 enum {
-    ATTEMPTS = 2000,
-    ATTEMPT_US = 10000
+    LOOK_MS = 10
 };
 
 static int gate = -1;
@@ -29,17 +32,20 @@ int engine_park(const json_t *request, json_t *result, struct error *error)
     /* podman insists on a home of its own, even an empty one. */
     if (file_write(GATE, "{}", 0644, error) < 0 || chown(GUEST_HOME, GUEST_UID, GUEST_UID) < 0)
         return error_errno(error, "cannot prepare to hold podman");
+    /* The kernel would let podman through after that time, with or without its disk. */
+    if (file_write(LEASE_TIME, "0", 0, error) < 0)
+        return -1;
     reclaim_memory();
     gate = open(GATE, O_RDONLY | O_CLOEXEC);
+    static const char ping[] = "GET /_ping HTTP/1.0\r\n\r\n";
     AUTO_CLOSE int trigger =
         fcntl(gate, F_SETLEASE, F_WRLCK) < 0 ? -1 : io_connect(GUEST_ENGINE_SOCKET, IO_BLOCKING);
-    if (trigger < 0)
+    if (trigger < 0 || io_write(trigger, ping, sizeof(ping) - 1) < 0)
         return error_errno(error, "cannot hold podman");
-    for (int i = 0; i < ATTEMPTS && fcntl(gate, F_GETLEASE) == F_WRLCK; i++)
-        usleep(ATTEMPT_US);
-    /* One that never came to the gate may have seen the missing disk. */
-    if (fcntl(gate, F_GETLEASE) == F_WRLCK)
-        return error_fail(error, "podman did not wait for its storage");
+    /* One that answers has not come to the gate, and has seen that the disk is missing. */
+    while (fcntl(gate, F_GETLEASE) == F_WRLCK)
+        if (task_wait(NULL, trigger, POLLIN, LOOK_MS, error) != 0)
+            return error_fail(error, "podman did not wait for its storage");
     return 0;
 }
 
@@ -52,5 +58,5 @@ int engine_release(const json_t *request, json_t *result, struct error *error)
     if (gate >= 0 && stale && file_write(SERVICE_CGROUP "/cgroup.kill", "1", 0, error) < 0)
         return -1;
     memory_close_at(&gate);
-    return 0;
+    return file_write(LEASE_TIME, USUAL_LEASE_TIME, 0, error);
 }

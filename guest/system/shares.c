@@ -1,6 +1,6 @@
 #include "guest/system/shares.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,20 +24,15 @@ static int is_device(void *context, const char *folder, const char *name)
 static int mount_stage(struct error *error)
 {
     enum {
-        ATTEMPTS = 4000,
         ATTEMPT_US = 5000
     };
     if (file_make_folders(STAGE, 0755, error) < 0)
         return -1;
     /* The device was plugged in a moment ago, and the kernel may not have it yet. */
-    for (int i = 0; i < ATTEMPTS && !file_each("/sys/fs/virtiofs", is_device, NULL); i++)
+    while (!file_each("/sys/fs/virtiofs", is_device, NULL))
         usleep(ATTEMPT_US);
-    for (int i = 0; mount(GUEST_SHARE_TAG, STAGE, "virtiofs", MS_NOSUID | MS_NODEV, NULL) < 0;
-         i++) {
-        if (errno != EINVAL || i == ATTEMPTS / 10)
-            return error_errno(error, "cannot mount the shared folders");
-        usleep(ATTEMPT_US);
-    }
+    if (mount(GUEST_SHARE_TAG, STAGE, "virtiofs", MS_NOSUID | MS_NODEV, NULL) < 0)
+        return error_errno(error, "cannot mount the shared folders");
     return 0;
 }
 
@@ -71,6 +66,8 @@ static int mount_share(size_t index, const json_t *share, struct error *error)
     AUTO_FREE char *source = text_format(STAGE "/%zu", index);
     if (files_make_passable(path, error) < 0)
         return -1;
+    /* A share may arrive as a submount, which comes to be only when it is opened. */
+    AUTO_CLOSE int opened = open(source, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (json_flag(share, "overlay"))
         return mount_overlay(source, path, error);
     if (mount(source, path, NULL, MS_BIND, NULL) < 0)

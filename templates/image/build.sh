@@ -1,6 +1,6 @@
 #!/bin/sh
 # Builds the guest's system disk, kernel and base initramfs into an empty folder.
-# Usage: build.sh OUTPUT DEBIAN_ARCH
+# Usage: build.sh OUTPUT DEBIAN_ARCH KEYRING
 #
 # As an ordinary user mmdebstrap runs its hooks under a subordinate id that cannot read this
 # folder or write OUTPUT, so files cross only through its upload and download hooks.
@@ -9,6 +9,7 @@ set -eu
 recipe=$(cd "$(dirname "$0")" && pwd)
 cd "$1"
 arch=$2
+keyring=$3
 PATH=$PATH:/usr/sbin:/sbin
 
 ln -s "$recipe" recipe
@@ -18,7 +19,7 @@ packages=$(tr '\n' ',' <recipe/packages)linux-image-cloud-$arch
 # behind a firewall or a cache needs one host only.
 # shellcheck disable=SC2016 # mmdebstrap expands $1 in hooks
 INITRD=No mmdebstrap --mode=unshare --variant=minbase --format=null --verbose \
-    --architectures="$arch" --include="$packages" \
+    --architectures="$arch" --keyring="$keyring" --include="$packages" \
     --dpkgopt='path-exclude=/usr/share/doc/*' \
     --dpkgopt='path-exclude=/usr/share/locale/*' \
     --aptopt='Acquire::Retries "3"' \

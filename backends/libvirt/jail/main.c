@@ -3,6 +3,7 @@
  *
  *   yard-jail SPEC PROGRAM ARGUMENTS…
  *   yard-jail --try            only says, by its status, whether the host allows that
+ *   yard-jail --try-ids        the same for the use of this user's subordinate ids
  *   …/emulator ARGUMENTS…      as libvirt's emulator; the program is …/emulator.real
  */
 #include <signal.h>
@@ -18,8 +19,10 @@
 #include "backends/libvirt/jail/root.h"
 #include "backends/libvirt/jail/spec.h"
 #include "backends/libvirt/jail/users.h"
+#include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/process.h"
+#include "common/os/subordinate.h"
 #include "common/text.h"
 
 /* libvirt leaves a key in a folder named after the domain, and QEMU reads it at start. */
@@ -31,6 +34,23 @@ static void admit_master_key(json_t *spec, char **arguments)
             json_array_append_new(json_at(spec, "mounts"),
                                   json_pack("{ss}", "path", json_text(object, "file")));
     }
+}
+
+/*
+ * A distribution's profile for libvirt's daemon is written for the system's, which is root. It lets
+ * the daemon start only the emulators that it lists, and yard-jail is none of them. This daemon is
+ * the user's own, and so stays exactly as confined as the yard that starts it.
+ */
+static void keep_apparmor_profile(void)
+{
+    struct error ignored;
+    AUTO_FREE char *label = file_text("/proc/self/attr/apparmor/current");
+    char *mode = strstr(label, " (");
+    if (mode)
+        *mode = '\0';
+    AUTO_FREE char *request = text_format("exec %s", label);
+    if (*label)
+        file_write("/proc/self/attr/apparmor/exec", request, 0, &ignored);
 }
 
 static int confine(const char *spec_path, const char *program, char **arguments,
@@ -55,16 +75,23 @@ static int confine(const char *spec_path, const char *program, char **arguments,
     }
     if (users_enter(spec, error) < 0)
         return -1;
+    if (json_flag(spec, "keep_profile"))
+        keep_apparmor_profile();
     if (!json_flag(spec, "isolate"))
         return 0;
     return root_enter(spec, program, error) < 0 ? -1 : privileges_limit(spec, error);
 }
 
 /* AppArmor lets a namespace be made, and then refuses what is done in it. */
-static int try_confining(void)
+static int try_confining(bool with_subordinate_ids)
 {
     struct error error;
+    struct subordinate_ids ids;
     json_auto_t *spec = json_pack("{sb}", "isolate", true);
+    if (with_subordinate_ids && subordinate_find(&ids))
+        json_object_set_new(spec, "ids",
+                            json_pack("[oo]", spec_id_range(1, geteuid(), getegid(), 1),
+                                      spec_id_range(2, ids.uid, ids.gid, 1)));
     if (users_enter(spec, &error) == 0) {
         if (mount("try", "/proc", "tmpfs", 0, NULL) == 0)
             return 0;
@@ -76,8 +103,8 @@ static int try_confining(void)
 
 int main(int argc, char **argv)
 {
-    if (argc == 2 && text_equal(argv[1], "--try"))
-        return try_confining();
+    if (argc == 2 && (text_equal(argv[1], "--try") || text_equal(argv[1], "--try-ids")))
+        return try_confining(text_equal(argv[1], "--try-ids"));
     const bool emulator = text_equal(path_name(argv[0]), "emulator");
     if (!emulator && argc < 3) {
         fputs("yard-jail is started by yardd\n", stderr);

@@ -9,8 +9,11 @@
  *   one_owner  changes of owner and of user succeed, and do nothing
  *   ram        {bytes, from}: QEMU's RAM, filled from a template's file
  *   few_files  lowers the descriptor limit, up to which libvirt closes each one before it forks
+ *   keep_profile  AppArmor does not move the program into the profile that is named after its path
  */
 #pragma once
+
+#include "common/json.h"
 
 /* libvirt decides QEMU's arguments, so there the spec's path comes in the environment. */
 #define SPEC_VARIABLE "YARD_JAIL_SPEC"
@@ -19,3 +22,10 @@
 enum {
     SPEC_RAM_FD = 900
 };
+
+/* One entry of `ids`. */
+static inline json_t *spec_id_range(uint32_t inside, uint32_t uid, uint32_t gid, uint32_t count)
+{
+    return json_pack("{sI sI sI sI}", "inside", (json_int_t)inside, "uid", (json_int_t)uid, "gid",
+                     (json_int_t)gid, "count", (json_int_t)count);
+}

@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "backends/libvirt/jail/spec.h"
 #include "common/os/file.h"
 #include "common/os/process.h"
 #include "common/os/program.h"
@@ -83,8 +84,7 @@ int users_enter(const json_t *spec, struct error *error)
     const json_t *ids = json_at(spec, "ids");
     if (!isolate && json_array_size(ids) == 0)
         return 0;
-    json_auto_t *own = json_pack("[{si sI sI si}]", "inside", 1, "uid", (json_int_t)geteuid(),
-                                 "gid", (json_int_t)getegid(), "count", 1);
+    json_auto_t *own = json_pack("[o]", spec_id_range(1, geteuid(), getegid(), 1));
     return enter(json_array_size(ids) ? ids : own,
                  CLONE_NEWUSER | (isolate ? CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC : 0), error);
 }

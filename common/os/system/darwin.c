@@ -44,6 +44,10 @@ char *system_own_program(void)
     return real ? real : text_copy("");
 }
 
+void system_forgo_locked_memory(void)
+{
+}
+
 void system_tune_allocator(void)
 {
 }
@@ -76,6 +80,13 @@ uint64_t system_process_start(pid_t pid)
     if (proc_pidinfo(pid, PROC_PIDTBSDINFO, 0, &facts, sizeof(facts)) != sizeof(facts))
         return 0;
     return facts.pbi_start_tvsec * 1000000 + facts.pbi_start_tvusec;
+}
+
+/* Only a VM with yard's agent is waited for by its process, and there is none here. */
+bool system_process_is_working(int handle)
+{
+    (void)handle;
+    return false;
 }
 
 uint64_t system_process_memory(pid_t pid)

@@ -12,6 +12,7 @@
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -45,6 +46,19 @@ char *system_own_program(void)
     return text_copy(readlink("/proc/self/exe", path, sizeof(path) - 1) < 0 ? "" : path);
 }
 
+/*
+ * From 10.2 on, QEMU uses io_uring if its first ring can be made, and then dies if a later one
+ * meets this limit, against which all of a user's processes count. With no first ring, it uses
+ * epoll.
+ */
+void system_forgo_locked_memory(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    limit.rlim_cur = 0;
+    setrlimit(RLIMIT_MEMLOCK, &limit);
+}
+
 /* Each thread would otherwise keep a heap. */
 void system_tune_allocator(void)
 {
@@ -73,6 +87,22 @@ uint64_t system_process_start(pid_t pid)
     for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START; i++)
         field = strchr(field + 1, ' ');
     return field ? strtoull(field, NULL, 10) : 0;
+}
+
+static int is_working(void *context, const char *threads, const char *name)
+{
+    (void)context;
+    AUTO_FREE char *path = text_format("%s/%s/stat", threads, name);
+    AUTO_FREE char *stat = file_text(path);
+    const char *name_end = strrchr(stat, ')');
+    return name_end && (text_starts(name_end, ") R") || text_starts(name_end, ") D"));
+}
+
+bool system_process_is_working(int handle)
+{
+    AUTO_FREE char *facts = text_format("/proc/self/fdinfo/%d", handle);
+    AUTO_FREE char *threads = text_format("/proc/%ju/task", (uintmax_t)host_figure(facts, "Pid:"));
+    return file_each(threads, is_working, NULL) == 1;
 }
 
 uint64_t system_process_memory(pid_t pid)

@@ -1,0 +1,1 @@
+yard completion fish | source

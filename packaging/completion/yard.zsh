@@ -1,0 +1,3 @@
+#compdef yard
+eval "$(yard completion zsh)"
+_yard "$@"
