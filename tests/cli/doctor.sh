@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2016 # these scripts are for an inner shell
 # Runs as root: each test makes a host that lacks something, in a mount namespace of its own.
 
 # on_host SET_UP COMMAND: the command runs as the ordinary user, with a daemon of its own.
@@ -20,13 +21,67 @@ WSL='cover /proc/sys/kernel/osrelease 5.15.167.4-microsoft-standard-WSL2'
 test_a_whole_host_is_ready_and_gets_no_project() {
     exits 0 on_host : 'yard doctor'
     has "$OUTPUT" 'The libvirt backend can run here'
-    is "$(ls "$WORK/user/y/projects")" ''
+    has "$OUTPUT" 'trial VM             it started warm'
+    is "$(find "$WORK"/user/y/{projects,runs} -mindepth 1; find "$WORK/user/y/run" -name 'm-*')" ''
 }
 
 test_kvm_that_is_missing_or_denied() {
-    has "$(finding "$NO_KVM" KVM)" 'warning there is no /dev/kvm turn on'
-    has "$(finding "$NO_KVM; install -m 600 /dev/null /dev/kvm" KVM)" 'usermod -aG kvm'
-    has "$(finding "$NO_KVM; $WSL" KVM)" nestedVirtualization=true
+    has "$(finding "$NO_KVM; cover /proc/cpuinfo 'flags: fpu '" KVM)" 'warning there is no /dev/kvm: the CPU offers no virtualisation turn on'
+    has "$(finding "$NO_KVM; install -m 660 -g disk /dev/null /dev/kvm" KVM)" 'usermod -aG disk'
+    has "$(finding "$NO_KVM; install -m 600 /dev/null /dev/kvm; export YARD_ACCEL=kvm" KVM)" 'problem only root may open'
+}
+
+# A cache with no image, and a builder that only shows that it was asked.
+NO_IMAGE="export YARD_CACHE=$WORK/user/cache; cover $(command -v mmdebstrap) $'#!/bin/sh\\necho the build began; exit 1'
+    chmod +x $(command -v mmdebstrap)"
+
+test_doctor_fails_where_up_fails_although_all_is_installed() {
+    local server host
+    server=$(compgen -G /usr/libexec/virtiofsd || echo /usr/lib/qemu/virtiofsd)
+    host="cover $server $'#!/usr/bin/sh\\necho out of order >&2; exit 1'; chmod +x $server"
+    has "$(finding "$host" 'trial VM')" 'out of order'
+    exits 1 on_host "$host" 'yard up'
+    has "$OUTPUT" 'out of order'
+    lacks "$OUTPUT" 'trying again'
+    lacks "$OUTPUT" 'booting cold'
+
+    exits 1 on_host "$host; $NO_IMAGE" 'yard up'
+    has "$OUTPUT" 'out of order'
+    lacks "$OUTPUT" 'Building the guest image'
+    exits 1 on_host "$NO_IMAGE" 'yard doctor'
+    has "$OUTPUT" 'the build began'
+    on_host : 'yard rm --force'
+}
+
+test_a_missing_keyring_is_named_before_a_build() {
+    local host="$NO_IMAGE; mount -t tmpfs none /usr/share/keyrings"
+    has "$(finding "$host" debian-archive-keyring)" 'sudo apt-get install debian-archive-keyring'
+    exits 1 on_host "$host" 'yard up'
+    has "$OUTPUT" 'sudo apt-get install debian-archive-keyring'
+    lacks "$OUTPUT" 'Building the guest image'
+}
+
+test_a_limit_is_named_also_by_up() {
+    local limit
+    for limit in '-n 512' '-v 1400000' '-f 500000'; do
+        has "$(finding "ulimit $limit" limits)" "run \`ulimit ${limit% *} hard\`"
+        exits 1 on_host "ulimit $limit" 'yard up'
+        has "$OUTPUT" "ulimit ${limit% *} hard"
+    done
+}
+
+test_a_primary_group_from_newgrp_is_named_also_by_up() {
+    local host='as_tester() { HOME=$WORK/user setpriv --reuid tester --regid disk --groups tester "$@"; }'
+    has "$(finding "$host" 'subordinate ids')" 'problem newuidmap refuses, because `newgrp` or `sg` has made disk'
+    exits 1 on_host "$host" 'yard up'
+    has "$OUTPUT" 'has made disk'
+}
+
+test_the_qemu_of_rhel_is_found() {
+    local qemu host
+    qemu=$(command -v qemu-system-x86_64)
+    host="mount -t tmpfs -o mode=755 rhel /usr/libexec; cp $qemu /usr/libexec/qemu-kvm; cover $qemu ''"
+    is "$(finding "$host" qemu-system-x86_64)" 'ok /usr/libexec/qemu-kvm null'
 }
 
 test_a_missing_program_gets_this_distributions_command_also_from_up() {

@@ -26,27 +26,13 @@ make_postgres() {
     tar -C "$root" -cf "$FIXTURES/postgres.tar" .
 }
 
-# Debian 13's virtiofsd, with its own libraries, so that it runs on any host.
-make_rust_server() {
-    local folder=$FIXTURES/rust-virtiofsd
-    copy_programs "$1" "$folder/root" /usr/libexec/virtiofsd
-    mkdir -p "$folder/bin" "$folder/lib"
-    find "$folder/root" -type f -exec cp {} "$folder/lib" \;
-    cat >"$folder/bin/virtiofsd" <<END
-#!/usr/bin/sh
-exec $folder/lib/ld-linux-x86-64.so.2 --library-path $folder/lib $folder/lib/virtiofsd "\$@"
-END
-    chmod +x "$folder/bin/virtiofsd"
-}
-
 make_programs() {
     local debian=$FIXTURES/debian
-    mmdebstrap --quiet --variant=extract --include=postgresql-17,virtiofsd \
+    mmdebstrap --quiet --variant=extract --include=postgresql-17 --keyring=/usr/share/keyrings/debian-archive-keyring.gpg \
         --setup-hook="sed -i /-security/d $debian/etc/apt/sources.list" trixie "$debian"
     [ -e "$debian/lib" ] || ln -s usr/lib "$debian/lib"
     [ -e "$debian/lib64" ] || ln -s usr/lib64 "$debian/lib64"
     make_postgres "$debian"
-    make_rust_server "$debian"
     rm -rf --one-file-system "$debian"
 }
 
@@ -70,7 +56,7 @@ fixtures_stop() { first_yard down --all && first_yard daemon stop; }
 
 make_image() {
     as_tester mkdir -p "$SCRATCH/tester/first/.git"
-    first_yard up
+    YARD_ACCEL=${NEED_KVM:+kvm} first_yard up
     fixtures_stop
 }
 

@@ -15,7 +15,7 @@ sandbox_make() {
     install -m 666 /dev/null "$SCRATCH/results"
     install -d -o "$TESTER_ID" -g "$TESTER_ID" "$SCRATCH/tester"
     # The checkout may lie where the user cannot go.
-    mount --bind . "$ROOT"
+    mount --rbind . "$ROOT"
     touch /etc/subuid /etc/subgid
     cover /etc/passwd "tester:x:$TESTER_ID:$TESTER_ID::$SCRATCH/tester:/bin/bash"
     cover /etc/group "tester:x:$TESTER_ID:"

@@ -29,6 +29,7 @@ static const char *const fixes[][3] = {
      "sudo apt-get install qemu-system-common"},
     {"ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"", "qemu-img", "sudo dnf install qemu-img"},
     {"ID=arch", "mmdebstrap", "yard image import"},
+    {"ID=fedora", "debian-archive-keyring", "sudo dnf install debian-keyring"},
     {"ID=unheard-of", "qemu-img", "install qemu-img"},
 };
 

@@ -26,6 +26,7 @@ int main(void)
     add_text_tests(tests);
     add_config_tests(tests);
     add_backend_tests(tests);
+    add_host_tests(tests);
     add_policy_tests(tests);
     add_inspect_tests(tests);
     add_stream_tests(tests);

@@ -12,6 +12,7 @@
 void add_text_tests(TCase *tests);
 void add_config_tests(TCase *tests);
 void add_backend_tests(TCase *tests);
+void add_host_tests(TCase *tests);
 void add_policy_tests(TCase *tests);
 void add_inspect_tests(TCase *tests);
 void add_stream_tests(TCase *tests);

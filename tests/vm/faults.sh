@@ -6,7 +6,7 @@ export PATH=$WORK/sanitized/bin:$PATH
 
 set_up() {
     mkdir -p "$WORK/sanitized/bin"
-    cp "$ROOT"/build/{yard,yard-agent,yard-jail,asan/yardd} "$WORK/sanitized/bin"
+    cp "$ROOT"/build/{yard,yard-agent,yard-jail,yard-keeper,asan/yardd} "$WORK/sanitized/bin"
     ln -s "$ROOT/templates" "$WORK/sanitized/templates"
     project app 'network: {mode: allowlist, allow: [site.test]}'
 }

@@ -33,6 +33,16 @@ test_ports_work_without_ipv6() {
     is "$(fetch 127.0.0.1:7100) $(yard ports --json | jq -c '.[0].host_addresses')" 'four ["127.0.0.1"]'
 }
 
+test_a_run_sees_into_a_file_system_that_is_mounted_in_the_repo() {
+    attach app
+    mkdir inner
+    mount -t tmpfs inner inner
+    echo within >inner/file
+    exits 0 yard run -- sh -c 'echo changed >>inner/file; cat inner/file' || true
+    umount inner
+    has "$OUTPUT" $'within\nchanged'
+}
+
 test_a_full_host_disk_is_named_and_loses_nothing() {
     attach app
     box 'echo whole >~/data; sync'

@@ -7,7 +7,7 @@ make_here() { make --silent -C "$ROOT" -o all "$@"; }
 
 set_up() {
     mkdir out
-    cp "$ROOT"/build/yard{,d,-agent,-jail,-tar} out
+    cp "$ROOT"/build/yard{,d,-agent,-jail,-keeper,-tar} out
     make_here deb OUT="$WORK/out"
     dpkg-deb --extract out/yard_*.deb root
 }
@@ -15,11 +15,20 @@ set_up() {
 test_install_and_uninstall_honour_prefix_and_destdir() {
     (umask 077 && make_here install prefix=/opt/y DESTDIR="$WORK/a stage")
     cd "a stage/opt/y"
-    has "$(cat lib/systemd/user/yardd.service)" ExecStart=/opt/y/bin/yardd
+    has "$(cat lib/systemd/user/yardd.service)" 'ExecStart="/opt/y/libexec/yard/yard-keeper" serve "/opt/y/bin/yardd"'
     ls share/man/man{1/yard.1,5/yard.yaml.5,8/yardd.8} share/{zsh/site-functions/_yard,fish/*/yard.fish,bash-completion/*/yard}
     is "$(find . ! -perm -o=r)" ''
     make_here uninstall prefix=/opt/y DESTDIR="$WORK/a stage"
     is "$(find . ! -type d)" ''
+}
+
+test_the_installed_completions_load() {
+    cd root/usr/share
+    has "$(bash -c '. bash-completion/completions/yard; complete -p yard')" _yard
+    has "$(fish --no-config -c 'source fish/vendor_completions.d/yard.fish; complete -C "yard snapshot re"')" restore
+    # shellcheck disable=SC2016
+    has "$(zsh -fc 'compdef() {}; compadd() { print -- ${(P)2} }; fpath=(zsh/vendor-completions); autoload _yard
+        words=(yard snapshot re) CURRENT=3 PREFIX=re; _yard')" restore
 }
 
 test_the_packages_dependencies_are_met_here() {

@@ -152,14 +152,9 @@ test_a_worktree_elsewhere_gets_git_once_trusted() {
     yard rm --force
 }
 
-test_the_rust_file_server_does_the_same() {
-    project rust
-    PATH=$FIXTURES/rust-virtiofsd/bin:$PATH up
-    has "$(tr '\0' ' ' <"/proc/$(part_pid file_server)/cmdline")" --shared-dir
-    box 'touch own given; podman unshare chown 999 given; ln -s own link'
+test_guest_root_makes_files_as_the_user() {
+    attach "$NAME"
     root_box 'touch by-root'
     box 'touch after'
-    is "$(stat -c %u own given by-root after | xargs)" "$UID 3000998 $UID $UID"
-    fails root_box 'touch .git/hooks/x'
-    yard rm --force
+    is "$(stat -c %u by-root after | xargs)" "$UID $UID"
 }

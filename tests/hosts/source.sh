@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016 # these scripts are for the host's shell
+# yard from its source, on a stock host and on one that is made to act like other distributions.
+
+# shellcheck source=tests/hosts/support/machine.sh
+. "$ROOT/tests/hosts/support/machine.sh"
+
+set_up() {
+    host_boot
+    on_host 'clone/build/yard image import image.tar.zst; clone/build/yard daemon stop; git init -q app'
+    # Ubuntu's kernel takes all capabilities from a user namespace, unless a profile names the
+    # program. Debian's has no such switch, but does the same to all that runs under this profile.
+    on_host 'sudo apparmor_parser --replace' <<'END'
+abi <abi/4.0>,
+profile like-ubuntu flags=(attach_disconnected) {
+  deny capability,
+  userns, network, signal, dbus, unix, mqueue, ptrace, mount, umount, pivot_root,
+  change_profile -> like-ubuntu,
+  /{,**} rwlkm,
+  /** pix,
+  /usr/bin/{sudo,newuidmap,newgidmap} ux,
+}
+END
+}
+
+like_ubuntu() { on_host "aa-exec -p like-ubuntu bash -ec '$1'"; }
+
+# finding NAME COMMAND_PREFIX: what a new daemon's doctor says of that.
+finding() {
+    on_host "yard daemon stop; ${2:-bash -c} 'yard doctor --json; yard daemon stop'" |
+        jq -r --arg name "$1" '.findings[] | select(.name == $name) | "\(.level) \(.detail) \(.fix)"'
+}
+
+test_under_ubuntus_restriction_doctor_and_up_give_the_command_and_the_demo_arranges_it() {
+    local fix="add '/home/me/clone/build/yard-jail'"
+    exits 1 like_ubuntu 'clone/build/yard doctor'
+    has "$OUTPUT" "$fix"
+    exits 1 like_ubuntu 'clone/build/yard -C app up'
+    has "$OUTPUT" "$fix"
+    lacks "$OUTPUT" Booting
+    on_host 'clone/build/yard daemon stop'
+    exits 0 like_ubuntu clone/scripts/demo
+    has "$OUTPUT" 'Installing an AppArmor profile'
+    has "$OUTPUT" 'Hello from a container'
+}
+
+test_the_demo_runs_in_a_clone() {
+    on_host 'sudo clone/templates/host/apparmor-profile remove clone/build/yard-jail'
+    exits 0 on_host clone/scripts/demo
+    has "$OUTPUT" 'Hello from a container'
+    has "$OUTPUT" kvm
+    lacks "$OUTPUT" 'AppArmor'
+    is "$(hypervisor_pids)" ''
+}
+
+test_make_install_with_another_prefix_runs_the_main_job() {
+    on_host 'cd source; make; sudo make install'
+    is "$(on_host 'command -v yard')" /opt/yard/bin/yard
+    main_job_runs hello
+    on_host 'yard -C hello rm --force; yard daemon stop'
+    like_ubuntu 'yard -C app up; yard -C app down; yard daemon stop'
+}
+
+test_doctor_names_a_module_a_group_and_newgrp() {
+    on_host 'sudo modprobe --remove kvm_amd'
+    has "$(finding KVM)" 'sudo modprobe kvm_amd'
+    on_host 'sudo modprobe kvm_amd; sudo udevadm settle; sudo gpasswd --delete me kvm'
+    has "$(finding KVM)" 'sudo usermod -aG kvm'
+    has "$(finding KVM 'sudo usermod -aG kvm me; bash -c')" "joined the group of /dev/kvm after"
+    has "$(finding 'subordinate ids' 'sg kvm -c')" 'problem newuidmap refuses, because `newgrp`'
+    exits 1 on_host 'sg kvm -c "yard -C app up"'
+    has "$OUTPUT" 'newgrp'
+    lacks "$OUTPUT" 'booting cold'
+    on_host 'yard daemon stop'
+}
+
+test_a_profile_that_refuses_qemu_is_named() {
+    local profile='profile strict-qemu /usr/bin/qemu-system-x86_64 { }'
+    on_host 'sudo apparmor_parser --replace' <<<"$profile"
+    exits 1 on_host 'yard doctor'
+    has "$OUTPUT" "aa-complain 'strict-qemu'"
+    exits 1 on_host 'yard -C app up'
+    has "$OUTPUT" "aa-complain 'strict-qemu'"
+    on_host 'yard daemon stop; sudo apparmor_parser --remove' <<<"$profile"
+}
+
+test_uninstall_stops_the_vms_and_leaves_nothing() {
+    on_host 'yard -C app up'
+    on_host 'sudo make -C source uninstall'
+    is "$(hypervisor_pids)" ''
+    is "$(on_host 'find /opt/yard ! -type d; ls /etc/apparmor.d | grep yard || true')" ''
+}

@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016 # these scripts are for the guest's shell
+# A short pass through all that depends on the versions of QEMU, libvirt and virtiofsd.
+
+set_up() {
+    project app
+    cp -r "$ROOT"/examples/hello/* .
+    up
+}
+
+libvirt() { virsh --quiet --connect "qemu+unix:///session?socket=$YARD_HOME/run/lv/libvirt/libvirt-sock" "$@"; }
+
+test_compose_verify_and_run() {
+    attach app
+    is "$(status .start)" warm
+    box 'docker compose up --wait web'
+    has "$(fetch localhost:8080)" 'Hello from a container'
+    yard verify
+    is "$(yard run -- sh -c 'echo changed >>site/index.html; tail -n 1 site/index.html')" changed
+    fails grep changed site/index.html
+    box 'docker compose down'
+}
+
+test_owners_and_guarded_folders_hold() {
+    attach app
+    box 'touch own given; podman unshare chown 999 given'
+    is "$(stat -c %u own given | xargs)" "$UID 3000998"
+    fails root_box 'touch .git/hooks/x'
+    has "$OUTPUT" 'Read-only file system'
+}
+
+test_a_live_snapshot_is_put_back() {
+    attach app
+    box 'echo first >~/word'
+    yard snapshot save one
+    box 'echo second >~/word'
+    yard snapshot restore --force one
+    is "$(box 'cat ~/word')" first
+}
+
+test_qemu_may_lock_no_memory_and_so_keeps_from_io_uring() {
+    attach app
+    is "$(prlimit --pid "$(part_pid hypervisor)" --memlock --output SOFT --noheadings | xargs)" 0
+}
+
+test_the_power_button_stops_containers_and_the_vm_and_loses_nothing() {
+    attach app
+    box 'podman --remote run -d -v "$PWD:/w" localhost/busybox sh -c "trap \"touch /w/asked; exit\" TERM; touch /w/begun; sleep 600 & wait"'
+    eventually test -e begun
+    box 'echo just-written >~/word'
+    libvirt shutdown "$(libvirt list --name)" --mode acpi
+    eventually state_is stopped
+    ls asked
+    lacks "$(yard logs)" crashed
+    is "$(box 'cat ~/word')" just-written
+}
+
+test_after_a_power_cut_the_first_status_says_stopped() {
+    attach app
+    local pids=("$(daemon_pid)" "$(part_pid hypervisor)" "$(part_pid file_server)") id pid
+    id=$(status .project.id)
+    kill -9 "${pids[@]}"
+    for pid in "${pids[@]}"; do eventually is_gone "$pid"; done
+    sed -i 's/"boot_id": "./"boot_id": "x/' "$YARD_HOME/projects/$id/runtime.json"
+    : >"$YARD_HOME/projects/$id/yard.log"
+    state_is stopped
+    lacks "$(yard logs)" stopping
+}
+
+test_a_disk_that_a_failed_first_start_left_small_gets_the_default_size() {
+    project struck
+    yard trust
+    mkdir "$YARD_HOME/projects/$(status .project.id)/disk1"
+    cp "$YARD_CACHE"/images/*/seed.qcow2 "$YARD_HOME/projects/$(status .project.id)/disk1/data.qcow2"
+    is "$(box 'df -BG --output=size ~' | tail -n 1 | tr -dc 0-9)" 99
+    yard rm --force
+}
