@@ -27,7 +27,7 @@ AS_IF([test $with_libvirt != no], [
     AC_DEFINE([WITH_LIBVIRT], [1], [the libvirt backend is built])
 ])
 
-PKG_CHECK_MODULES([HTTP], [libllhttp >= 9.1], [AC_DEFINE([HAVE_LLHTTP], [1], [llhttp parses HTTP])], [
+PKG_CHECK_MODULES([HTTP], [libllhttp >= 9], [AC_DEFINE([HAVE_LLHTTP], [1], [llhttp parses HTTP])], [
     AC_CHECK_LIB([http_parser], [http_parser_execute], [HTTP_LIBS=-lhttp_parser],
                  [AC_MSG_ERROR([yard needs llhttp or http-parser; scripts/setup installs one])])
 ])

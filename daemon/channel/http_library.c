@@ -5,8 +5,6 @@
 void http_library_start(http_library_parser *parser, const http_library_settings *settings)
 {
     llhttp_init(parser, HTTP_REQUEST, settings);
-    /* Servers take lines that end in a bare line feed, so those must be read as HTTP here too. */
-    llhttp_set_lenient_optional_cr_before_lf(parser, 1);
 }
 
 bool http_library_parse(http_library_parser *parser, const http_library_settings *settings,

@@ -58,26 +58,49 @@ static int on_complete(http_library_parser *parser)
     return http_library_pause(parser);
 }
 
+static const http_library_settings settings = {
+    .on_url = on_url,
+    .on_header_field = on_field,
+    .on_header_value = on_value,
+    .on_headers_complete = on_head,
+    .on_body = on_body,
+    .on_message_complete = on_complete,
+};
+
+static bool parse(struct http_reader *reader, const char *data, size_t length, size_t *used)
+{
+    *used = 0;
+    return !length || http_library_parse(&reader->parser, &settings, data, length, used);
+}
+
+/* The head goes in a line at a time, which shows exactly where it ends. */
+static bool parse_head(struct http_reader *reader, const char *data, size_t length, size_t *used)
+{
+    const char *line_end = memchr(data, '\n', length);
+    if (!line_end)
+        return parse(reader, data, length, used);
+    const size_t before = (size_t)(line_end - data);
+    if (!parse(reader, data, before, used))
+        return false;
+    /* Servers take a line feed alone as a line's end, and llhttp does not. */
+    const struct buffer *head = &reader->head;
+    const bool has_return =
+        before ? data[before - 1] == '\r' : head->length && head->data[head->length - 1] == '\r';
+    const char *ending = has_return ? "\n" : "\r\n";
+    const bool parsed = parse(reader, ending, strlen(ending), used);
+    *used = before + 1;
+    return parsed;
+}
+
 enum http_piece http_reader_feed(struct http_reader *reader, const char *data, size_t length,
                                  size_t *used)
 {
-    static const http_library_settings settings = {
-        .on_url = on_url,
-        .on_header_field = on_field,
-        .on_header_value = on_value,
-        .on_headers_complete = on_head,
-        .on_body = on_body,
-        .on_message_complete = on_complete,
-    };
     if (!reader->parser.data) {
         http_library_start(&reader->parser, &settings);
         reader->parser.data = reader;
     }
-    /* The head goes in a line at a time, which shows exactly where it ends. */
     const bool in_head = !reader->head_done;
-    const char *line_end = in_head ? memchr(data, '\n', length) : NULL;
-    const size_t offered = line_end ? (size_t)(line_end - data) + 1 : length;
-    const bool parsed = http_library_parse(&reader->parser, &settings, data, offered, used);
+    const bool parsed = (in_head ? parse_head : parse)(reader, data, length, used);
     if (!parsed || (in_head && reader->head.length > HEAD_LIMIT)) {
         reader->head_done = !in_head;
         *used = 0;

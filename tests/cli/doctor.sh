@@ -84,6 +84,19 @@ test_the_qemu_of_rhel_is_found() {
     is "$(finding "$host" qemu-system-x86_64)" 'ok /usr/libexec/qemu-kvm null'
 }
 
+# Debian has no virtqemud. Its libvirtd stands in, with the QEMU driver alone and the other's socket.
+test_a_host_with_split_libvirt_daemons_starts_a_vm() {
+    install -D "$(command -v libvirtd)" "$WORK/split/real"
+    install /dev/stdin "$WORK/split/virtqemud" <<END
+#!/bin/sh
+/usr/bin/ln -sf libvirt-sock "\$XDG_RUNTIME_DIR/libvirt/virtqemud-sock"
+exec $WORK/split/real "\$@"
+END
+    exits 0 on_host "cover $(command -v libvirtd) ''; PATH=\$PATH:$WORK/split" 'yard doctor'
+    has "$OUTPUT" "$WORK/split/virtqemud"
+    has "$OUTPUT" 'it started warm'
+}
+
 test_a_missing_program_gets_this_distributions_command_also_from_up() {
     local host
     host="cover $(command -v qemu-img) ''; cover /etc/os-release ID=fedora"

@@ -9,7 +9,7 @@ stand_in() {
 
 # A PATH with no package manager, on which whatever runs as root is only noted.
 bare_system() {
-    rm -rf "$WORK/bin" "$WORK/as-root"
+    rm -rf "${WORK:?}/bin" "$WORK/as-root"
     mkdir "$WORK/bin"
     ln -s /usr/bin/{dirname,uname,id,sort,nproc,cat} "$WORK/bin"
     stand_in sudo "echo \"\$*\" >>$WORK/as-root"

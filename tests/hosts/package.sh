@@ -45,9 +45,9 @@ user_manager_stopped_since() { on_host "sudo journalctl --since @$1 -u user@1000
 
 # Stays logged out for longer than logind keeps the service manager of a user who has left.
 stay_logged_out() {
-    on_host 'sudo systemd-run --quiet --collect sh -c "sleep 25; touch /run/waited"; sudo rm -f /run/waited'
-    sleep 30
-    on_host 'until [ -e /run/waited ]; do sleep 1; done'
+    local mark=waited-$RANDOM
+    on_host "sudo systemd-run --quiet --collect sh -c 'sleep 15; echo $mark >/dev/console'"
+    eventually grep "$mark" "$WORK/console"
 }
 
 test_vms_have_a_scope_of_their_own_and_outlive_the_last_logout() {

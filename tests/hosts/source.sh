@@ -31,7 +31,7 @@ finding() {
         jq -r --arg name "$1" '.findings[] | select(.name == $name) | "\(.level) \(.detail) \(.fix)"'
 }
 
-test_under_ubuntus_restriction_doctor_and_up_give_the_command_and_the_demo_arranges_it() {
+test_under_ubuntus_restriction_doctor_and_up_give_the_command_and_setup_arranges_it() {
     local fix="add '/home/me/clone/build/yard-jail'"
     exits 1 like_ubuntu 'clone/build/yard doctor'
     has "$OUTPUT" "$fix"
@@ -39,9 +39,10 @@ test_under_ubuntus_restriction_doctor_and_up_give_the_command_and_the_demo_arran
     has "$OUTPUT" "$fix"
     lacks "$OUTPUT" Booting
     on_host 'clone/build/yard daemon stop'
-    exits 0 like_ubuntu clone/scripts/demo
+    exits 0 like_ubuntu clone/scripts/setup
     has "$OUTPUT" 'Installing an AppArmor profile'
-    has "$OUTPUT" 'Hello from a container'
+    exits 0 like_ubuntu 'clone/build/yard doctor; clone/build/yard daemon stop'
+    has "$OUTPUT" 'with accelerator kvm and tier vm'
 }
 
 test_the_demo_runs_in_a_clone() {
@@ -58,7 +59,7 @@ test_make_install_with_another_prefix_runs_the_main_job() {
     is "$(on_host 'command -v yard')" /opt/yard/bin/yard
     main_job_runs hello
     on_host 'yard -C hello rm --force; yard daemon stop'
-    like_ubuntu 'yard -C app up; yard -C app down; yard daemon stop'
+    like_ubuntu '/opt/yard/libexec/yard/yard-jail --try-ids'
 }
 
 test_doctor_names_a_module_a_group_and_newgrp() {

@@ -47,8 +47,9 @@ root_pivot() {
 # root_enter ROOT [FOLDER ITS_PATH_INSIDE]… -- COMMAND…: it has this machine's network and /tmp.
 root_enter() {
     local file
+    # Replacing a file would undo what another run has mounted on it.
     for file in /etc/hosts /etc/resolv.conf /etc/ssl/certs/ca-certificates.crt; do
-        cp --remove-destination "$file" "$1$file"
+        cmp --silent "$file" "$1$file" || cp --remove-destination "$file" "$1$file"
     done
     unshare --mount env PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 \
         bash -ec "$(declare -f root_pivot); root_pivot \"\$@\"" bash "$@"

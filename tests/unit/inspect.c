@@ -32,6 +32,9 @@ static const struct {
     {BYTES("GET / H\0TP/1.1\r\n\r\n"), "a.test", 80, false},
     {BYTES("GET / HTTP/1.0\nHost: a.test\n\n"), "a.test", 80, true},
     {BYTES("GET / HTTP/1.0\nHost: b.test\n\n"), "a.test", 8080, false},
+    {BYTES("GET / HTTP/1.1\r\nHost: a.test\r\nX: y\rContent-Length: 32\r\n\r\nGET / "
+           "HTTP/1.1\r\nHost: b.test\r\n\r\n"),
+     "a.test", 80, false},
     {BYTES("GET key\r\n"), "a.test", 6379, true},
     {BYTES("\0\0\0\x08\x04\xd2\x16\x2f"), "a.test", 5432, true},
 };

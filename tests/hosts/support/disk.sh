@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2016 # these scripts are for an inner shell
 # The disk of a stock host. Its user `me` has sudo and is in the kvm group, and has at home:
 #
 #   yard.deb        this checkout's package
@@ -29,6 +30,7 @@ disk_offer_emulator() {
 disk_forget_emulator() { [ -z "${OWN_EMULATOR:-}" ] || echo -1 >"$OWN_EMULATOR"; }
 
 settle_system() {
+    echo 'w /sys/kernel/mm/transparent_hugepage/shmem_enabled - - - - always' >"$HOST_ROOT/etc/tmpfiles.d/huge-pages.conf"
     [ ! -e "$HOST_ROOT/home/me" ] || return 0
     printf '[Match]\nName=en*\n[Network]\nDHCP=ipv4\n' >"$HOST_ROOT/etc/systemd/network/wire.network"
     echo '/dev/vda / ext4 defaults 0 0' >"$HOST_ROOT/etc/fstab"

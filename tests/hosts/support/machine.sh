@@ -1,8 +1,10 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2016 # these scripts are for an inner shell
 # The stock host, as the tests see it. Each test file has a fresh copy of the disk.
 #
 # QEMU emulates a CPU with virtualisation, and the host's kernel runs real KVM on that. It has one
-# CPU, since nested guests have failed on more.
+# CPU, since nested guests have failed on more. Each exit from a nested guest takes about a
+# millisecond, so the host's shared memory has huge pages, which spare it many.
 
 export PATIENCE=900
 
