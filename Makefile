@@ -6,16 +6,17 @@ CONFIGURED ?= build
 
 all:
 
-ifeq ($(filter clean distclean configure,$(MAKECMDGOALS)),)
+ifneq ($(filter-out clean distclean configure,$(or $(MAKECMDGOALS),all)),)
 include $(CONFIGURED)/config.mk
 endif
 
 configure: configure.ac
 	mkdir -p build
 	aclocal --output=build/aclocal.m4
+	autoheader -I build --force
 	autoconf -I build --force
 
-$(CONFIGURED)/config.mk: configure config.mk.in config.h.in
+$(CONFIGURED)/config.mk: configure config.mk.in
 	mkdir -p $(@D)
 	cd $(@D) && "$(CURDIR)/configure" --quiet $(CONFIGURE_FLAGS)
 	touch $@
@@ -114,13 +115,14 @@ include packaging/rules.mk
 print-compile-flags:
 	@echo $(COMPILE_FLAGS) '-DHELPERS_FOLDER=""' '-DTEMPLATES_FOLDER=""'
 
-# It keeps what configure was told.
+# It keeps what configure was told. Only build/ is known to hold nothing of the user's.
 clean:
-	rm -rf $(addprefix $(OUT)/,obj *.a yard yardd yard-* yard_* unit-tests watch-events bench-load \
-		asan fuzz plain macos deb dist)
+	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan fuzz plain macos deb dist))
+	rm -f $(addprefix $(OUT)/,common.a host.a yard yardd yard-agent yard-jail yard-keeper yard-tar \
+		unit-tests watch-events bench-load)
 
 distclean: clean
-	rm -rf $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)
+	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)
 	rm -rf $(if $(filter build,$(CONFIGURED)),build config.log config.status autom4te.cache)
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)

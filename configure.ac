@@ -1,4 +1,4 @@
-AC_INIT([yard], [0.1.0])
+AC_INIT([yard], [0.2.0])
 AC_CONFIG_SRCDIR([cli/main.c])
 AC_PROG_CC
 AC_CHECK_TOOL([AR], [ar])
@@ -43,6 +43,7 @@ AS_IF([test "$srcdir" = .], [
     AC_CONFIG_HEADERS([build/config.h:config.h.in])
     AC_CONFIG_FILES([build/config.mk:config.mk.in])
 ], [
+    AS_CASE([$PWD], [*" "*], [AC_MSG_ERROR([make cannot build in a folder whose path has a space])])
     AC_CONFIG_HEADERS([config.h:config.h.in])
     AC_CONFIG_FILES([config.mk Makefile:packaging/elsewhere.mk.in])
 ])

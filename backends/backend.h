@@ -110,8 +110,6 @@ struct backend {
 
     /* Adds findings on what it needs of the host. */
     void (*examine)(const struct backend_needs *needs, json_t *findings, const struct task *task);
-    /* Adds findings on what may have made a start fail, and is no problem if none does. */
-    void (*explain)(const struct error *failure, json_t *findings, const struct task *task);
     /* `kernel` is for trying whether a guest really runs. */
     int (*probe)(enum accelerator wanted, const char *kernel, struct backend_host *host,
                  const struct task *task, struct error *error);

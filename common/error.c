@@ -8,7 +8,8 @@
 static const char *const code_names[] = {
     [ERROR_FAILED] = "failed",       [ERROR_USAGE] = "usage",         [ERROR_CONFIG] = "config",
     [ERROR_UNTRUSTED] = "untrusted", [ERROR_CANCELLED] = "cancelled", [ERROR_PROTOCOL] = "protocol",
-    [ERROR_BUSY] = "busy",           [ERROR_UNHEARD] = "unheard",     [ERROR_SETUP] = "failed",
+    [ERROR_BUSY] = "busy",           [ERROR_UNHEARD] = "unheard",     [ERROR_GUEST] = "failed",
+    [ERROR_SETUP] = "failed",
 };
 
 /* Arguments may point into the error itself, so the text is made aside. */

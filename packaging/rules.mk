@@ -1,4 +1,4 @@
-# Installing and packaging. The folders are configure's, and `make install` takes them too.
+# Installing and packaging. The folders are configure's; `make install` also takes `prefix`.
 helpers = $(libexecdir)/yard
 templates = $(datadir)/yard
 manual = $(mandir)/man$(subst .,,$(suffix $(1)))/$(1)
@@ -46,7 +46,7 @@ uninstall:
 dist: configure
 	rm -rf $(OUT)/dist && mkdir -p $(OUT)/dist/yard-$(VERSION)
 	git ls-files -z | tar --null -T - -c | tar -C $(OUT)/dist/yard-$(VERSION) -x
-	cp configure $(OUT)/dist/yard-$(VERSION)
+	cp configure config.h.in $(OUT)/dist/yard-$(VERSION)
 	tar -C $(OUT)/dist --owner=0 --group=0 -czf $(OUT)/yard-$(VERSION).tar.gz yard-$(VERSION)
 
 deb: all

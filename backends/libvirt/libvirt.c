@@ -92,8 +92,10 @@ static int start(const struct machine *machine, const struct task *task, struct 
     AUTO_FREE char *emulator = service_emulator(run);
     AUTO_FREE char *xml = domain_xml(machine, name, emulator);
     AUTO_DOMAIN virDomainPtr domain = virDomainCreateXML(connection, xml, VIR_DOMAIN_START_PAUSED);
-    if (!domain)
-        return service_error(error, "cannot start the VM");
+    if (!domain) {
+        service_error(error, "cannot start the VM");
+        return security_module_explain(task, error);
+    }
     if (machine->template && warm_load(domain, machine, task, error) < 0)
         return -1;
     if (virDomainResume(domain) < 0)
@@ -117,7 +119,8 @@ static int share(const struct machine *machine, uint64_t *file_limit, const stru
         return 0;
     AUTO_FREE char *said = file_server_complaints(machine->folder);
     service_error(error, "cannot share the folders");
-    return program_quote(error, said);
+    program_quote(error, said);
+    return security_module_explain(task, error);
 }
 
 static int save(const struct machine *machine, const char *template, const struct task *task,
@@ -178,7 +181,6 @@ const struct backend libvirt_backend = {
                     BACKEND_READONLY_SHARES | BACKEND_GUARDED_FOLDERS | BACKEND_GUEST_ROOT |
                     BACKEND_WARM_START | BACKEND_SNAPSHOTS | BACKEND_AGENT,
     .examine = examine_host,
-    .explain = security_module_explain,
     .probe = accelerator_probe,
     .start = start,
     .share = share,

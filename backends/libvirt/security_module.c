@@ -5,15 +5,12 @@
 
 #include "backends/libvirt/file_server.h"
 #include "backends/libvirt/service.h"
-#include "common/advice.h"
 #include "common/escape.h"
 #include "common/os/file.h"
-#include "common/os/path.h"
 #include "common/places.h"
 #include "common/text.h"
 
 #define PROFILES "/sys/kernel/security/apparmor/policy/profiles"
-#define FINDING_NAME "security profile"
 
 static bool holds(const char *path, const char *expected)
 {
@@ -51,20 +48,18 @@ char *security_module_advise_namespaces(void)
                        quoted_script, quoted_jail);
 }
 
-static void blame_profile(json_t *findings, const char *profile, const char *confined)
+static int blame_profile(const char *profile, const char *confined, struct error *error)
 {
-    AUTO_FREE char *detail =
-        text_format("the AppArmor profile %s confines %s, and may be the cause", profile, confined);
     AUTO_FREE char *quoted = escape_sh(profile);
-    AUTO_FREE char *fix = text_format("`sudo journalctl -k -g DENIED` shows what it refuses; allow "
-                                      "that in the profile, or run `sudo aa-complain %s`",
-                                      quoted);
-    advice_add_finding(findings, FINDING_NAME, FINDING_PROBLEM, detail, fix);
+    return error_hint(error,
+                      "the AppArmor profile %s confines %s; `sudo journalctl -k -g DENIED` shows "
+                      "what it refuses. Allow that in the profile, or run `sudo aa-complain %s`",
+                      profile, confined, quoted);
 }
 
 struct search {
     const json_t *programs;
-    json_t *findings;
+    struct error *error;
 };
 
 static int examine_profile(void *context, const char *profiles, const char *entry)
@@ -76,7 +71,7 @@ static int examine_profile(void *context, const char *profiles, const char *entr
     AUTO_FREE char *name = file_text(name_path);
     AUTO_FREE char *program = file_text(program_path);
     if (holds(mode_path, "enforce") && json_has_text(search->programs, program))
-        blame_profile(search->findings, name, program);
+        return blame_profile(name, program, search->error);
     return 0;
 }
 
@@ -89,23 +84,22 @@ static void add_program(json_t *programs, char *path)
     free(path);
 }
 
-void security_module_explain(const struct error *failure, json_t *findings, const struct task *task)
+int security_module_explain(const struct task *task, struct error *error)
 {
     struct error ignored;
     json_auto_t *programs = json_array();
     add_program(programs, places_program("yard-jail"));
     add_program(programs, service_find_qemu(task, &ignored));
     add_program(programs, file_server_find(task));
-    file_each(PROFILES, examine_profile, &(struct search){programs, findings});
-
-    if (!strstr(failure->message, "Permission denied"))
-        return;
+    if (file_each(PROFILES, examine_profile, &(struct search){programs, error}) != 0)
+        return -1;
+    if (!strstr(error->message, "Permission denied"))
+        return -1;
     AUTO_FREE char *profile = own_profile();
     if (profile)
-        blame_profile(findings, profile, "yardd");
+        return blame_profile(profile, "yardd", error);
     if (holds("/sys/fs/selinux/enforce", "1"))
-        advice_add_finding(findings, FINDING_NAME, FINDING_PROBLEM,
-                           "SELinux is enforcing, and may be the cause",
-                           "`sudo ausearch -m avc -ts recent` shows what it refused, and "
-                           "`audit2allow` makes a rule from that");
+        return error_hint(error, "SELinux is enforcing; `sudo ausearch -m avc -ts recent` shows "
+                                 "what it refused, and `audit2allow` makes a rule from that");
+    return -1;
 }

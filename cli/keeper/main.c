@@ -53,8 +53,11 @@ static int serve(const char *daemon)
     const struct scope guard = {.description = "yard's guard, which stops the VMs in order",
                                 .keeper_arguments = PROGRAM_ARGUMENTS("guard", daemon, cgroup),
                                 .stops_before = path_name(cgroup)};
+    /* Only the guard keeps it, so the lock lasts as long as there is one. */
+    int lock = systemd_lock_own_cgroup();
     if (scope_start(&guard) < 0)
         perror("cannot start yard's guard");
+    memory_close_at(&lock);
     return become(daemon);
 }
 

@@ -7,12 +7,11 @@
 #include "common/digest.h"
 #include "common/os/process.h"
 #include "common/os/system.h"
-#include "common/os/systemd.h"
 #include "common/text.h"
 
 static _Noreturn void become_scope(const struct scope *scope)
 {
-    const char *arguments[16] = {
+    const char *arguments[20] = {
         "systemd-run",
         geteuid() == 0 ? "--system" : "--user",
         "--scope",
@@ -20,7 +19,9 @@ static _Noreturn void become_scope(const struct scope *scope)
         "--collect",
         /* Otherwise systemd stops the whole scope when the kernel kills one VM for its memory. */
         "--property=Delegate=yes",
-        text_format("--unit=" SYSTEMD_SCOPE_PREFIX "%s.scope", digest_random(12).text),
+        /* A user's service manager itself gets two minutes to stop. */
+        "--property=TimeoutStopSec=110",
+        text_format("--unit=yard-%s.scope", digest_random(12).text),
         text_format("--description=%s", scope->description),
     };
     const char **next = arguments;
@@ -29,7 +30,7 @@ static _Noreturn void become_scope(const struct scope *scope)
     /* Units stop in the reverse of their order. Stopping yardd's service must leave the VMs. */
     if (scope->stops_before)
         *next++ = text_format("--property=After=%s", scope->stops_before);
-    if (scope->stops_before && !text_equal(scope->stops_before, SYSTEMD_SERVICE))
+    if (scope->stops_before && text_ends(scope->stops_before, ".scope"))
         *next++ = text_format("--property=PartOf=%s", scope->stops_before);
     *next++ = system_own_program();
     for (const char *const *argument = scope->keeper_arguments; *argument; argument++)

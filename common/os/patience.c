@@ -17,10 +17,14 @@ struct patience patience_begin(int worker, int timeout_ms)
                              .counted_until = clock_now()};
 }
 
+int patience_worker(const struct task *task)
+{
+    return task && task->needs[0].loss ? task->needs[0].handle : PATIENCE_NO_WORKER;
+}
+
 struct patience patience_of_task(const struct task *task, int timeout_ms)
 {
-    const bool needs_one = task && task->needs[0].loss;
-    return patience_begin(needs_one ? task->needs[0].handle : PATIENCE_NO_WORKER, timeout_ms);
+    return patience_begin(patience_worker(task), timeout_ms);
 }
 
 bool patience_is_over(struct patience *patience)

@@ -25,7 +25,8 @@ struct patience {
 
 /* `worker` is a process handle, which is borrowed. `timeout_ms` may be TASK_FOREVER. */
 struct patience patience_begin(int worker, int timeout_ms);
-/* The same, for the first process that the task needs, if any. */
+/* The first process that the task needs, if any; and a time-out that follows it. */
+int patience_worker(const struct task *task);
 struct patience patience_of_task(const struct task *task, int timeout_ms);
 bool patience_is_over(struct patience *patience);
 /* As task_wait. */

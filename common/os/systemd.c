@@ -1,9 +1,11 @@
 #include "common/os/systemd.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "common/os/file.h"
-#include "common/os/path.h"
 #include "common/text.h"
 
 bool systemd_runs(void)
@@ -23,10 +25,17 @@ char *systemd_own_cgroup(void)
     return text_copy("");
 }
 
-bool systemd_has_own_unit(void)
+int systemd_lock_own_cgroup(void)
 {
     AUTO_FREE char *cgroup = systemd_own_cgroup();
-    const char *unit = path_name(cgroup);
-    return text_equal(unit, SYSTEMD_SERVICE) ||
-           (text_starts(unit, SYSTEMD_SCOPE_PREFIX) && text_ends(unit, ".scope"));
+    const int fd = open(cgroup, O_RDONLY);
+    flock(fd, LOCK_SH);
+    return fd;
+}
+
+bool systemd_is_guarded(void)
+{
+    AUTO_FREE char *cgroup = systemd_own_cgroup();
+    AUTO_CLOSE int fd = open(cgroup, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }

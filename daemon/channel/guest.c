@@ -57,15 +57,16 @@ static int open_stream(const struct guest *guest, const char *target, const stru
     return opening.fd;
 }
 
-static void connect_on_loop(void *link)
+static void connect_on_loop(void *context)
 {
-    if (!link_is_up(link))
-        link_connect(link);
+    const struct guest *guest = context;
+    if (!link_is_up(guest->link))
+        link_connect(guest->link, patience_worker(guest->task));
 }
 
 void guest_connect(const struct guest *guest)
 {
-    loop_call(connect_on_loop, guest->link);
+    loop_call(connect_on_loop, (void *)guest);
 }
 
 struct pointing {
@@ -128,7 +129,7 @@ int guest_call_end(const struct guest *guest, int fd, json_t **result, struct er
     if (!json_is_object(reply))
         return error_fail(error, "the VM's agent broke off");
     if (json_at(reply, "error"))
-        return error_set(error, ERROR_SETUP, "in the VM: %s", json_text(reply, "error"));
+        return error_set(error, ERROR_GUEST, "in the VM: %s", json_text(reply, "error"));
     if (result)
         *result = json_incref(reply);
     return 0;

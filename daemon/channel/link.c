@@ -1,5 +1,6 @@
 #include "daemon/channel/link.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -35,6 +36,7 @@ struct port {
     struct buffer greeting;
     struct digest_text nonce;
     struct timer *timer;
+    struct patience silence; /* since the last ping */
     unsigned failures;
     unsigned greetings; /* since the last that was answered */
 };
@@ -42,6 +44,7 @@ struct port {
 struct link {
     char *folder, *console_log;
     json_t *access;
+    int worker;
     const struct link_handler *handler;
     void *context;
     struct port ports[CHANNEL_PORT_COUNT];
@@ -131,7 +134,10 @@ static void on_timer(void *context)
     struct port *port = context;
     if (port->mux && mux_ping(port->mux)) {
         port->failures = 0;
+        port->silence = patience_begin(port->link->worker, HEARTBEAT_MS);
         timer_set(port->timer, HEARTBEAT_MS);
+    } else if (port->mux && !patience_is_over(&port->silence)) {
+        timer_set(port->timer, GREETING_MS);
     } else if (port->mux) {
         on_lost(port, "it is silent");
     } else {
@@ -168,6 +174,7 @@ struct link *link_new(const char *machine_folder, const char *console_log,
     struct link *link = memory_new(sizeof(*link));
     *link = (struct link){.folder = text_copy(machine_folder),
                           .console_log = text_copy(console_log),
+                          .worker = PATIENCE_NO_WORKER,
                           .handler = handler,
                           .context = context};
     link->console_rest = timer_new(resume_console, link);
@@ -177,11 +184,12 @@ struct link *link_new(const char *machine_folder, const char *console_log,
     return link;
 }
 
-void link_connect(struct link *link)
+void link_connect(struct link *link, int worker)
 {
     static const struct stream_handler console_handler = {on_console, close_console, NULL,
                                                           close_console};
     link_disconnect(link);
+    link->worker = fcntl(worker, F_DUPFD_CLOEXEC, 0);
     AUTO_FREE char *path = machine_console_socket(link->folder);
     const int fd = io_connect(path, IO_NONBLOCKING);
     if (fd >= 0) {
@@ -221,6 +229,7 @@ void link_disconnect(struct link *link)
 {
     json_replace(&link->access, NULL);
     close_console(link);
+    memory_close_at(&link->worker);
     for (size_t i = 0; i < CHANNEL_PORT_COUNT; i++) {
         hang_up(&link->ports[i]);
         link->ports[i].failures = 0;

@@ -15,7 +15,8 @@ struct link_handler {
 
 struct link *link_new(const char *machine_folder, const char *console_log,
                       const struct link_handler *handler, void *context);
-void link_connect(struct link *link);
+/* `worker` is a handle on the guest's process, as in patience.h. The link keeps a copy. */
+void link_connect(struct link *link, int worker);
 /*
  * For a guest with no agent: until link_disconnect, "engine" streams go to the `socket` of
  * `access`. If that has a `socket_stamp`, a later socket at the same path does not count.

@@ -4,6 +4,7 @@
 
 #include "backends/backend.h"
 #include "common/net/policy.h"
+#include "common/os/file.h"
 #include "common/os/host.h"
 #include "common/os/path.h"
 #include "common/os/system.h"
@@ -228,6 +229,24 @@ json_t *plan_make(const struct project *project, const struct trusted *trusted,
         fit_to_owner(plan, project, error) < 0)
         return NULL;
     return json_incref(plan);
+}
+
+json_t *plan_throwaway(const json_t *plan, bool overlay)
+{
+    json_t *copy = json_deep_copy(plan), *shares = json_at(copy, "shares");
+    json_object_del(copy, "ports");
+    json_object_set_new(copy, "idle", json_integer(0));
+    json_object_set_new(copy, "overlay", json_boolean(overlay));
+    for (size_t index = json_array_size(shares); overlay && index-- > 0;) {
+        json_t *share = json_array_get(shares, index);
+        /* The worktrees folder is made at a project's first start, and this VM makes nothing. */
+        if (!file_exists(json_text(share, "path")))
+            json_array_remove(shares, index);
+        else if (json_flag(share, "writable"))
+            json_object_update_new(share, json_pack("{sb sb s[] s[]}", "writable", false, "overlay",
+                                                    true, "pinned", "readonly"));
+    }
+    return copy;
 }
 
 static void add_rules(struct policy *policy, const json_t *rules, enum policy_effect effect)

@@ -30,6 +30,8 @@ int plan_apply_variables(json_t *plan, const struct task *task, struct error *er
 /* Blocks, and changes nothing. */
 json_t *plan_make(const struct project *project, const struct trusted *trusted,
                   const struct task *task, struct error *error);
+/* A copy for a throwaway VM, which has no ports and never sleeps. Blocks. */
+json_t *plan_throwaway(const json_t *plan, bool overlay);
 /* Adds a rule, or the members of a set, to `rules`. */
 int plan_expand_rule(const json_t *plan, const char *rule, json_t *rules, struct error *error);
 /* Fills an empty policy from the plan's network. */

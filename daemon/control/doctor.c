@@ -4,12 +4,10 @@
 #include "common/text.h"
 #include "daemon/config/plan.h"
 #include "daemon/control/operations.h"
-#include "daemon/host/diagnosis.h"
 #include "daemon/host/findings.h"
 #include "daemon/store/data_disk.h"
+#include "daemon/store/grants.h"
 #include "daemon/store/runs.h"
-
-#define TRIAL "trial VM"
 
 /* A config that still needs approval must not choose an image for the trial. */
 static bool awaits_trust(const struct request *request)
@@ -45,8 +43,8 @@ static json_t *choose_plan(struct request *request, json_t *findings, struct err
     return json_incref(plan);
 }
 
-/* The plan's image and size, so that `up` can use the same template; and nothing else of it. */
-static json_t *plan_trial(const json_t *plan, const struct project *project)
+/* The plan's image and size, so that `up` can use the same template, on an empty folder. */
+static json_t *plan_empty_trial(const json_t *plan, const struct project *project)
 {
     static const char *const kept[] = {"backend", "accel", "cpus", "memory", "isolation", "images"};
     json_t *trial =
@@ -58,69 +56,67 @@ static json_t *plan_trial(const json_t *plan, const struct project *project)
     return trial;
 }
 
-/* Starts a throwaway VM on an empty folder. `facts` gets those of the running machine. */
-static int run_trial(const struct request *request, const json_t *plan, json_t **facts,
-                     struct error *error)
+/* Starts a throwaway VM, removes it, and adds a finding on how that went. */
+static void run_trial(const struct request *request, const struct project *project, json_t *plan,
+                      json_t *grants, json_t *findings)
 {
-    struct project project = {.disposable = true};
-    text_store(project.id, sizeof(project.id), digest_random(PROJECT_ID_LENGTH).text);
-    AUTO_FREE char *folder = project_file(&project, "trial");
-    text_store(project.path, sizeof(project.path), folder);
-    if (file_make_folders(folder, 0700, error) < 0)
-        return -1;
-
-    json_auto_t *trial = plan_trial(plan, &project);
-    AUTO_VM struct vm *vm = vm_acquire(&project);
-    vm_configure(vm, trial, NULL, request->settings);
-    const int result = vm_pursue(vm, VM_UP, &request->task, error);
-    json_auto_t *known = vm_describe(vm);
-    *facts = json_incref(json_at(known, "facts"));
-
-    struct error ignored;
-    vm_pursue(vm, VM_REMOVE, NULL, &ignored);
-    runs_remove(project.id, &ignored);
-    return result;
-}
-
-static void examine_trial(const struct request *request, const json_t *plan, json_t *findings)
-{
+    static const char name[] = "trial VM";
     struct error failure;
-    json_auto_t *facts = NULL;
-    if (run_trial(request, plan, &facts, &failure) < 0) {
-        advice_add_finding(findings, TRIAL, FINDING_PROBLEM, failure.message,
+    AUTO_VM struct vm *vm = vm_acquire(project);
+    vm_configure(vm, plan, grants, request->settings);
+    if (vm_pursue(vm, VM_UP, &request->task, &failure) < 0) {
+        advice_add_finding(findings, name, FINDING_PROBLEM, failure.message,
                            *failure.hint ? failure.hint
                                          : "`yard up` fails in the same way until this is mended");
-        diagnosis_explain(plan, &failure, findings, &request->task);
-        return;
+    } else {
+        json_auto_t *known = vm_describe(vm);
+        AUTO_FREE char *detail = text_format(
+            "it started %s, with accelerator %s and tier %s", json_text(known, "facts.start"),
+            json_text(known, "facts.accel"), json_text(known, "facts.isolation.tier"));
+        advice_add_finding(findings, name, FINDING_OK, detail, NULL);
     }
-    AUTO_FREE char *detail =
-        text_format("it started %s, with accelerator %s and tier %s", json_text(facts, "start"),
-                    json_text(facts, "accel"), json_text(facts, "isolation.tier"));
-    advice_add_finding(findings, TRIAL, FINDING_OK, detail, NULL);
+    vm_pursue(vm, VM_REMOVE, NULL, &failure);
+    runs_remove(project->id, &failure);
 }
 
-/* The trial has none of the project's own packages, scripts or data. */
-static void examine_last_start(const struct request *request, json_t *findings)
+/* With `as_project`, it has the project's packages, scripts and network, as `yard run` would. */
+static int examine_trial(const struct request *request, const json_t *plan, bool as_project,
+                         json_t *findings, struct error *error)
 {
-    json_auto_t *known = request->vm ? vm_describe(request->vm) : NULL;
-    if (!text_equal(json_text(known, "state"), "failed"))
-        return;
-    AUTO_FREE char *detail = text_format("it has failed: %s", json_text(known, "reason"));
-    advice_add_finding(findings, "this project's VM", FINDING_WARNING, detail,
-                       "run `yard up` again; `yard logs` shows more");
+    struct project project = request->project;
+    project.disposable = true;
+    text_store(project.id, sizeof(project.id), digest_random(PROJECT_ID_LENGTH).text);
+    AUTO_FREE char *empty = project_file(&project, "trial");
+    if (!as_project)
+        text_store(project.path, sizeof(project.path), empty);
+    json_auto_t *trial = as_project ? plan_throwaway(plan, true) : plan_empty_trial(plan, &project);
+    json_auto_t *grants = as_project ? grants_read(&request->project, error) : json_array();
+    if (!grants || file_make_folders(empty, 0700, error) < 0)
+        return -1;
+    run_trial(request, &project, trial, grants, findings);
+    return 0;
 }
 
 int operation_doctor(struct request *request, struct error *error)
 {
-    json_auto_t *on_config = json_array();
-    json_auto_t *plan = choose_plan(request, on_config, error);
+    json_auto_t *on_project = json_array();
+    json_auto_t *plan = choose_plan(request, on_project, error);
     if (!plan)
         return -1;
     json_t *findings = findings_gather(plan, &request->task);
-    if (!findings_first_problem(findings) && backend_can(backend_of(plan), BACKEND_AGENT))
-        examine_trial(request, plan, findings);
-    json_array_extend(findings, on_config);
-    examine_last_start(request, findings);
     json_object_set_new(request->result, "backend", json_string(backend_of(plan)->name));
-    return json_object_set_new(request->result, "findings", findings);
+    json_object_set_new(request->result, "findings", findings);
+
+    json_auto_t *known = request->vm ? vm_describe(request->vm) : NULL;
+    const bool has_failed = text_equal(json_text(known, "state"), "failed");
+    if (has_failed)
+        advice_add_finding(on_project, "the last start", FINDING_WARNING,
+                           json_text(known, "reason"),
+                           "run `yard up` again; `yard logs` shows more");
+    const bool can_try =
+        !findings_first_problem(findings) && backend_can(backend_of(plan), BACKEND_AGENT);
+    if (can_try &&
+        examine_trial(request, plan, has_failed && plan == request->plan, findings, error) < 0)
+        return -1;
+    return json_array_extend(findings, on_project);
 }

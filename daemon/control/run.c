@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "daemon/channel/tap.h"
+#include "daemon/config/plan.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/server.h"
 #include "daemon/store/data_disk.h"
@@ -53,22 +54,7 @@ static int narrow_network(const struct request *request, json_t *plan, struct er
 
 static int make_plan(struct run *run, struct error *error)
 {
-    const bool overlay = !json_flag(run->request->message, "write");
-    run->plan = json_deep_copy(run->request->plan);
-    json_object_del(run->plan, "ports");
-    json_object_set_new(run->plan, "idle", json_integer(0));
-    json_object_set_new(run->plan, "overlay", json_boolean(overlay));
-    size_t index;
-    json_t *share;
-    json_array_foreach (json_at(run->plan, "shares"), index, share) {
-        if (overlay && json_flag(share, "writable"))
-            json_object_update_new(share, json_pack("{sb sb s[] s[]}", "writable", false, "overlay",
-                                                    true, "pinned", "readonly"));
-    }
-    /* The worktrees folder is made at a project's first start, and a run makes nothing. */
-    for (index = json_array_size(json_at(run->plan, "shares")); overlay && index-- > 0;)
-        if (!file_exists(json_text(json_array_get(json_at(run->plan, "shares"), index), "path")))
-            json_array_remove(json_at(run->plan, "shares"), index);
+    run->plan = plan_throwaway(run->request->plan, !json_flag(run->request->message, "write"));
     if (backend_require(backend_of(run->plan), BACKEND_SNAPSHOTS, "`yard run`", error) < 0)
         return -1;
     return narrow_network(run->request, run->plan, error);

@@ -1,6 +1,5 @@
 #include "daemon/host/diagnosis.h"
 
-#include "backends/backend.h"
 #include "daemon/host/findings.h"
 
 int diagnosis_check(const json_t *plan, const struct task *task, struct error *error)
@@ -14,19 +13,11 @@ int diagnosis_check(const json_t *plan, const struct task *task, struct error *e
                       json_text(problem, "name"), json_text(problem, "fix"));
 }
 
-void diagnosis_explain(const json_t *plan, const struct error *failure, json_t *findings,
-                       const struct task *task)
-{
-    if (backend_of(plan)->explain)
-        backend_of(plan)->explain(failure, findings, task);
-}
-
 void diagnosis_advise(const json_t *plan, const struct task *task, struct error *error)
 {
     if (*error->hint || (error->code != ERROR_FAILED && error->code != ERROR_SETUP))
         return;
     json_auto_t *findings = findings_gather(plan, task);
-    diagnosis_explain(plan, error, findings, task);
     const json_t *problem = findings_first_problem(findings);
     if (problem)
         error_hint(error, "`yard doctor` finds a problem with %s (%s): %s",

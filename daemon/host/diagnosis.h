@@ -6,8 +6,5 @@
 
 /* For before long work: fails with ERROR_SETUP if there is a problem among the host's findings. */
 int diagnosis_check(const json_t *plan, const struct task *task, struct error *error);
-/* Adds a finding for each likely cause of a failed start that shows only by that failure. */
-void diagnosis_explain(const json_t *plan, const struct error *failure, json_t *findings,
-                       const struct task *task);
 /* Gives a failed start the fix for the host's first problem, unless it has a hint already. */
 void diagnosis_advise(const json_t *plan, const struct task *task, struct error *error);

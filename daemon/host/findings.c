@@ -142,13 +142,13 @@ static void examine_tool(json_t *findings, const struct instance_driver *driver,
 
 static void examine_shutdown(json_t *findings)
 {
-    if (systemd_has_own_unit())
+    if (systemd_is_guarded())
         advice_add_finding(findings, "shutdown", FINDING_OK, "systemd has the VMs stopped in order",
                            NULL);
     else if (systemd_runs())
         advice_add_finding(findings, "shutdown", FINDING_WARNING,
-                           "yardd has no scope of its own, so a logout or a shutdown may cut its "
-                           "VMs off as a power cut would",
+                           "yardd has no scope and guard of its own, so a logout or a shutdown may "
+                           "cut its VMs off as a power cut would",
                            "run `sudo loginctl enable-linger $USER`, then `yard down --all` and "
                            "`yard daemon stop`");
 }

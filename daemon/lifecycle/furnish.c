@@ -51,6 +51,14 @@ static int weigh_isolation(struct job *job, const json_t *identity, struct error
     return 0;
 }
 
+/* The agent has refused something that is the project's, and would after a cold boot too. */
+static int blame_project(struct error *error)
+{
+    if (error->code == ERROR_GUEST)
+        error->code = ERROR_SETUP;
+    return -1;
+}
+
 static int mount_shares(struct job *job, const struct machine *machine, struct error *error)
 {
     uint64_t file_limit;
@@ -66,7 +74,7 @@ static int mount_shares(struct job *job, const struct machine *machine, struct e
         json_pack("{sb sO ss sO sI}", "disposable", job->project.disposable, "shares",
                   json_at(job->plan, "shares"), "project", job->project.path, "guest_only",
                   json_at(job->plan, "share.guestOnly"), "file_limit", (json_int_t)file_limit);
-    return guest_call(&job->guest, "shares", request, NULL, error);
+    return guest_call(&job->guest, "shares", request, NULL, error) < 0 ? blame_project(error) : 0;
 }
 
 int furnish_guest(struct job *job, const struct materials *materials, const struct machine *machine,
@@ -86,17 +94,25 @@ int furnish_guest(struct job *job, const struct materials *materials, const stru
     AUTO_CLOSE int firewall_call =
         guest_call_begin(guest, "firewall", json_pack("{ss}", "ruleset", job->ruleset), error);
     json_auto_t *files = project_files(job, materials);
-    if (disk_call < 0 || firewall_call < 0 || weigh_isolation(job, identity, error) < 0 ||
-        guest_call_end(guest, disk_call, &disk, error) < 0 ||
-        guest_call(guest, "files", json_incref(files), NULL, error) < 0 ||
-        guest_call(guest, "engine-release", json_pack("{sb}", "reconfigured", forward_agent), NULL,
-                   error) < 0 ||
-        mount_shares(job, machine, error) < 0 ||
-        guest_call_end(guest, firewall_call, &firewall, error) < 0 ||
-        setup_confirm_firewall(firewall, &job->ruleset_mark, &job->firewall, error) < 0 ||
-        (forward_agent &&
-         guest_call(guest, "ssh-agent", json_pack("{sb}", "enabled", true), NULL, error) < 0) ||
-        setup_await_engine(guest, guest->timeout_ms, error) < 0)
+    if (disk_call < 0 || firewall_call < 0 || weigh_isolation(job, identity, error) < 0)
+        return -1;
+    if (guest_call_end(guest, disk_call, &disk, error) < 0)
+        return blame_project(error);
+    if (guest_call(guest, "files", json_incref(files), NULL, error) < 0)
+        return -1;
+    json_t *release = json_pack("{sb}", "reconfigured", forward_agent);
+    if (guest_call(guest, "engine-release", release, NULL, error) < 0)
+        return -1;
+    if (mount_shares(job, machine, error) < 0)
+        return -1;
+    if (guest_call_end(guest, firewall_call, &firewall, error) < 0)
+        return blame_project(error);
+    if (setup_confirm_firewall(firewall, &job->ruleset_mark, &job->firewall, error) < 0)
+        return -1;
+    if (forward_agent &&
+        guest_call(guest, "ssh-agent", json_pack("{sb}", "enabled", true), NULL, error) < 0)
+        return -1;
+    if (setup_await_engine(guest, guest->timeout_ms, error) < 0)
         return -1;
     json_object_set_new(job->facts, "containers", json_boolean(json_flag(disk, "containers")));
     return json_flag(disk, "ready") ? 0 : setup_run(guest, "first-use", error);

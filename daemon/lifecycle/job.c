@@ -104,8 +104,9 @@ int job_adopt(struct job *job, struct error *error)
 {
     AUTO_CLOSE int hypervisor = job->backend->watch(job->machine_folder, MACHINE_HYPERVISOR);
     AUTO_CLOSE int file_server = job->backend->watch(job->machine_folder, MACHINE_FILE_SERVER);
+    const struct task watching = setup_steady_task(hypervisor);
     if (hypervisor >= 0)
-        guest_connect(&job->guest);
+        guest_connect(&(struct guest){.link = job->guest.link, .task = &watching});
     if (hypervisor >= 0 && file_server >= 0)
         return job_check(job, error);
     task_report(&job->task, TASK_NOTICE, "the VM's %s ended while yardd was away",
@@ -139,7 +140,6 @@ static int wind_down(const struct job *job, bool only_if_idle, struct error *err
                       error) < 0)
             task_report(&job->task, TASK_NOTICE, "not every container stopped: %s", error->message);
     }
-    guest.timeout_ms = CONTAINERS_MS;
     return guest_call(&guest, "disk-freeze", json_pack("{sb}", "frozen", true), NULL, error);
 }
 

@@ -43,14 +43,6 @@ struct order {
     const struct materials *materials;
 };
 
-/* A cold boot does without these steps, and so is still worth trying. */
-static int blame_template(struct error *error, const char *step)
-{
-    if (error->code == ERROR_SETUP)
-        error->code = ERROR_FAILED;
-    return error_wrap(error, "%s", step);
-}
-
 static int warm_and_save(struct workshop *workshop, const char *draft, struct error *error)
 {
     const struct guest *guest = &workshop->guest;
@@ -58,9 +50,9 @@ static int warm_and_save(struct workshop *workshop, const char *draft, struct er
     if (setup_run(guest, "warm-up", error) < 0)
         return -1;
     if (guest_call(guest, "disk-close", NULL, NULL, error) < 0)
-        return blame_template(error, "cannot release the data disk");
+        return error_wrap(error, "cannot release the data disk");
     if (guest_call(guest, "engine-park", NULL, NULL, error) < 0)
-        return blame_template(error, "cannot hold podman before its storage");
+        return error_wrap(error, "cannot hold podman before its storage");
     /* The agent gets a moment to see the hang-up, so that clones begin by waiting for a greeting.
      */
     guest_disconnect(guest);

@@ -49,7 +49,7 @@ test_the_demo_runs_in_a_clone() {
     on_host 'sudo clone/templates/host/apparmor-profile remove clone/build/yard-jail'
     exits 0 on_host clone/scripts/demo
     has "$OUTPUT" 'Hello from a container'
-    has "$OUTPUT" kvm
+    lacks "$OUTPUT" emulat
     lacks "$OUTPUT" 'AppArmor'
     is "$(hypervisor_pids)" ''
 }

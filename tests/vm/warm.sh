@@ -48,6 +48,8 @@ test_provision_scripts_run_at_each_start_and_a_failing_one_fails_up() {
     exits 1 yard restart
     has "$OUTPUT" 'the cause'
     state_is failed
+    exits 1 yard doctor
+    has "$OUTPUT" 'problem  trial VM             provision script 1 failed'
     yard rm --force
 }
 

@@ -39,7 +39,7 @@ host_pull_plug() {
 
 tear_down() { host_pull_plug; }
 
-install_package() { on_host "sudo apt-get install -qq -y --reinstall ./$1"; }
+install_package() { on_host "sudo apt-get install -qq -y ./$1"; }
 
 # The main job, in a copy of the example. It must run under KVM.
 main_job_runs() {
