@@ -134,19 +134,35 @@ static char *fetch(const json_t *entry, const struct task *task, struct error *e
     return folder;
 }
 
+static bool suits_host(const json_t *entry)
+{
+    return text_equal(json_text(entry, "arch"), host_architecture()->name);
+}
+
+int image_check_sources(const json_t *sources, struct error *error)
+{
+    if (!json_array_size(sources) || !host_architecture())
+        return 0;
+    for (size_t i = 0; i < json_array_size(sources); i++)
+        if (suits_host(json_array_get(sources, i)))
+            return 0;
+    return error_set(error, ERROR_CONFIG, "images: none is for this host, which is %s",
+                     host_architecture()->name);
+}
+
 char *image_obtain(const json_t *sources, const struct task *task, struct error *error)
 {
     if (!json_array_size(sources) || !host_architecture()) {
         char *imported = cache_find(task, "images", IMPORTED);
         return imported ? imported : obtain_built(false, task, error);
     }
-    error_set(error, ERROR_CONFIG, "images: none is for this host, which is %s",
-              host_architecture()->name);
+    if (image_check_sources(sources, error) < 0)
+        return NULL;
     bool tried = false;
     size_t index;
     json_t *entry;
     json_array_foreach (sources, index, entry) {
-        if (!text_equal(json_text(entry, "arch"), host_architecture()->name))
+        if (!suits_host(entry))
             continue;
         if (tried)
             task_report(task, TASK_NOTICE, "%s", error->message);

@@ -13,6 +13,8 @@
 #define IMAGE_KEYRING_PACKAGE "debian-archive-keyring"
 #define IMAGE_KEYRING "/usr/share/keyrings/debian-archive-keyring.gpg"
 
+/* Refuses a config's `images` if none of them is for this host. */
+int image_check_sources(const json_t *sources, struct error *error);
 /* The image that a config's `images` asks for, else the default, fetched or built on first use. */
 char *image_obtain(const json_t *sources, const struct task *task, struct error *error);
 /* One that image_obtain could give without long work, or NULL. */

@@ -80,9 +80,8 @@ static void examine_image(json_t *findings, const json_t *plan, const char *imag
     struct subordinate_ids ids;
     AUTO_FREE char *builder = program_find(task, "mmdebstrap");
     const json_t *named = json_at(plan, "images");
-    bool suits = false;
-    for (size_t i = 0; i < json_array_size(named); i++)
-        suits |= text_equal(json_text(json_array_get(named, i), "arch"), host_architecture()->name);
+    struct error ignored;
+    const bool suits = image_check_sources(named, &ignored) == 0;
     if (json_array_size(named))
         advice_add_finding(findings, "guest image", suits ? FINDING_OK : FINDING_PROBLEM,
                            suits ? "the config names one"

@@ -53,6 +53,8 @@ static int check_accelerator(const struct job *job, const struct backend_host *h
 /* Getting an image takes minutes, so a host on which it could not run is found out first. */
 static int check_host_if_new(const struct job *job, struct error *error)
 {
+    if (image_check_sources(json_at(job->plan, "images"), error) < 0)
+        return -1;
     AUTO_FREE char *image = image_find(json_at(job->plan, "images"), &job->task);
     if (image)
         return 0;

@@ -1,11 +1,13 @@
 # shellcheck shell=bash
 # The real `podman machine`, as far as it goes with an empty disk image and no gvproxy.
-export YARD_BACKEND=podman XDG_RUNTIME_DIR=$WORK/run
+export YARD_BACKEND=podman XDG_RUNTIME_DIR=$WORK/run PATH=$WORK/helpers:$PATH
 SETTINGS=$HOME/.config/containers/containers.conf
 
 set_up() {
     mkdir -p "${SETTINGS%/*}" "$WORK/helpers"
     mkdir -m 700 "$XDG_RUNTIME_DIR"
+    # podman 5 asks for the time zone, and the real program fails where systemd does not run.
+    printf '#!/bin/sh\necho Timezone=UTC\n' | install /dev/stdin "$WORK/helpers/timedatectl"
     qemu-img create -q -f qcow2 "$WORK/empty.qcow2" 1G
     printf '[machine]\nimage = "%s"\n[engine]\nhelper_binaries_dir = ["%s"]\n' "$WORK/empty.qcow2" "$WORK/helpers" >"$SETTINGS"
 }

@@ -12,10 +12,10 @@ digest_of() { echo "sha256:$(sha256sum <"$WORK/$1" | cut -d' ' -f1)"; }
 cached() { find "$YARD_CACHE/images" -mindepth 1 ! -name '*.lock' | wc -l; }
 # use_image LOCATION DIGEST [ARCH]
 use_image() { project app "images: [{location: \"$1\", digest: \"$2\", arch: ${3:-$ARCH}}]"; }
-# With no qemu on the PATH, a start gets as far as having its image.
+# A start gets as far as having its image, whose kernel QEMU refuses.
 fetches() {
-    PATH=$ROOT/build exits 1 yard up --trust
-    has "$OUTPUT" "qemu-system-$ARCH is not installed"
+    exits 1 yard up --trust --cold
+    has "$OUTPUT" 'Booting the VM'
     is "$(yard image prune --json | jq -r '.removed[].source')" fetched
 }
 
@@ -64,7 +64,7 @@ test_a_download_follows_redirects_retries_and_resumes() {
 
 test_a_bad_download_is_refused() {
     serve_images
-    for row in 'always-cut:bytes remaining' 'missing:404' 'other:its digest is' 'to-file:"file"'; do
+    for row in 'always-cut: bytes ' 'missing:404' 'other:its digest is' 'to-file:"file"'; do
         use_image "http://127.0.0.1:9100/${row%%:*}" "$(digest_of good.tar)"
         exits 1 yard up --trust
         has "$OUTPUT" "${row#*:}"

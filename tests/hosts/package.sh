@@ -101,7 +101,7 @@ test_a_logout_that_kills_processes_stops_the_vms_in_order_unless_the_user_linger
     on_host 'sudo loginctl enable-linger me'
 }
 
-test_the_unit_takes_over_restarts_without_the_vms_and_stops_them_at_a_shutdown() {
+test_the_unit_takes_over_restarts_without_the_vms_and_stops_them_at_a_reboot() {
     local pid
     on_host 'sudo loginctl enable-linger me; yard -C second up'
     pid=$(hypervisor_pids)
@@ -114,7 +114,7 @@ test_the_unit_takes_over_restarts_without_the_vms_and_stops_them_at_a_shutdown()
     on_host 'systemctl --user restart yardd'
     eventually on_host 'yard daemon status'
     is "$(note) $(hypervisor_pids)" "taken-over $pid"
-    on_host 'yard -C second box -- sh -c "echo under-the-unit >~/note"; sudo systemctl poweroff' || true
+    on_host 'yard -C second box -- sh -c "echo under-the-unit >~/note"; sudo systemctl reboot' || true
     eventually host_is_off
     host_boot
     eventually on_host 'yard daemon status'

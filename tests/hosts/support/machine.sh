@@ -14,6 +14,7 @@ on_host() {
         -o ConnectTimeout=120 me@127.0.0.1 "set -eo pipefail; export YARD_MEMORY=1GiB PATH=\$PATH:/opt/yard/bin:/usr/sbin; $1"
 }
 
+# QEMU ends when the host reboots, too.
 host_boot() {
     local machine=(qemu-system-x86_64 -machine q35 -cpu max) console=ttyS0
     if [ "$HOST_ARCHITECTURE" = arm64 ]; then
