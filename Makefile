@@ -123,7 +123,7 @@ clean:
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)
-	rm -rf $(if $(filter build,$(CONFIGURED)),build config.log config.status autom4te.cache)
+	rm -rf $(if $(filter build,$(CONFIGURED)),build config.log autom4te.cache)
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 

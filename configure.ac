@@ -48,3 +48,5 @@ AS_IF([test "$srcdir" = .], [
     AC_CONFIG_FILES([config.mk Makefile:packaging/elsewhere.mk.in])
 ])
 AC_OUTPUT
+dnl With this file at the top, configure would refuse to run in build/, where make runs it again.
+AS_IF([test "$srcdir" = .], [rm -f config.status])

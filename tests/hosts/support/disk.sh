@@ -52,7 +52,7 @@ build_copies() {
         make --silent deb >/dev/null
         mv build/yard_*.deb ../yard.deb
         cd ../source
-        [ -e config.status ] || { autoreconf --install && ./configure --quiet --prefix=/opt/yard; }
+        [ -e build/config.mk ] || { autoreconf --install && ./configure --quiet --prefix=/opt/yard; }
         make --silent --jobs "$(nproc)"'
 }
 
