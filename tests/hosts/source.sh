@@ -32,7 +32,7 @@ finding() {
 }
 
 test_under_ubuntus_restriction_doctor_and_up_give_the_command_and_setup_arranges_it() {
-    local fix="add '/home/me/clone/build/yard-jail'"
+    local fix='apparmor-profile add /home/me/clone/build/yard-jail'
     exits 1 like_ubuntu 'clone/build/yard doctor'
     has "$OUTPUT" "$fix"
     exits 1 like_ubuntu 'clone/build/yard -C app up'
@@ -79,9 +79,9 @@ test_a_profile_that_refuses_qemu_is_named() {
     local profile='profile strict-qemu /usr/bin/qemu-system-x86_64 { }'
     on_host 'sudo apparmor_parser --replace' <<<"$profile"
     exits 1 on_host 'yard doctor'
-    has "$OUTPUT" "aa-complain 'strict-qemu'"
+    has "$OUTPUT" 'aa-complain strict-qemu'
     exits 1 on_host 'yard -C app up'
-    has "$OUTPUT" "aa-complain 'strict-qemu'"
+    has "$OUTPUT" 'aa-complain strict-qemu'
     on_host 'yard daemon stop; sudo apparmor_parser --remove' <<<"$profile"
 }
 

@@ -68,10 +68,14 @@ test_after_a_power_cut_the_first_status_says_stopped() {
 }
 
 test_a_disk_that_a_failed_first_start_left_small_gets_the_default_size() {
-    project struck
-    yard trust
-    mkdir "$YARD_HOME/projects/$(status .project.id)/disk1"
-    cp "$YARD_CACHE"/images/*/seed.qcow2 "$YARD_HOME/projects/$(status .project.id)/disk1/data.qcow2"
+    project struck 'isolation: {minimum: vm}'
+    YARD_ACCEL=tcg exits 1 yard up
+    configure ''
+    local folder
+    folder=$YARD_HOME/projects/$(status .project.id)
+    ls "$folder/project.json"
+    mkdir "$folder/disk1"
+    cp "$(compgen -G "$YARD_CACHE/seeds/*-1/seed.qcow2" | head -n 1)" "$folder/disk1/data.qcow2"
     is "$(box 'df -BG --output=size ~' | tail -n 1 | tr -dc 0-9)" 99
     yard rm --force
 }
