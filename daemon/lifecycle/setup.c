@@ -24,7 +24,7 @@ const char *setup_loss(enum machine_part part)
 void setup_need(const struct backend *backend, const char *folder, enum machine_part part,
                 struct task *task)
 {
-    _Static_assert((int)MACHINE_PART_COUNT <= (int)TASK_NEED_LIMIT, "each part has a place");
+    _Static_assert(MACHINE_PART_COUNT - TASK_NEED_LIMIT <= 0, "each part has a place");
     task->needs[part] = (struct task_need){setup_loss(part), backend->watch(folder, part)};
 }
 

@@ -12,9 +12,13 @@ root_make() {
     echo "Making a root of Debian $suite for $architecture in $root"
     rm -rf --one-file-system "$root"
     mkdir -p "$root"
+    # A system behind a cache or a snapshot of the archive takes old indexes, and then so must its roots.
+    local fresh_only=true
+    eval "$(apt-config shell fresh_only Acquire::Check-Valid-Until/b)"
     # shellcheck disable=SC2016 # mmdebstrap expands $1
     mmdebstrap --quiet --variant=minbase --architectures="$architecture" --include="ca-certificates,git,$packages" \
         --keyring=/usr/share/keyrings/debian-archive-keyring.gpg --aptopt='Acquire::Retries "3"' \
+        --aptopt="Acquire::Check-Valid-Until \"$fresh_only\"" \
         --setup-hook='sed -i /-security/d "$1/etc/apt/sources.list"' "$suite" "$root"
     printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
     chmod +x "$root/usr/sbin/policy-rc.d"

@@ -64,8 +64,9 @@ START_TEST(time_counts_little_while_a_process_works_and_in_full_once_it_is_stopp
 {
     const int hour = 3600000;
     const pid_t child = fork();
-    while (child == 0)
-        continue;
+    if (child == 0)
+        for (;;)
+            continue;
     AUTO_CLOSE int worker = system_process_handle(child);
     while (!system_process_is_working(worker))
         continue;
