@@ -78,7 +78,7 @@ static void report_lines(const struct program *program, const struct task *task,
                          struct buffer *pending)
 {
     char *end;
-    while ((end = memchr(buffer_text(pending), '\n', pending->length))) {
+    while (pending->length && (end = memchr(pending->data, '\n', pending->length))) {
         *end = '\0';
         if (program->line)
             program->line(task, pending->data);

@@ -25,9 +25,12 @@ END
 
 like_ubuntu() { on_host "aa-exec -p like-ubuntu bash -ec '$1'"; }
 
-# finding NAME COMMAND_PREFIX: what a new daemon's doctor says of that.
+install_from_source() { on_host 'cd source; make; sudo make install'; }
+
+# finding NAME COMMAND_PREFIX: what a new daemon's doctor says of that. Emulation inside this host
+# would take hours, so KVM is insisted on.
 finding() {
-    on_host "yard daemon stop; ${2:-bash -c} 'yard doctor --json; yard daemon stop'" |
+    on_host "export YARD_ACCEL=kvm; yard daemon stop; ${2:-bash -c} 'yard doctor --json; yard daemon stop'" |
         jq -r --arg name "$1" '.findings[] | select(.name == $name) | "\(.level) \(.detail) \(.fix)"'
 }
 
@@ -55,7 +58,7 @@ test_the_demo_runs_in_a_clone() {
 }
 
 test_make_install_with_another_prefix_runs_the_main_job() {
-    on_host 'cd source; make; sudo make install'
+    install_from_source
     is "$(on_host 'command -v yard')" /opt/yard/bin/yard
     main_job_runs hello
     on_host 'yard -C hello rm --force; yard daemon stop'
@@ -63,6 +66,7 @@ test_make_install_with_another_prefix_runs_the_main_job() {
 }
 
 test_doctor_names_a_module_a_group_and_newgrp() {
+    install_from_source
     on_host 'sudo modprobe --remove kvm_amd'
     has "$(finding KVM)" 'sudo modprobe kvm_amd'
     on_host 'sudo modprobe kvm_amd; sudo udevadm settle; sudo gpasswd --delete me kvm'
@@ -77,6 +81,7 @@ test_doctor_names_a_module_a_group_and_newgrp() {
 
 test_a_profile_that_refuses_qemu_is_named() {
     local profile='profile strict-qemu /usr/bin/qemu-system-x86_64 { }'
+    install_from_source
     on_host 'sudo apparmor_parser --replace' <<<"$profile"
     exits 1 on_host 'yard doctor'
     has "$OUTPUT" 'aa-complain strict-qemu'
@@ -86,6 +91,7 @@ test_a_profile_that_refuses_qemu_is_named() {
 }
 
 test_uninstall_stops_the_vms_and_leaves_nothing() {
+    install_from_source
     on_host 'yard -C app up'
     on_host 'sudo make -C source uninstall'
     is "$(hypervisor_pids)" ''

@@ -41,17 +41,35 @@ settle_system() {
         useradd --create-home --shell /bin/bash --groups kvm me'
 }
 
-build_copies() {
-    in_stock_root 'cd /checkout
-        for copy in clone source; do
-            git init --quiet /home/me/$copy
-            git ls-files -z --cached --others --exclude-standard | rsync -a --from0 --files-from=- --ignore-missing-args . /home/me/$copy
-        done
-        cd /home/me/clone
-        scripts/setup
-        make --silent deb >/dev/null
-        mv build/yard_*.deb ../yard.deb
-        cd ../source
+copy_checkout() {
+    in_stock_root "git init --quiet /home/me/$1
+        git -C /checkout ls-files -z --cached --others --exclude-standard |
+            rsync -a --from0 --files-from=- --ignore-missing-args /checkout /home/me/$1"
+}
+
+# The root's own compiler would take half an hour under qemu-user.
+cross_compile() (
+    in_stock_root 'cd /home/me/clone && MAKEFLAGS=--dry-run scripts/setup >/dev/null'
+    apt-get install -qq -y --no-install-recommends gcc-aarch64-linux-gnu >/dev/null
+    cd "$HOST_ROOT/home/me/clone"
+    export PKG_CONFIG_SYSROOT_DIR=$HOST_ROOT PKG_CONFIG_LIBDIR=$HOST_ROOT/usr/lib/aarch64-linux-gnu/pkgconfig:$HOST_ROOT/usr/share/pkgconfig
+    ./configure --quiet --host=aarch64-linux-gnu "CC=aarch64-linux-gnu-gcc --sysroot=$HOST_ROOT"
+    make --silent --jobs "$(nproc)"
+)
+
+build_package() {
+    copy_checkout clone
+    if [ "$HOST_ARCHITECTURE" = arm64 ]; then
+        cross_compile
+    else
+        in_stock_root /home/me/clone/scripts/setup
+    fi
+    in_stock_root 'cd /home/me/clone && make --silent --old-file=all deb >/dev/null && mv build/yard_*.deb ../yard.deb'
+}
+
+build_source() {
+    copy_checkout source
+    in_stock_root 'cd /home/me/source
         [ -e build/config.mk ] || { autoreconf --install && ./configure --quiet --prefix=/opt/yard; }
         make --silent --jobs "$(nproc)"'
 }
@@ -90,7 +108,8 @@ disk_make() {
     disk_offer_emulator
     root_make "$HOST_ROOT" "$1" "$HOST_ARCHITECTURE" "$STOCK_PACKAGES,linux-image-cloud-$HOST_ARCHITECTURE"
     settle_system
-    build_copies
+    build_package
+    [[ $* != *source.sh* ]] || build_source
     [[ $* != *upgrade.sh* ]] || build_released
     build_image
     ssh-keygen -q -t ed25519 -N '' -f "$SCRATCH/key"
