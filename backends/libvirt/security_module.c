@@ -1,16 +1,19 @@
 #include "backends/libvirt/security_module.h"
 
-#include <stdlib.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "backends/libvirt/file_server.h"
 #include "backends/libvirt/service.h"
 #include "common/escape.h"
 #include "common/os/file.h"
+#include "common/os/process.h"
+#include "common/os/program.h"
 #include "common/places.h"
 #include "common/text.h"
-
-#define PROFILES "/sys/kernel/security/apparmor/policy/profiles"
 
 static bool holds(const char *path, const char *expected)
 {
@@ -18,12 +21,33 @@ static bool holds(const char *path, const char *expected)
     return text_equal(value, expected);
 }
 
-/* The name of the AppArmor profile that confines this process, or NULL. Caller frees. */
-static char *own_profile(void)
+/* The name of the AppArmor profile that confines a process, or NULL. Caller frees. */
+static char *profile_of(pid_t pid)
 {
-    AUTO_FREE char *label = file_text("/proc/self/attr/apparmor/current");
+    AUTO_FREE char *path = text_format("/proc/%d/attr/apparmor/current", pid);
+    AUTO_FREE char *label = file_text(path);
     const char *mode = strstr(label, " (enforce)");
     return mode ? text_slice(label, (size_t)(mode - label)) : NULL;
+}
+
+/* The same for a program. The kernel does not say what a profile attaches to, so it is started. */
+static char *profile_for(const char *program)
+{
+    posix_spawn_file_actions_t quiet;
+    posix_spawn_file_actions_init(&quiet);
+    posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&quiet, STDOUT_FILENO, STDERR_FILENO);
+    pid_t child;
+    const int failure =
+        posix_spawn(&child, program, &quiet, NULL,
+                    (char *const *)PROGRAM_ARGUMENTS(program, "--version"), environ);
+    posix_spawn_file_actions_destroy(&quiet);
+    if (failure)
+        return NULL;
+    char *profile = profile_of(child);
+    kill(child, SIGKILL);
+    process_reap(child);
+    return profile;
 }
 
 char *security_module_advise_namespaces(void)
@@ -36,7 +60,7 @@ char *security_module_advise_namespaces(void)
     }
     if (holds("/proc/sys/kernel/unprivileged_userns_clone", "0"))
         return text_copy("sudo sysctl kernel.unprivileged_userns_clone=1");
-    AUTO_FREE char *profile = own_profile();
+    AUTO_FREE char *profile = profile_of(getpid());
     if (!profile && !holds("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1"))
         return text_copy("if this is a container, start it with --privileged; a plain chroot "
                          "cannot have user namespaces");
@@ -57,48 +81,19 @@ static int blame_profile(const char *profile, const char *confined, struct error
                       profile, confined, quoted);
 }
 
-struct search {
-    const json_t *programs;
-    struct error *error;
-};
-
-static int examine_profile(void *context, const char *profiles, const char *entry)
-{
-    const struct search *search = context;
-    AUTO_FREE char *mode_path = text_format("%s/%s/mode", profiles, entry);
-    AUTO_FREE char *name_path = text_format("%s/%s/name", profiles, entry);
-    AUTO_FREE char *program_path = text_format("%s/%s/attach", profiles, entry);
-    AUTO_FREE char *name = file_text(name_path);
-    AUTO_FREE char *program = file_text(program_path);
-    if (holds(mode_path, "enforce") && json_has_text(search->programs, program))
-        return blame_profile(name, program, search->error);
-    return 0;
-}
-
-/* Owns `path`, which may be NULL. */
-static void add_program(json_t *programs, char *path)
-{
-    AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
-    if (real)
-        json_array_append_new(programs, json_string(real));
-    free(path);
-}
-
 int security_module_explain(const struct task *task, struct error *error)
 {
     struct error ignored;
-    json_auto_t *programs = json_array();
-    add_program(programs, places_program("yard-jail"));
-    add_program(programs, service_find_qemu(task, &ignored));
-    add_program(programs, file_server_find(task));
-    if (file_each(PROFILES, examine_profile, &(struct search){programs, error}) != 0)
-        return -1;
-    if (!strstr(error->message, "Permission denied"))
-        return -1;
-    AUTO_FREE char *profile = own_profile();
-    if (profile)
-        return blame_profile(profile, "yardd", error);
-    if (holds("/sys/fs/selinux/enforce", "1"))
+    AUTO_FREE char *qemu = service_find_qemu(task, &ignored);
+    AUTO_FREE char *server = file_server_find(task);
+    AUTO_FREE char *jail = places_program("yard-jail");
+    const char *const programs[] = {qemu, server, jail};
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        AUTO_FREE char *profile = programs[i] ? profile_for(programs[i]) : NULL;
+        if (profile)
+            return blame_profile(profile, programs[i], error);
+    }
+    if (strstr(error->message, "Permission denied") && holds("/sys/fs/selinux/enforce", "1"))
         return error_hint(error, "SELinux is enforcing; `sudo ausearch -m avc -ts recent` shows "
                                  "what it refused, and `audit2allow` makes a rule from that");
     return -1;

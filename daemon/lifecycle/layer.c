@@ -8,6 +8,7 @@
 #include "common/os/path.h"
 #include "common/os/program.h"
 #include "common/text.h"
+#include "daemon/host/diagnosis.h"
 #include "daemon/lifecycle/setup.h"
 #include "daemon/lifecycle/workshop.h"
 #include "provision/cache.h"
@@ -72,6 +73,8 @@ static int build(void *context, const char *draft, const struct task *task, stru
 {
     const struct order *order = context;
     json_auto_t *plan = network_plan(order);
+    if (diagnosis_check(order->job->plan, task, error) < 0)
+        return -1;
     task_report(task, TASK_STEP, "Building a layer with the project's packages and image scripts");
     return workshop_run(order->job, order->materials, plan, draft, install, error);
 }

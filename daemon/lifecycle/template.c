@@ -6,6 +6,7 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "daemon/host/diagnosis.h"
 #include "daemon/lifecycle/setup.h"
 #include "daemon/lifecycle/workshop.h"
 #include "provision/cache.h"
@@ -70,6 +71,8 @@ static int build(void *context, const char *draft, const struct task *task, stru
         return error_fail(error, "a template needs %s in the cache, and %s is free",
                           units_size(ROOM_NEEDED).text,
                           units_size(room.f_bavail * room.f_frsize).text);
+    if (diagnosis_check(order->job->plan, task, error) < 0)
+        return -1;
     task_report(task, TASK_STEP,
                 "Booting a template, from which later starts are quick (once for each VM size)");
     return workshop_run(order->job, order->materials, NULL, draft, warm_and_save, error);

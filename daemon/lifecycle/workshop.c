@@ -7,7 +7,6 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "daemon/egress/egress.h"
-#include "daemon/host/diagnosis.h"
 #include "daemon/lifecycle/seed.h"
 #include "daemon/lifecycle/setup.h"
 #include "daemon/store/data_disk.h"
@@ -69,8 +68,6 @@ char *workshop_new_folder(void)
 int workshop_run(const struct job *job, const struct materials *materials, json_t *plan,
                  const char *draft, workshop_function *work, struct error *error)
 {
-    if (diagnosis_check(job->plan, &job->task, error) < 0)
-        return -1;
     AUTO_FREE char *folder = workshop_new_folder();
     AUTO_FREE char *system = path_join(draft, "system.qcow2");
     AUTO_FREE char *data = path_join(draft, "scratch.qcow2");

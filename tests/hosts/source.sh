@@ -25,7 +25,7 @@ END
 
 like_ubuntu() { on_host "aa-exec -p like-ubuntu bash -ec '$1'"; }
 
-install_from_source() { on_host 'cd source; make; sudo make install'; }
+install_from_source() { on_host 'cd source; make --silent; sudo make --silent install'; }
 
 # finding NAME COMMAND_PREFIX: what a new daemon's doctor says of that. Emulation inside this host
 # would take hours, so KVM is insisted on.
@@ -83,11 +83,12 @@ test_a_profile_that_refuses_qemu_is_named() {
     local profile='profile strict-qemu /usr/bin/qemu-system-x86_64 { }'
     install_from_source
     on_host 'sudo apparmor_parser --replace' <<<"$profile"
+    # shellcheck disable=SC2064 # the variable is gone by then
+    trap "on_host 'yard daemon stop; sudo apparmor_parser --remove' <<<'$profile'" EXIT
     exits 1 on_host 'yard doctor'
     has "$OUTPUT" 'aa-complain strict-qemu'
     exits 1 on_host 'yard -C app up'
     has "$OUTPUT" 'aa-complain strict-qemu'
-    on_host 'yard daemon stop; sudo apparmor_parser --remove' <<<"$profile"
 }
 
 test_uninstall_stops_the_vms_and_leaves_nothing() {
