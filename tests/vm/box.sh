@@ -134,7 +134,7 @@ test_a_real_terminal_has_an_editor_resize_job_control_and_paste() {
     type_in C-c
     shows '^C'
     seq 30000 >"$WORK/paste"
-    type_in 'stty -echo; echo pas""te; cat >pasted; stty echo' Enter
+    type_in 'stty -echo; echo pas""te; cat >/tmp/pasted; cp /tmp/pasted .; stty echo' Enter
     shows $'\npaste'
     terminal load-buffer "$WORK/paste"
     terminal paste-buffer
