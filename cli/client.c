@@ -24,7 +24,8 @@
 
 enum {
     ATTEMPTS = 3,
-    START_MS = 20000,
+    /* Only for a yardd that lives and does not listen, as while a slow host loads it. */
+    START_MS = 200000,
     RETRY_MS = 2,
     RESPAWN_MS = 200
 };
