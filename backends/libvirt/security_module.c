@@ -1,9 +1,9 @@
 #include "backends/libvirt/security_module.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "backends/libvirt/file_server.h"
@@ -44,8 +44,10 @@ static char *profile_for(const char *program)
     posix_spawn_file_actions_destroy(&quiet);
     if (failure)
         return NULL;
+    /* Only now is it sure to have its profile, which it keeps until it is reaped. */
+    siginfo_t ending;
+    waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT);
     char *profile = profile_of(child);
-    kill(child, SIGKILL);
     process_reap(child);
     return profile;
 }

@@ -62,6 +62,7 @@ test_after_a_power_cut_the_first_status_says_stopped() {
     kill -9 "${pids[@]}"
     for pid in "${pids[@]}"; do eventually is_gone "$pid"; done
     sed -i 's/"boot_id": "./"boot_id": "x/' "$YARD_HOME/projects/$id/runtime.json"
+    sed -i 's/$/-of-another-boot/' "$YARD_HOME/run/m-$id"/*.pid
     : >"$YARD_HOME/projects/$id/yard.log"
     state_is stopped
     lacks "$(yard logs)" stopping
