@@ -46,10 +46,10 @@ test_under_ubuntus_restriction_doctor_and_up_give_the_command_and_setup_arranges
     has "$OUTPUT" 'Installing an AppArmor profile'
     exits 0 like_ubuntu 'clone/build/yard doctor; clone/build/yard daemon stop'
     has "$OUTPUT" 'with accelerator kvm and tier vm'
+    on_host 'sudo clone/templates/host/apparmor-profile remove clone/build/yard-jail'
 }
 
 test_the_demo_runs_in_a_clone() {
-    on_host 'sudo clone/templates/host/apparmor-profile remove clone/build/yard-jail'
     exits 0 on_host clone/scripts/demo
     has "$OUTPUT" 'Hello from a container'
     lacks "$OUTPUT" emulat
