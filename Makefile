@@ -1,5 +1,6 @@
 # `make` configures on first use and leaves the programs in build/.
-# `make OUT=build/asan SANITIZE=1` builds the same under ASan and UBSan.
+# `make OUT=build/asan SANITIZE=1` builds the same under ASan and UBSan,
+# and `make OUT=build/tsan THREAD_SANITIZE=1` under ThreadSanitizer.
 # For other options, run ./configure first; `make configure` writes that script.
 OUT ?= build
 CONFIGURED ?= build
@@ -26,7 +27,7 @@ objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 
 COMMON := $(filter-out common/os/system/%,$(call sources,common)) common/os/system/$(SYSTEM).c
 JAIL := $(call sources,backends/libvirt/jail)
-HOST := $(filter-out $(JAIL) daemon/main.c,$(call sources,daemon backends provision))
+HOST := $(filter-out $(JAIL) daemon/main.c,$(call sources,daemon egress backends config store provision model))
 TAR := $(call sources,cli/copy)
 UNITS := $(call sources,tests/unit)
 KEEPER := $(call sources,cli/keeper)
@@ -46,6 +47,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I$(CONFIGURED) -I. -pthread $(LIBRARY_CFLAGS:-I%=-isystem %)
 ifdef FUZZ
 MODE_FLAGS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+else ifdef THREAD_SANITIZE
+MODE_FLAGS := -O1 -fsanitize=thread
 else ifdef SANITIZE
 MODE_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 else
@@ -85,7 +88,7 @@ $(OUT)/yard-agent: $(call objects,$(call sources,guest)) $(OUT)/common.a
 	$(LINK) $(AGENT_LIBS) $(LOOP_LIBS) $(COMMON_LIBS)
 
 $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/common.a
-	$(LINK) $(COMMON_LIBS)
+	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
 $(OUT)/unit-tests: $(call objects,$(UNITS) guest/net/dns_message.c) $(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(HOST_LIBS) $(CHECK_LIBS)
@@ -117,7 +120,7 @@ print-compile-flags:
 
 # It keeps what configure was told. Only build/ is known to hold nothing of the user's.
 clean:
-	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan fuzz plain macos deb dist))
+	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
 	rm -f $(addprefix $(OUT)/,common.a host.a yard yardd yard-agent yard-jail yard-keeper yard-tar \
 		unit-tests watch-events bench-load)
 

@@ -23,7 +23,8 @@ PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.4])
 PKG_CHECK_MODULES([DAEMON], [yaml-0.1 libcurl >= 7.85])
 AS_IF([test $with_libvirt != no], [
     PKG_CHECK_MODULES([LIBVIRT], [libvirt >= 9.0 libvirt-qemu libxml-2.0])
-    PKG_CHECK_MODULES([AGENT], [libnftables])
+    PKG_CHECK_MODULES([AGENT], [libnftables libmnl])
+    PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
     AC_DEFINE([WITH_LIBVIRT], [1], [the libvirt backend is built])
 ])
 

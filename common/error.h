@@ -11,9 +11,10 @@ enum error_code {
     ERROR_CANCELLED,
     ERROR_PROTOCOL,
     ERROR_BUSY,
-    ERROR_UNHEARD, /* the request never reached yardd */
-    ERROR_GUEST,   /* the agent answered, and said why it could not do it */
-    ERROR_SETUP,   /* a start failed, and so would any other way of starting */
+    ERROR_UNHEARD,  /* the request never reached yardd */
+    ERROR_GUEST,    /* the agent answered, and said why it could not do it */
+    ERROR_SETUP,    /* a start failed, and so would any other way of starting */
+    ERROR_DEADLINE, /* the work did not end in the time that it was given */
 };
 
 struct error {

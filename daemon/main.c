@@ -18,7 +18,7 @@
 #include "config.h"
 #include "daemon/control/server.h"
 #include "daemon/recover.h"
-#include "daemon/store/home.h"
+#include "store/home.h"
 
 static int control_socket = -1;
 

@@ -4,14 +4,14 @@
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
-#include "daemon/config/plan.h"
+#include "config/plan.h"
 #include "daemon/control/settings.h"
+#include "daemon/lifecycle/builder_vm.h"
 #include "daemon/lifecycle/runtime.h"
-#include "daemon/lifecycle/workshop.h"
-#include "daemon/store/grants.h"
-#include "daemon/store/home.h"
-#include "daemon/store/runs.h"
 #include "daemon/vm/vm.h"
+#include "store/grants.h"
+#include "store/home.h"
+#include "store/runs.h"
 
 /* From the trusted copy, since that may have changed since the machine started. */
 static json_t *current_plan(const struct project *project, const json_t *settings,
@@ -69,14 +69,14 @@ static void recover_project(const struct project *project)
     vm_resume(vm, facts, state == RUNTIME_SLEEPING);
 }
 
-/* A workshop, a run's machine, or a machine whose project is gone. */
+/* A builder, a run's machine, or a machine whose project is gone. */
 static int clear_machine(void *context, const char *folder, const char *name)
 {
     (void)context;
     struct error error;
     struct project project;
     AUTO_FREE char *path = path_join(folder, name);
-    const bool stray = text_starts(name, WORKSHOP_PREFIX) ||
+    const bool stray = text_starts(name, BUILDER_VM_PREFIX) ||
                        (text_starts(name, "m-") && project_by_id(name + 2, &project, &error) < 0);
     const struct backend *backend = backend_with(BACKEND_AGENT);
     if (stray && backend && backend->destroy(path, &error) < 0)

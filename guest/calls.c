@@ -15,8 +15,8 @@
 #include "guest/system/engine.h"
 #include "guest/system/files.h"
 #include "guest/system/identity.h"
-#include "guest/system/scarcity.h"
 #include "guest/system/shares.h"
+#include "guest/system/shortages.h"
 #include "guest/system/touch.h"
 
 struct entry {
@@ -32,7 +32,7 @@ static const struct entry entries[] = {
     {"engine-park", engine_park, true},     {"engine-release", engine_release, true},
     {"exists", files_exist, true},          {"files", files_write, true},
     {"firewall", firewall_load, true},      {"identity", identity_set, false},
-    {"listeners", listeners_report, false}, {"scarcity", scarcity_report, false},
+    {"listeners", listeners_report, false}, {"scarcity", shortages_report, false},
     {"shares", shares_mount, true},         {"ssh-agent", ssh_agent_offer, false},
     {"touch", touch_paths, true},
 };

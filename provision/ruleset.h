@@ -3,7 +3,7 @@
 
 #include "common/digest.h"
 #include "common/json.h"
-#include "common/net/policy.h"
+#include "model/policy.h"
 
 /* `mark` gets a word that the loaded table will show. Caller frees. */
 char *ruleset_render(const struct policy *policy, struct digest_text *mark);

@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
+#include "common/log.h"
 #include "common/memory.h"
 
 struct letter {
@@ -36,6 +37,7 @@ STAILQ_HEAD(letters, letter);
 static struct letters mailbox = STAILQ_HEAD_INITIALIZER(mailbox);
 static pthread_mutex_t mailbox_lock = PTHREAD_MUTEX_INITIALIZER;
 static uv_async_t doorbell;
+static _Thread_local bool owns_loop;
 
 static void deliver(uv_async_t *handle)
 {
@@ -53,13 +55,23 @@ static void deliver(uv_async_t *handle)
     }
 }
 
+void loop_assert_thread(bool on_loop, const char *function)
+{
+    if (owns_loop == on_loop)
+        return;
+    log_line("%s must %srun on the loop's thread", function, on_loop ? "" : "not ");
+    abort();
+}
+
 void loop_open(void)
 {
+    owns_loop = true;
     uv_async_init(loop_get(), &doorbell, deliver);
 }
 
 uv_loop_t *loop_get(void)
 {
+    LOOP_ASSERT_ON_THREAD();
     return uv_default_loop();
 }
 
@@ -80,6 +92,7 @@ void loop_post(loop_function *function, void *context)
 
 void loop_call(loop_function *function, void *context)
 {
+    LOOP_ASSERT_OFF_THREAD();
     uv_sem_t delivered;
     uv_sem_init(&delivered, 0);
     send_letter(function, context, &delivered);
@@ -137,11 +150,13 @@ struct timer *timer_new(loop_function *function, void *context)
 
 void timer_set(struct timer *timer, uint64_t milliseconds)
 {
+    LOOP_ASSERT_ON_THREAD();
     uv_timer_start(&timer->handle, on_timer, milliseconds, 0);
 }
 
 void timer_cancel(struct timer *timer)
 {
+    LOOP_ASSERT_ON_THREAD();
     uv_timer_stop(&timer->handle);
 }
 

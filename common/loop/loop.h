@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <uv.h>
 
@@ -11,6 +12,15 @@ typedef void loop_function(void *context);
 
 void loop_open(void);
 uv_loop_t *loop_get(void);
+
+/*
+ * The thread that calls loop_open owns the loop. Code that touches the loop's state begins with the
+ * first of these, and code that waits for the loop with the second. Each aborts on the wrong
+ * thread.
+ */
+#define LOOP_ASSERT_ON_THREAD() loop_assert_thread(true, __func__)
+#define LOOP_ASSERT_OFF_THREAD() loop_assert_thread(false, __func__)
+void loop_assert_thread(bool on_loop, const char *function);
 
 /* From any thread: runs `function` on the loop, soon and in order. */
 void loop_post(loop_function *function, void *context);

@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/os/clock.h"
 #include "common/text.h"
+
+static const struct task unfollowed = {.cancel_fd = -1};
 
 void task_report(const struct task *task, enum task_news news, const char *format, ...)
 {
@@ -29,10 +32,29 @@ const char *task_getenv(const struct task *task, const char *name)
     return NULL;
 }
 
+struct task task_within(const struct task *task, int limit_ms)
+{
+    struct task limited = task ? *task : unfollowed;
+    const int64_t deadline = clock_now() + limit_ms;
+    if (!limited.deadline || deadline < limited.deadline)
+        limited.deadline = deadline;
+    return limited;
+}
+
+struct task task_uncancellable(const struct task *task)
+{
+    struct task steady = task ? *task : unfollowed;
+    steady.cancel_fd = -1;
+    return steady;
+}
+
 int task_wait(const struct task *task, int fd, short events, int timeout_ms, struct error *error)
 {
-    static const struct task unfollowed = {.cancel_fd = -1};
     task = task ? task : &unfollowed;
+    const int64_t left = task->deadline - clock_now();
+    const bool ends_at_deadline = task->deadline && (timeout_ms < 0 || left <= timeout_ms);
+    if (ends_at_deadline)
+        timeout_ms = left > 0 ? (int)left : 0;
     struct pollfd watched[2 + TASK_NEED_LIMIT] = {{fd, events, 0}, {task->cancel_fd, POLLIN, 0}};
     struct pollfd *needed = &watched[2];
     for (size_t i = 0; i < TASK_NEED_LIMIT; i++) {
@@ -50,6 +72,8 @@ int task_wait(const struct task *task, int fd, short events, int timeout_ms, str
     for (size_t i = 0; i < TASK_NEED_LIMIT; i++)
         if (needed[i].revents)
             return error_fail(error, "%s", task->needs[i].loss);
+    if (ends_at_deadline && (!ready || left <= 0))
+        return error_set(error, ERROR_DEADLINE, "it took too long");
     return ready > 0;
 }
 

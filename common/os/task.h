@@ -1,6 +1,8 @@
 /* What blocking work knows of whoever waits for it: how to report, and when to give up. */
 #pragma once
 
+#include <stdint.h>
+
 #include "common/error.h"
 
 enum task_news {
@@ -25,18 +27,23 @@ struct task {
     void *context;
     char *const *environment; /* for the programs that the work starts; NULL for this process's */
     struct task_need needs[TASK_NEED_LIMIT];
+    int64_t deadline; /* by clock_now, after which every wait fails; 0 for none */
 };
 
 /* Every function accepts NULL for a task that nobody follows. */
 void task_report(const struct task *task, enum task_news news, const char *format, ...)
     PRINTF_LIKE(3, 4);
 const char *task_getenv(const struct task *task, const char *name);
+/* A copy that has at most `limit_ms` from now. It borrows all that the original holds. */
+struct task task_within(const struct task *task, int limit_ms);
+/* A copy that cannot be cancelled, for work that must be finished once it has begun. */
+struct task task_uncancellable(const struct task *task);
 
 #define TASK_FOREVER (-1)
 
 /*
- * Blocks until `fd` has one of poll's `events`. Gives 1 then, 0 on time-out, and -1 on cancellation
- * or when a needed process has ended.
+ * Blocks until `fd` has one of poll's `events`. Gives 1 then, 0 on time-out, and -1 on
+ * cancellation, at the task's deadline or when a needed process has ended.
  */
 int task_wait(const struct task *task, int fd, short events, int timeout_ms, struct error *error);
 int task_sleep(const struct task *task, int milliseconds, struct error *error);

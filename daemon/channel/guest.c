@@ -20,7 +20,7 @@ enum {
 };
 
 struct opening {
-    struct link *link;
+    struct agent_connection *agent;
     const char *target; /* NULL only to look */
     const struct buffer *first;
     bool finish, up;
@@ -30,11 +30,11 @@ struct opening {
 static void open_on_loop(void *context)
 {
     struct opening *opening = context;
-    opening->up = link_is_up(opening->link);
+    opening->up = agent_connection_is_up(opening->agent);
     if (!opening->up || !opening->target)
         return;
     /* Queued here, so that a guest which reads nothing cannot block the job in a write. */
-    struct stream *stream = link_open(opening->link, opening->target);
+    struct stream *stream = agent_connection_open(opening->agent, opening->target);
     opening->up = stream != NULL;
     if (!stream)
         return;
@@ -47,7 +47,7 @@ static void open_on_loop(void *context)
 static int open_stream(const struct guest *guest, const char *target, const struct buffer *first,
                        bool finish, struct error *error)
 {
-    struct opening opening = {guest->link, target, first, finish, false, -1};
+    struct opening opening = {guest->agent, target, first, finish, false, -1};
     loop_call(open_on_loop, &opening);
     if (opening.fd < 0)
         return error_fail(error, "%s",
@@ -60,8 +60,8 @@ static int open_stream(const struct guest *guest, const char *target, const stru
 static void connect_on_loop(void *context)
 {
     const struct guest *guest = context;
-    if (!link_is_up(guest->link))
-        link_connect(guest->link, patience_worker(guest->task));
+    if (!agent_connection_is_up(guest->agent))
+        agent_connection_connect(guest->agent, patience_worker(guest->task));
 }
 
 void guest_connect(const struct guest *guest)
@@ -70,34 +70,34 @@ void guest_connect(const struct guest *guest)
 }
 
 struct pointing {
-    struct link *link;
+    struct agent_connection *agent;
     json_t *access;
 };
 
 static void point_on_loop(void *context)
 {
     const struct pointing *pointing = context;
-    link_point(pointing->link, pointing->access);
+    agent_connection_point(pointing->agent, pointing->access);
 }
 
 void guest_point(const struct guest *guest, json_t *access)
 {
-    loop_call(point_on_loop, &(struct pointing){guest->link, access});
+    loop_call(point_on_loop, &(struct pointing){guest->agent, access});
 }
 
-static void disconnect_on_loop(void *link)
+static void disconnect_on_loop(void *agent)
 {
-    link_disconnect(link);
+    agent_connection_disconnect(agent);
 }
 
 void guest_disconnect(const struct guest *guest)
 {
-    loop_call(disconnect_on_loop, guest->link);
+    loop_call(disconnect_on_loop, guest->agent);
 }
 
 int guest_await(const struct guest *guest, int timeout_ms, struct error *error)
 {
-    struct opening opening = {.link = guest->link};
+    struct opening opening = {.agent = guest->agent};
     const int64_t start = clock_now();
     struct patience patience = patience_of_task(guest->task, timeout_ms);
     for (loop_call(open_on_loop, &opening); !opening.up; loop_call(open_on_loop, &opening)) {

@@ -5,21 +5,21 @@
 #pragma once
 
 #include "common/os/task.h"
-#include "daemon/channel/link.h"
+#include "daemon/channel/agent_connection.h"
 
 enum {
     GUEST_CALL_MS = 120000
 };
 
 struct guest {
-    struct link *link;
+    struct agent_connection *agent;
     const struct task *task;
     int timeout_ms; /* for each call */
 };
 
 /* Connects the link, unless it is up. */
 void guest_connect(const struct guest *guest);
-/* See link_point. */
+/* See agent_connection_point. */
 void guest_point(const struct guest *guest, json_t *access);
 void guest_disconnect(const struct guest *guest);
 /* Waits for the agent. */

@@ -2,12 +2,12 @@
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
-#include "daemon/config/diff.h"
-#include "daemon/config/shares.h"
+#include "config/diff.h"
+#include "config/shares.h"
 #include "daemon/control/operations.h"
 #include "daemon/repo/starter.h"
 #include "daemon/repo/warnings.h"
-#include "daemon/store/audit.h"
+#include "store/audit.h"
 
 static int approve(struct request *request, struct trust *trust, struct error *error)
 {

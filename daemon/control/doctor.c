@@ -2,12 +2,12 @@
 #include "common/advice.h"
 #include "common/os/file.h"
 #include "common/text.h"
-#include "daemon/config/plan.h"
+#include "config/plan.h"
 #include "daemon/control/operations.h"
 #include "daemon/host/findings.h"
-#include "daemon/store/data_disk.h"
-#include "daemon/store/grants.h"
-#include "daemon/store/runs.h"
+#include "store/data_disk.h"
+#include "store/grants.h"
+#include "store/runs.h"
 
 /* A config that still needs approval must not choose an image for the trial. */
 static bool awaits_trust(const struct request *request)

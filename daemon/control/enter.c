@@ -6,7 +6,7 @@
 #include "common/os/program.h"
 #include "common/text.h"
 #include "daemon/control/operations.h"
-#include "daemon/lifecycle/furnish.h"
+#include "daemon/lifecycle/guest_setup.h"
 
 enum {
     AGENT_RETURN_MS = 15000
@@ -86,7 +86,7 @@ static int install_keys(const struct request *request, const char *host_key,
 {
     AUTO_FREE char *secret = file_text(host_key);
     AUTO_BUFFER struct buffer environment = {0};
-    json_auto_t *variables = furnish_variables(request->plan);
+    json_auto_t *variables = guest_setup_variables(request->plan);
     const char *name;
     json_t *value;
     buffer_add_text(&environment, "SetEnv XDG_RUNTIME_DIR=" GUEST_RUNTIME " LANG=C.UTF-8");

@@ -1,11 +1,11 @@
 /* Grants, and the egress log. */
 #include "common/os/clock.h"
 #include "common/text.h"
-#include "daemon/config/plan.h"
-#include "daemon/config/schema.h"
+#include "config/plan.h"
+#include "config/schema.h"
 #include "daemon/control/operations.h"
-#include "daemon/store/audit.h"
-#include "daemon/store/grants.h"
+#include "store/audit.h"
+#include "store/grants.h"
 
 int operation_grant(struct request *request, struct error *error)
 {

@@ -5,9 +5,9 @@
 #include "common/text.h"
 #include "daemon/control/operations.h"
 #include "daemon/host/findings.h"
-#include "daemon/store/home.h"
-#include "daemon/store/logins.h"
-#include "daemon/store/owner.h"
+#include "store/home.h"
+#include "store/logins.h"
+#include "store/owner.h"
 
 /* A null value means that the variable must be unset, since it would win over yard's. */
 static int add_variables(struct request *request, struct error *error)

@@ -9,13 +9,13 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "config.h"
-#include "daemon/config/plan.h"
+#include "config/plan.h"
 #include "daemon/control/operations.h"
 #include "daemon/repo/warnings.h"
-#include "daemon/store/data_disk.h"
-#include "daemon/store/grants.h"
-#include "daemon/store/home.h"
-#include "daemon/store/owner.h"
+#include "store/data_disk.h"
+#include "store/grants.h"
+#include "store/home.h"
+#include "store/owner.h"
 
 enum {
     PING_MS = 10000,

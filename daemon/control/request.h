@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/backend.h"
-#include "daemon/config/trust.h"
+#include "config/trust.h"
 #include "daemon/vm/vm.h"
 
 struct request {

@@ -2,21 +2,21 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "common/net/policy.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "daemon/channel/tap.h"
-#include "daemon/config/plan.h"
+#include "config/plan.h"
+#include "daemon/channel/session_recorder.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/server.h"
-#include "daemon/store/data_disk.h"
-#include "daemon/store/grants.h"
-#include "daemon/store/home.h"
-#include "daemon/store/runs.h"
-#include "daemon/store/snapshots.h"
+#include "model/policy.h"
+#include "store/data_disk.h"
+#include "store/grants.h"
+#include "store/home.h"
+#include "store/runs.h"
+#include "store/snapshots.h"
 
 #define OUTPUT_LIMIT (4 * MIB)
 #define RESULTS_LIMIT (256 * MIB)
@@ -31,7 +31,7 @@ struct run {
     struct project project;
     struct vm *vm;
     json_t *plan, *record;
-    struct tap tap;
+    struct session_recorder recorder;
 };
 
 static int narrow_network(const struct request *request, json_t *plan, struct error *error)
@@ -103,10 +103,10 @@ static int collect_results(const struct run *run, struct error *error)
 
 static int supervise(struct run *run, struct error *error)
 {
-    static const char *const outcomes[] = {[TAP_EXITED] = "exited",
-                                           [TAP_TIMED_OUT] = "timed-out",
-                                           [TAP_CLIENT_LEFT] = "interrupted",
-                                           [TAP_FAILED] = "failed"};
+    static const char *const outcomes[] = {[RECORDER_EXITED] = "exited",
+                                           [RECORDER_TIMED_OUT] = "timed-out",
+                                           [RECORDER_CLIENT_LEFT] = "interrupted",
+                                           [RECORDER_FAILED] = "failed"};
     struct request *request = run->request;
     const struct guest guest = vm_guest(run->vm, NULL, GUEST_CALL_MS);
     const uint64_t seconds = json_count(request->message, "seconds");
@@ -120,20 +120,20 @@ static int supervise(struct run *run, struct error *error)
     json_object_set_new(request->result, "run", json_string(run->project.id));
     server_answer(request);
 
-    run->tap = (struct tap){
+    run->recorder = (struct session_recorder){
         .client = request->fd,
         .guest = session,
         .copy = output,
         .copy_limit = OUTPUT_LIMIT,
         .deadline = seconds && seconds < UINT32_MAX ? clock_now() + (int64_t)seconds * 1000 : 0};
-    const enum tap_outcome outcome = tap_run(&run->tap, error);
+    const enum session_recorder_outcome outcome = session_recorder_run(&run->recorder, error);
     memory_close_at(&session);
-    run->tap.status = outcome == TAP_TIMED_OUT ? TIMED_OUT_STATUS : run->tap.status;
+    run->recorder.status = outcome == RECORDER_TIMED_OUT ? TIMED_OUT_STATUS : run->recorder.status;
     json_object_set_new(run->record, "outcome", json_string(outcomes[outcome]));
-    json_object_set_new(run->record, "output_cut", json_boolean(run->tap.cut));
-    if (outcome == TAP_CLIENT_LEFT || outcome == TAP_FAILED)
-        return outcome == TAP_FAILED ? -1 : 0;
-    json_object_set_new(run->record, "status", json_integer(run->tap.status));
+    json_object_set_new(run->record, "output_cut", json_boolean(run->recorder.cut));
+    if (outcome == RECORDER_CLIENT_LEFT || outcome == RECORDER_FAILED)
+        return outcome == RECORDER_FAILED ? -1 : 0;
+    json_object_set_new(run->record, "status", json_integer(run->recorder.status));
     return collect_results(run, error);
 }
 
@@ -181,7 +181,7 @@ int operation_run(struct request *request, struct error *error)
         close_record(&run, result < 0 ? error : NULL);
     }
     if (request->answered)
-        tap_finish(&run.tap, result < 0 ? error : NULL);
+        session_recorder_finish(&run.recorder, result < 0 ? error : NULL);
     vm_release_at(&run.vm);
     json_decref(run.plan);
     json_decref(run.record);

@@ -78,7 +78,7 @@ static void hand_over_claims(void *context)
     *handover = (struct handover){client, client->claimed};
     client->claimed = json_array();
     client->holders++;
-    link_call(client->host.link, "listeners", NULL, on_listeners, handover);
+    agent_connection_call(client->host.agent, "listeners", NULL, on_listeners, handover);
 }
 
 static void set_answer(struct client *client, int status, const json_t *body)
@@ -168,7 +168,7 @@ static void on_reviewed(void *context)
 static void begin_review(struct client *client)
 {
     client->review = (struct review){
-        .guest = {client->host.link, NULL, GUEST_CALL_MS},
+        .guest = {client->host.agent, NULL, GUEST_CALL_MS},
         .forwards = client->host.forwards,
         .plan = client->host.plan,
         .url = client->reader.url.data,
@@ -267,7 +267,8 @@ static void on_closed(void *context)
 void client_serve(int fd, const struct client_host *host)
 {
     static const struct relay_hooks hooks = {on_client_data, on_engine_data, on_closed};
-    struct stream *stream = stream_from_fd(fd), *engine = link_open(host->link, "engine");
+    struct stream *stream = stream_from_fd(fd),
+                  *engine = agent_connection_open(host->agent, "engine");
     if (!engine) {
         stream_close(stream);
         host->closed(host->context);

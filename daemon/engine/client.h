@@ -2,12 +2,12 @@
 #pragma once
 
 #include "common/loop/loop.h"
-#include "daemon/channel/link.h"
+#include "daemon/channel/agent_connection.h"
 #include "daemon/forward/forwards.h"
 
 /* All of it must live until `closed` is called. */
 struct client_host {
-    struct link *link;
+    struct agent_connection *agent;
     struct forwards *forwards;
     json_t *plan;
     loop_function *closed;

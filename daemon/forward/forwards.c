@@ -8,7 +8,7 @@
 #include "common/loop/loop.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
-#include "daemon/forward/door.h"
+#include "daemon/forward/port_listener.h"
 
 enum {
     FORWARD_LIMIT = 2048,
@@ -23,7 +23,7 @@ struct forward {
     struct forwards *owner;
     struct endpoint guest;
     uint16_t host_port;
-    struct door *doors[2]; /* both NULL while `problem` is set */
+    struct port_listener *listeners[2]; /* both NULL while `problem` is set */
     int problem;
     bool listening;
     unsigned claims;
@@ -31,7 +31,7 @@ struct forward {
 };
 
 struct forwards {
-    struct door_route route;
+    struct port_listener_route route;
     const struct forwards_handler *handler;
     json_t *plan;
     struct stream *reports;
@@ -87,11 +87,11 @@ uint16_t forwards_permitted_port(uint16_t port)
                : port;
 }
 
-static void close_doors(struct forward *forward)
+static void close_listeners(struct forward *forward)
 {
-    for (size_t i = 0; i < COUNT_OF(forward->doors); i++) {
-        door_free(forward->doors[i]);
-        forward->doors[i] = NULL;
+    for (size_t i = 0; i < COUNT_OF(forward->listeners); i++) {
+        port_listener_free(forward->listeners[i]);
+        forward->listeners[i] = NULL;
     }
 }
 
@@ -108,7 +108,7 @@ static void choose_addresses(const struct forward *forward, const char *hosts[2]
                                                  : "127.0.0.1";
 }
 
-static void open_doors(struct forward *forward)
+static void open_listeners(struct forward *forward)
 {
     struct forwards *owner = forward->owner;
     AUTO_FREE char *key = text_format("ports.remap.%u", forward->guest.port);
@@ -119,13 +119,14 @@ static void open_doors(struct forward *forward)
     forward->host_port = forwards_permitted_port(wanted);
     forward->problem = 0;
     for (size_t i = 0; i < COUNT_OF(hosts) && !forward->problem; i++) {
-        forward->doors[i] = door_open(hosts[i], forward->host_port, &forward->guest, &owner->route);
+        forward->listeners[i] =
+            port_listener_open(hosts[i], forward->host_port, &forward->guest, &owner->route);
         /* A host without IPv6 has no second address, and that is fine. */
-        if (!forward->doors[i] && (i == 0 || errno == EADDRINUSE))
+        if (!forward->listeners[i] && (i == 0 || errno == EADDRINUSE))
             forward->problem = errno;
     }
     if (forward->problem) {
-        close_doors(forward);
+        close_listeners(forward);
         timer_set(owner->retry, RETRY_MS);
     } else if (forward->host_port != wanted) {
         AUTO_FREE char *text = text_format("this user may not open port %u, so it is on %u", wanted,
@@ -140,7 +141,7 @@ static void on_retry(void *context)
     struct forward *forward;
     LIST_FOREACH (forward, &forwards->list, sibling)
         if (forward->problem)
-            open_doors(forward);
+            open_listeners(forward);
 }
 
 static bool is_ignored(const struct forwards *forwards, uint16_t port)
@@ -158,7 +159,7 @@ static struct forward *find_or_add(struct forwards *forwards, const struct endpo
     *forward = (struct forward){.owner = forwards, .guest = *guest};
     LIST_INSERT_HEAD(&forwards->list, forward, sibling);
     forwards->count++;
-    open_doors(forward);
+    open_listeners(forward);
     return forward;
 }
 
@@ -168,7 +169,7 @@ static void sweep(struct forwards *forwards, bool all)
         next = LIST_NEXT(forward, sibling);
         if (!all && (forward->listening || forward->claims))
             continue;
-        close_doors(forward);
+        close_listeners(forward);
         LIST_REMOVE(forward, sibling);
         forwards->count--;
         free(forward);
@@ -228,7 +229,8 @@ void forwards_follow(struct forwards *forwards)
     static const struct stream_handler handler = {on_reports, stop_following, NULL, stop_following};
     stop_following(forwards);
     forwards->sequence = 0;
-    forwards->reports = forwards->plan ? link_open(forwards->route.link, "listeners") : NULL;
+    forwards->reports =
+        forwards->plan ? agent_connection_open(forwards->route.agent, "listeners") : NULL;
     if (forwards->reports)
         stream_attach(forwards->reports, &handler, forwards);
 }
@@ -251,7 +253,7 @@ int forwards_claim(struct forwards *forwards, const struct endpoint *guest,
     if (!forward)
         return is_ignored(forwards, guest->port) ? 0 : EMFILE;
     if (forward->problem)
-        open_doors(forward);
+        open_listeners(forward);
     claim->listening = forward->listening;
     claim->host_port = forward->host_port;
     const int problem = forward->problem;
@@ -305,7 +307,7 @@ static json_t *describe(const struct forward *forward)
     choose_addresses(forward, hosts);
     json_t *addresses = json_array();
     for (size_t i = 0; i < COUNT_OF(hosts); i++)
-        if (forward->doors[i])
+        if (forward->listeners[i])
             json_array_append_new(addresses, json_string(hosts[i]));
     json_t *note = json_string("");
     if (forward->problem || forward->host_port == forward->guest.port + LOW_PORT_SHIFT) {
@@ -335,11 +337,11 @@ json_t *forwards_list(const struct forwards *forwards)
     return list;
 }
 
-struct forwards *forwards_new(struct link *link, const struct forwards_handler *handler,
-                              void *context)
+struct forwards *forwards_new(struct agent_connection *agent,
+                              const struct forwards_handler *handler, void *context)
 {
     struct forwards *forwards = memory_new(sizeof(*forwards));
-    *forwards = (struct forwards){.route = {link, handler->connection, context},
+    *forwards = (struct forwards){.route = {agent, handler->connection, context},
                                   .handler = handler,
                                   .retry = timer_new(on_retry, forwards)};
     LIST_INSERT_HEAD(&everyone, forwards, sibling);

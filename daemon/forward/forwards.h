@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/net/endpoint.h"
-#include "daemon/channel/link.h"
+#include "daemon/channel/agent_connection.h"
 
 struct forwards;
 
@@ -14,8 +14,8 @@ struct forwards_handler {
     void (*notice)(void *context, const char *text);
 };
 
-struct forwards *forwards_new(struct link *link, const struct forwards_handler *handler,
-                              void *context);
+struct forwards *forwards_new(struct agent_connection *agent,
+                              const struct forwards_handler *handler, void *context);
 /* Takes the plan's `ports` and `project`. NULL closes all and opens none. */
 void forwards_configure(struct forwards *forwards, json_t *plan);
 /* Follows the guest's listeners, from now or again. */

@@ -17,8 +17,8 @@
 #include "common/places.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "daemon/store/home.h"
 #include "provision/image.h"
+#include "store/home.h"
 
 /* An image and a template take about two of these, and containers the rest. */
 #define ROOM_WANTED (5 * GIB)

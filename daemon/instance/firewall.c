@@ -2,11 +2,11 @@
 
 #include <ifaddrs.h>
 
-#include "common/net/policy.h"
-#include "daemon/config/plan.h"
-#include "daemon/egress/dial.h"
-#include "daemon/store/grants.h"
+#include "config/plan.h"
+#include "egress/dial.h"
+#include "model/policy.h"
 #include "provision/ruleset.h"
+#include "store/grants.h"
 
 static void add_entry(struct policy *policy, const struct policy_entry *entry)
 {

@@ -6,7 +6,7 @@
 #include "common/os/file.h"
 #include "common/places.h"
 #include "common/text.h"
-#include "daemon/store/project.h"
+#include "store/project.h"
 
 static const char *other_running(json_t *known, const char *own)
 {

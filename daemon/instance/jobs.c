@@ -7,15 +7,15 @@
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/text.h"
-#include "daemon/config/shares.h"
+#include "config/shares.h"
 #include "daemon/control/settings.h"
 #include "daemon/instance/firewall.h"
 #include "daemon/instance/guard.h"
 #include "daemon/lifecycle/runtime.h"
 #include "daemon/lifecycle/setup.h"
 #include "daemon/repo/warnings.h"
-#include "daemon/store/audit.h"
-#include "daemon/store/owner.h"
+#include "store/audit.h"
+#include "store/owner.h"
 
 #define AUTO_HANDLE __attribute__((cleanup(close_handle)))
 
@@ -145,7 +145,8 @@ static int prepare_and_boot(struct job *job, struct handle *handle, bool exists,
                            clock_stamp().text, "access", access);
     /* A tool that runs one VM at a time may give each the same socket, as podman 4.9 does. */
     if (!backend_can(job->backend, BACKEND_CONCURRENT))
-        json_object_set_new(access, "socket_stamp", link_stamp(json_text(access, "socket")));
+        json_object_set_new(access, "socket_stamp",
+                            agent_connection_stamp(json_text(access, "socket")));
     guest_point(&job->guest, access);
     if (record_owner(job, handle, json_text(access, "folder"), error) < 0 ||
         setup_await_engine(&job->guest, job->guest.timeout_ms, error) < 0)

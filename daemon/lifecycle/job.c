@@ -10,9 +10,9 @@
 #include "common/text.h"
 #include "daemon/lifecycle/runtime.h"
 #include "daemon/lifecycle/setup.h"
-#include "daemon/store/audit.h"
-#include "daemon/store/home.h"
-#include "daemon/store/snapshots.h"
+#include "store/audit.h"
+#include "store/home.h"
+#include "store/snapshots.h"
 
 /* How long a guest may take over each step of a stop before the plug is pulled. */
 enum {
@@ -106,7 +106,7 @@ int job_adopt(struct job *job, struct error *error)
     AUTO_CLOSE int file_server = job->backend->watch(job->machine_folder, MACHINE_FILE_SERVER);
     const struct task watching = setup_steady_task(hypervisor);
     if (hypervisor >= 0)
-        guest_connect(&(struct guest){.link = job->guest.link, .task = &watching});
+        guest_connect(&(struct guest){.agent = job->guest.agent, .task = &watching});
     if (hypervisor >= 0 && file_server >= 0)
         return job_check(job, error);
     task_report(&job->task, TASK_NOTICE, "the VM's %s ended while yardd was away",
@@ -119,7 +119,7 @@ static int wind_down(const struct job *job, bool only_if_idle, struct error *err
 {
     AUTO_CLOSE int hypervisor = job->backend->watch(job->machine_folder, MACHINE_HYPERVISOR);
     const struct task steady = setup_steady_task(hypervisor);
-    struct guest guest = {job->guest.link, &steady, ANSWER_MS};
+    struct guest guest = {job->guest.agent, &steady, ANSWER_MS};
     json_auto_t *activity = NULL;
     if (hypervisor < 0)
         return 0;
@@ -188,7 +188,7 @@ int job_clear(struct job *job, struct error *error)
                                  : "the VM's agent stopped answering");
     job_quote_machine(job->backend, job->machine_folder, console_log, error);
     /* Without its file server the guest may hang on anything, so only the disk is seen to. */
-    const struct guest guest = {job->guest.link, NULL, ANSWER_MS};
+    const struct guest guest = {job->guest.agent, NULL, ANSWER_MS};
     if (hypervisor >= 0)
         guest_call(&guest, "disk-freeze", json_pack("{sb}", "frozen", true), NULL, &ignored);
     runtime_write(job, RUNTIME_STOPPED, &ignored);

@@ -7,7 +7,7 @@
 #include "backends/backend.h"
 #include "common/digest.h"
 #include "daemon/channel/guest.h"
-#include "daemon/store/project.h"
+#include "store/project.h"
 
 struct job {
     struct project project;

@@ -9,8 +9,8 @@
 #include "common/os/program.h"
 #include "common/text.h"
 #include "daemon/host/diagnosis.h"
+#include "daemon/lifecycle/builder_vm.h"
 #include "daemon/lifecycle/setup.h"
-#include "daemon/lifecycle/workshop.h"
 #include "provision/cache.h"
 
 /* {image, good, failed}: keys of the last layer that was built, and of one that could not be. */
@@ -22,7 +22,7 @@ enum {
 
 struct order {
     const struct job *job;
-    const struct materials *materials;
+    const struct boot_assets *assets;
 };
 
 static int install_packages(const struct guest *guest, const json_t *packages, struct error *error)
@@ -38,15 +38,15 @@ static int install_packages(const struct guest *guest, const json_t *packages, s
     return 0;
 }
 
-static int install(struct workshop *workshop, const char *draft, struct error *error)
+static int install(struct builder_vm *builder, const char *draft, struct error *error)
 {
     (void)draft;
-    const struct guest *guest = &workshop->guest;
-    const json_t *plan = workshop->job->plan;
+    const struct guest *guest = &builder->guest;
+    const json_t *plan = builder->job->plan;
     json_t *files = json_array();
-    setup_add_certificates(files, workshop->materials->image, guest->task);
+    setup_add_certificates(files, builder->assets->image, guest->task);
     if (guest_call(guest, "files", json_pack("{so}", "files", files), NULL, error) < 0 ||
-        setup_firewall(guest, workshop->ruleset, &workshop->ruleset_mark, NULL, error) < 0 ||
+        setup_firewall(guest, builder->ruleset, &builder->ruleset_mark, NULL, error) < 0 ||
         install_packages(guest, json_at(plan, "packages"), error) < 0 ||
         setup_provision(guest, plan, PROGRAM_ARGUMENTS("image"), NULL, error) < 0)
         return -1;
@@ -57,7 +57,7 @@ static int install(struct workshop *workshop, const char *draft, struct error *e
 /* The project's own network, and the image's mirror whatever the mode. */
 static json_t *network_plan(const struct order *order)
 {
-    AUTO_FREE char *path = path_join(order->materials->image, "mirror");
+    AUTO_FREE char *path = path_join(order->assets->image, "mirror");
     AUTO_FREE char *url = file_text(path);
     const char *host = strstr(url, "://") ? strstr(url, "://") + strlen("://") : url;
     json_t *network = json_deep_copy(json_at(order->job->plan, "network"));
@@ -76,7 +76,7 @@ static int build(void *context, const char *draft, const struct task *task, stru
     if (diagnosis_check(order->job->plan, task, error) < 0)
         return -1;
     task_report(task, TASK_STEP, "Building a layer with the project's packages and image scripts");
-    return workshop_run(order->job, order->materials, plan, draft, install, error);
+    return builder_vm_run(order->job, order->assets, plan, draft, install, error);
 }
 
 /* Gives false if the plan needs no layer. */
@@ -100,10 +100,10 @@ static bool add_inputs(const struct job *job, struct digest *digest)
     return needed;
 }
 
-int layer_apply(const struct job *job, struct materials *materials, struct error *error)
+int layer_apply(const struct job *job, struct boot_assets *assets, struct error *error)
 {
     struct digest digest;
-    if (materials_digest(materials, &digest, error) < 0)
+    if (boot_assets_digest(assets, &digest, error) < 0)
         return -1;
     struct digest base_digest = digest;
     const struct digest_text base = digest_finish(&base_digest, 16);
@@ -120,7 +120,7 @@ int layer_apply(const struct job *job, struct materials *materials, struct error
         text_equal(json_text(memo, "image"), base.text) ? json_text(memo, "good") : "";
     AUTO_FREE char *old = *good ? cache_find(&job->task, "layers", good) : NULL;
 
-    struct order order = {job, materials};
+    struct order order = {job, assets};
     const struct cache_recipe recipe = {"layers", key.text,
                                         "Waiting for the layer, which another start is building",
                                         build, &order};
@@ -138,6 +138,6 @@ int layer_apply(const struct job *job, struct materials *materials, struct error
     if (!json_equal(updated, memo))
         json_write_stored(memo_path, MEMO_VERSION, updated, &ignored);
     AUTO_FREE char *disk = path_join(built ? built : old, "system.qcow2");
-    materials_stack(materials, disk);
+    boot_assets_stack(assets, disk);
     return built ? 0 : 1;
 }

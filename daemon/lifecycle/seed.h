@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "daemon/lifecycle/workshop.h"
+#include "daemon/lifecycle/builder_vm.h"
 
 /* The best seed for a disk of `bytes`. Caller frees. */
-char *seed_find(const struct job *job, const struct materials *materials, uint64_t bytes);
-/* Makes those that the cache lacks from a workshop's disk, which must be of the smallest size. */
-int seed_keep(const struct workshop *workshop, struct error *error);
+char *seed_find(const struct job *job, const struct boot_assets *assets, uint64_t bytes);
+/* Makes those that the cache lacks from a builder's disk, which must be of the smallest size. */
+int seed_keep(const struct builder_vm *builder, struct error *error);

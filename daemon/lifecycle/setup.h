@@ -1,4 +1,4 @@
-/* Steps that every fresh guest goes through, whether a project's or a workshop's. All block. */
+/* Steps that every fresh guest goes through, whether a project's or a builder's. All block. */
 #pragma once
 
 #include "backends/backend.h"

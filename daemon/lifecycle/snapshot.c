@@ -2,9 +2,9 @@
 #include "common/text.h"
 #include "daemon/lifecycle/job.h"
 #include "daemon/lifecycle/setup.h"
-#include "daemon/store/audit.h"
-#include "daemon/store/data_disk.h"
-#include "daemon/store/snapshots.h"
+#include "store/audit.h"
+#include "store/data_disk.h"
+#include "store/snapshots.h"
 
 /* Each file in a chain slows reads, and libvirt follows no more than 200. */
 enum {
@@ -41,7 +41,7 @@ int job_snapshot_save(struct job *job, struct error *error)
     AUTO_FREE char *top = data_disk_path(&job->project);
     AUTO_CLOSE int hypervisor = job->backend->watch(job->machine_folder, MACHINE_HYPERVISOR);
     const struct task steady = setup_steady_task(hypervisor);
-    const struct guest guest = {job->guest.link, &steady, GUEST_CALL_MS};
+    const struct guest guest = {job->guest.agent, &steady, GUEST_CALL_MS};
     job->running = job->facts != NULL;
     if (snapshots_check_name(job->subject, error) < 0 || check_room(job, top, error) < 0 ||
         data_disk_stack(&job->project, top, &job->task, error) < 0)

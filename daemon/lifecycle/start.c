@@ -6,19 +6,19 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "daemon/config/shares.h"
+#include "config/shares.h"
 #include "daemon/host/diagnosis.h"
-#include "daemon/lifecycle/furnish.h"
+#include "daemon/lifecycle/guest_setup.h"
 #include "daemon/lifecycle/layer.h"
-#include "daemon/lifecycle/rehearsal.h"
 #include "daemon/lifecycle/runtime.h"
 #include "daemon/lifecycle/seed.h"
 #include "daemon/lifecycle/setup.h"
 #include "daemon/lifecycle/template.h"
+#include "daemon/lifecycle/trial_start.h"
 #include "daemon/repo/warnings.h"
-#include "daemon/store/data_disk.h"
-#include "daemon/store/home.h"
 #include "provision/image.h"
+#include "store/data_disk.h"
+#include "store/home.h"
 
 #define ROOM_NEEDED (64 * MIB)
 
@@ -58,7 +58,7 @@ static int check_host_if_new(const struct job *job, struct error *error)
     AUTO_FREE char *image = image_find(json_at(job->plan, "images"), &job->task);
     if (image)
         return 0;
-    return diagnosis_check(job->plan, &job->task, error) < 0 ? -1 : rehearsal_run(job, error);
+    return diagnosis_check(job->plan, &job->task, error) < 0 ? -1 : trial_start_run(job, error);
 }
 
 /* Whether the failure may be chance or the template's, so that another start could do better. */
@@ -68,16 +68,16 @@ static bool may_pass(const struct error *error)
 }
 
 /* `template` may be NULL. A machine that fails is left for the caller to destroy. */
-static int boot(struct job *job, const struct materials *materials, const char *template,
+static int boot(struct job *job, const struct boot_assets *assets, const char *template,
                 struct error *error)
 {
     AUTO_FREE char *system = path_join(job->machine_folder, "system.qcow2");
     AUTO_FREE char *data = data_disk_path(&job->project);
     AUTO_FREE char *saved_disk = template ? path_join(template, "system.qcow2") : NULL;
-    json_auto_t *backing = json_deep_copy(materials->backing);
+    json_auto_t *backing = json_deep_copy(assets->backing);
     AUTO_FREE char *data_folder = path_parent(data);
     data_disk_list_foreign(&job->project, backing);
-    struct machine machine = materials_machine(job, materials);
+    struct machine machine = boot_assets_machine(job, assets);
     machine.data_folder = data_folder;
     machine.folder = job->machine_folder;
     machine.system_disk = system;
@@ -100,31 +100,30 @@ static int boot(struct job *job, const struct materials *materials, const char *
     if (setup_destroy(job->backend, job->machine_folder, &job->guest, error) < 0 ||
         setup_boot(job->backend, &machine, &job->guest, &job->task, error) < 0)
         return -1;
-    return furnish_guest(job, materials, &machine, error);
+    return guest_setup_system(job, assets, &machine, error);
 }
 
 /*
  * A quick failure may be chance, such as a process that was killed. Trying again costs far less
  * than a cold boot and a new template.
  */
-static int boot_warm(struct job *job, const struct materials *materials, const char *template,
+static int boot_warm(struct job *job, const struct boot_assets *assets, const char *template,
                      struct error *error)
 {
     const int64_t start = clock_now();
-    if (boot(job, materials, template, error) == 0)
+    if (boot(job, assets, template, error) == 0)
         return 0;
     if (!may_pass(error) || clock_now() - start > QUICK_FAILURE_MS)
         return -1;
     task_report(&job->task, TASK_DETAIL, "trying again: %s", error->message);
-    return boot(job, materials, template, error);
+    return boot(job, assets, template, error);
 }
 
-static int boot_warm_or_cold(struct job *job, const struct materials *materials,
-                             struct error *error)
+static int boot_warm_or_cold(struct job *job, const struct boot_assets *assets, struct error *error)
 {
     const bool warm = !job->cold && backend_can(job->backend, BACKEND_WARM_START);
-    AUTO_FREE char *template = warm ? template_obtain(job, materials, error) : NULL;
-    AUTO_FREE char *seed = seed_find(job, materials, json_count(job->plan, "disk"));
+    AUTO_FREE char *template = warm ? template_obtain(job, assets, error) : NULL;
+    AUTO_FREE char *seed = seed_find(job, assets, json_count(job->plan, "disk"));
     struct error disk_error;
     if (warm && !template && !may_pass(error))
         return -1;
@@ -132,7 +131,7 @@ static int boot_warm_or_cold(struct job *job, const struct materials *materials,
         *error = disk_error;
         return -1;
     }
-    if (template && boot_warm(job, materials, template, error) == 0) {
+    if (template && boot_warm(job, assets, template, error) == 0) {
         template_judge(template, true);
         return 0;
     }
@@ -141,7 +140,7 @@ static int boot_warm_or_cold(struct job *job, const struct materials *materials,
     if (warm)
         task_report(&job->task, TASK_NOTICE, "booting cold, because a warm start did not work: %s",
                     error->message);
-    if (boot(job, materials, NULL, error) < 0)
+    if (boot(job, assets, NULL, error) < 0)
         return -1;
     /* Only now is it clear that the template was at fault, and not the project or the host. */
     if (template)
@@ -150,27 +149,27 @@ static int boot_warm_or_cold(struct job *job, const struct materials *materials,
 }
 
 /* Gives 1 if the VM runs, but on an older layer than the plan's. */
-static int start(struct job *job, struct materials *materials, struct error *error)
+static int start(struct job *job, struct boot_assets *assets, struct error *error)
 {
     if (!file_exists(job->project.path))
         return error_fail(error, "%s no longer exists", job->project.path);
     if (check_room(error) < 0 || check_host_if_new(job, error) < 0)
         return -1;
-    if (materials_gather(job, materials, error) < 0 ||
-        check_accelerator(job, &materials->host, error) < 0)
+    if (boot_assets_gather(job, assets, error) < 0 ||
+        check_accelerator(job, &assets->host, error) < 0)
         return -1;
     json_decref(job->facts);
     job->facts =
-        json_pack("{sO so ss ss ss}", "plan", job->plan, "image", image_describe(materials->image),
-                  "accel", accelerator_name(materials->host.accelerator), "accel_reason",
-                  materials->host.reason, "started", clock_stamp().text);
+        json_pack("{sO so ss ss ss}", "plan", job->plan, "image", image_describe(assets->image),
+                  "accel", accelerator_name(assets->host.accelerator), "accel_reason",
+                  assets->host.reason, "started", clock_stamp().text);
     struct error layer_error;
-    const int layered = layer_apply(job, materials, &layer_error);
+    const int layered = layer_apply(job, assets, &layer_error);
     if (!job->project.disposable)
         warnings_accept_git(&job->project, false);
     if (layered >= 0 &&
         ((!json_flag(job->plan, "overlay") && shares_prepare(job->plan, error) < 0) ||
-         boot_warm_or_cold(job, materials, error) < 0 || furnish_project(job, error) < 0 ||
+         boot_warm_or_cold(job, assets, error) < 0 || guest_setup_project(job, error) < 0 ||
          runtime_write(job, RUNTIME_RUNNING, error) < 0))
         return -1;
     if (layered != 0)
@@ -180,12 +179,12 @@ static int start(struct job *job, struct materials *materials, struct error *err
 
 int job_start(struct job *job, struct error *error)
 {
-    struct materials materials = {0};
+    struct boot_assets assets = {0};
     struct error ignored;
     runtime_write(job, RUNTIME_STOPPED, &ignored);
-    const int result = start(job, &materials, error);
+    const int result = start(job, &assets, error);
     setup_drop_needs(&job->task);
-    materials_free(&materials);
+    boot_assets_free(&assets);
     job->running = result >= 0;
     if (result < 0) {
         AUTO_FREE char *console_log = project_file(&job->project, "console.log");
@@ -195,7 +194,7 @@ int job_start(struct job *job, struct error *error)
         return -1;
     }
     job_audit_start(job, NULL);
-    materials_collect(&job->task);
+    boot_assets_collect(&job->task);
     if (result > 0 && job->asked)
         return error_hint(error, "the VM runs on the last layer that could be built; fix the "
                                  "cause, then run `yard restart`");

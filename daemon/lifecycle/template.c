@@ -7,8 +7,8 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "daemon/host/diagnosis.h"
+#include "daemon/lifecycle/builder_vm.h"
 #include "daemon/lifecycle/setup.h"
-#include "daemon/lifecycle/workshop.h"
 #include "provision/cache.h"
 
 #define ROOM_NEEDED GIB
@@ -41,12 +41,12 @@ void template_judge(const char *folder, bool loaded)
 
 struct order {
     const struct job *job;
-    const struct materials *materials;
+    const struct boot_assets *assets;
 };
 
-static int warm_and_save(struct workshop *workshop, const char *draft, struct error *error)
+static int warm_and_save(struct builder_vm *builder, const char *draft, struct error *error)
 {
-    const struct guest *guest = &workshop->guest;
+    const struct guest *guest = &builder->guest;
     task_report(guest->task, TASK_DETAIL, "running a first container");
     if (setup_run(guest, "warm-up", error) < 0)
         return -1;
@@ -60,7 +60,7 @@ static int warm_and_save(struct workshop *workshop, const char *draft, struct er
     if (task_sleep(guest->task, 300, error) < 0)
         return -1;
     task_report(guest->task, TASK_DETAIL, "saving");
-    return workshop->job->backend->save(&workshop->machine, draft, guest->task, error);
+    return builder->job->backend->save(&builder->machine, draft, guest->task, error);
 }
 
 static int build(void *context, const char *draft, const struct task *task, struct error *error)
@@ -75,19 +75,19 @@ static int build(void *context, const char *draft, const struct task *task, stru
         return -1;
     task_report(task, TASK_STEP,
                 "Booting a template, from which later starts are quick (once for each VM size)");
-    return workshop_run(order->job, order->materials, NULL, draft, warm_and_save, error);
+    return builder_vm_run(order->job, order->assets, NULL, draft, warm_and_save, error);
 }
 
-char *template_obtain(const struct job *job, const struct materials *materials, struct error *error)
+char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error)
 {
     struct digest digest;
-    if (materials_digest(materials, &digest, error) < 0)
+    if (boot_assets_digest(assets, &digest, error) < 0)
         return NULL;
     AUTO_FREE char *shape = text_format("%ju %ju", (uintmax_t)json_count(job->plan, "cpus"),
                                         (uintmax_t)json_count(job->plan, "memory"));
     digest_add_text(&digest, shape);
-    digest_add_text(&digest, materials->initrd);
-    digest_add_text(&digest, materials->host.fingerprint);
+    digest_add_text(&digest, assets->initrd);
+    digest_add_text(&digest, assets->host.fingerprint);
     const struct digest_text key = digest_finish(&digest, 16);
     if (count_failures(key.text, 0) >= FAILURE_LIMIT) {
         error_fail(
@@ -95,7 +95,7 @@ char *template_obtain(const struct job *job, const struct materials *materials, 
             "two templates in a row did not load here; after `yard daemon stop`, yard tries again");
         return NULL;
     }
-    struct order order = {job, materials};
+    struct order order = {job, assets};
     const struct cache_recipe recipe = {"templates", key.text,
                                         "Waiting for the template, which another start is making",
                                         build, &order};

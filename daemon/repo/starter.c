@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "common/json.h"
-#include "common/net/rule.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/places.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "model/rule.h"
 
 static void suggest(json_t *rules, char *image)
 {

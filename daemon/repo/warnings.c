@@ -7,7 +7,7 @@
 #include "common/os/path.h"
 #include "common/os/system.h"
 #include "common/text.h"
-#include "daemon/repo/git.h"
+#include "config/git.h"
 
 #define ACCEPTED_FILE "git-accepted.json"
 

@@ -1,7 +1,7 @@
 /* What in a repository deserves the user's attention. Every call blocks. */
 #pragma once
 
-#include "daemon/store/project.h"
+#include "store/project.h"
 
 /* Takes the repository's git settings as the user's own. Unless `again`, only the first time. */
 void warnings_accept_git(const struct project *project, bool again);

@@ -2,7 +2,7 @@
 
 #include "daemon/host/diagnosis.h"
 #include "daemon/instance/jobs.h"
-#include "daemon/store/owner.h"
+#include "store/owner.h"
 
 static const struct {
     job_function *with_agent;

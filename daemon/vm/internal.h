@@ -5,10 +5,10 @@
 
 #include "common/loop/listener.h"
 #include "common/loop/loop.h"
-#include "daemon/egress/egress.h"
 #include "daemon/forward/forwards.h"
 #include "daemon/vm/dispatch.h"
 #include "daemon/vm/vm.h"
+#include "egress/egress.h"
 
 enum vm_state {
     STATE_STOPPED,
@@ -41,11 +41,11 @@ struct vm {
     TAILQ_HEAD(, order) waiting, served;
     struct work *work; /* the current job */
 
-    struct link *link;
+    struct agent_connection *agent;
     struct egress *egress;
     struct forwards *forwards;
     struct listener *socket;
-    struct upkeep *upkeep; /* while it runs */
+    struct monitor *monitor; /* while it runs */
     struct timer *restart;
     unsigned crashes;
     int64_t last_crash;
@@ -78,8 +78,8 @@ void work_cancel(const struct work *work);
 int socket_open(struct vm *vm, struct error *error);
 void socket_close(struct vm *vm);
 
-/* upkeep.c */
-void upkeep_begin(struct vm *vm);
+/* monitor.c */
+void monitor_begin(struct vm *vm);
 /* The guest is powering off, so its end is a stop and no crash. */
-void upkeep_expect_end(struct vm *vm);
-void upkeep_end(struct vm *vm);
+void monitor_expect_end(struct vm *vm);
+void monitor_end(struct vm *vm);

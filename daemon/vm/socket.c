@@ -22,7 +22,7 @@ static void on_client_closed(void *vm)
 /* The backend's own tool sees to ports, so nothing needs a review. */
 static void pass_through(struct vm *vm, int fd)
 {
-    struct stream *engine = link_open(vm->link, "engine");
+    struct stream *engine = agent_connection_open(vm->agent, "engine");
     if (engine) {
         relay_start(stream_from_fd(fd), engine, &(struct relay_hooks){.closed = on_client_closed},
                     vm);
@@ -43,7 +43,7 @@ static void on_awake(void *context, const struct error *error)
         pass_through(vm, caller->fd);
     } else {
         client_serve(caller->fd,
-                     &(struct client_host){vm->link, vm->forwards, json_at(vm->facts, "plan"),
+                     &(struct client_host){vm->agent, vm->forwards, json_at(vm->facts, "plan"),
                                            on_client_closed, vm});
     }
     free(caller);

@@ -37,10 +37,10 @@ void states_enter(struct vm *vm, enum vm_state state, const char *reason)
     vm->reason = text_copy(reason);
     vm->state = state;
     table_log(vm, "%s: %s", states_name(state), reason);
-    upkeep_end(vm);
+    monitor_end(vm);
     if (state == STATE_RUNNING &&
         backend_can(backend_of(json_at(vm->facts, "plan")), BACKEND_AGENT))
-        upkeep_begin(vm);
+        monitor_begin(vm);
     if (state != STATE_STOPPING)
         forwards_configure(vm->forwards,
                            state == STATE_RUNNING || state == STATE_STARTING ? vm->plan : NULL);

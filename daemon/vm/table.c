@@ -43,14 +43,15 @@ static void on_connected(void *context)
     forwards_follow(vm->forwards);
     /* An agent that was restarted has lost its socket. */
     if (vm->facts && json_flag(vm->facts, "plan.ssh.forwardAgent"))
-        link_call(vm->link, "ssh-agent", json_pack("{sb}", "enabled", true), NULL, NULL);
+        agent_connection_call(vm->agent, "ssh-agent", json_pack("{sb}", "enabled", true), NULL,
+                              NULL);
 }
 
 static void on_opened(void *context, struct stream *stream, const char *target)
 {
     struct vm *vm = context;
     if (text_equal(target, CHANNEL_POWER_OFF)) {
-        upkeep_expect_end(vm);
+        monitor_expect_end(vm);
         stream_close(stream);
     } else {
         egress_accept(vm->egress, stream, target);
@@ -69,7 +70,8 @@ static void on_restart(void *context)
 
 static struct vm *add(const struct project *project)
 {
-    static const struct link_handler link_handler = {on_connected, on_opened};
+    static const struct agent_connection_handler agent_connection_handler = {on_connected,
+                                                                             on_opened};
     static const struct forwards_handler forwards_handler = {table_note_connection, on_port_notice};
     AUTO_FREE char *folder = job_machine_folder(project);
     AUTO_FREE char *console_log = project_file(project, "console.log");
@@ -79,9 +81,9 @@ static struct vm *add(const struct project *project)
     TAILQ_INIT(&vm->served);
     vm->project = *project;
     vm->reason = text_copy("not started");
-    vm->link = link_new(folder, console_log, &link_handler, vm);
+    vm->agent = agent_connection_new(folder, console_log, &agent_connection_handler, vm);
     vm->egress = egress_new(net_log, on_grant_expired, vm);
-    vm->forwards = forwards_new(vm->link, &forwards_handler, vm);
+    vm->forwards = forwards_new(vm->agent, &forwards_handler, vm);
     vm->restart = timer_new(on_restart, vm);
     LIST_INSERT_HEAD(&vms, vm, sibling);
     return vm;
@@ -106,7 +108,7 @@ void table_release(struct vm *vm)
         return;
     LIST_REMOVE(vm, sibling);
     forwards_free(vm->forwards);
-    link_free(vm->link);
+    agent_connection_free(vm->agent);
     egress_free(vm->egress);
     timer_free(vm->restart);
     json_decref(vm->plan);

@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "daemon/vm/internal.h"
 
-struct errand {
+struct vm_call {
     struct vm *vm;
     const struct project *project;
     json_t *plan, *grants, *settings, *facts, *result;
@@ -21,15 +21,15 @@ struct errand {
 
 static void acquire(void *context)
 {
-    struct errand *errand = context;
-    errand->vm = table_acquire(errand->project);
+    struct vm_call *call = context;
+    call->vm = table_acquire(call->project);
 }
 
 struct vm *vm_acquire(const struct project *project)
 {
-    struct errand errand = {.project = project};
-    loop_call(acquire, &errand);
-    return errand.vm;
+    struct vm_call call = {.project = project};
+    loop_call(acquire, &call);
+    return call.vm;
 }
 
 static void release(void *vm)
@@ -45,11 +45,11 @@ void vm_release_at(struct vm **vm)
 
 static void configure(void *context)
 {
-    const struct errand *errand = context;
-    struct vm *vm = errand->vm;
-    json_replace(&vm->plan, errand->plan ? errand->plan : vm->plan);
-    json_replace(&vm->grants, errand->grants ? errand->grants : vm->grants);
-    json_replace(&vm->settings, errand->settings ? errand->settings : vm->settings);
+    const struct vm_call *call = context;
+    struct vm *vm = call->vm;
+    json_replace(&vm->plan, call->plan ? call->plan : vm->plan);
+    json_replace(&vm->grants, call->grants ? call->grants : vm->grants);
+    json_replace(&vm->settings, call->settings ? call->settings : vm->settings);
     egress_configure(vm->egress, vm->plan, vm->grants, vm->settings);
     if (vm->state == STATE_RUNNING)
         forwards_configure(vm->forwards, vm->plan);
@@ -58,7 +58,7 @@ static void configure(void *context)
 void vm_configure(struct vm *vm, json_t *plan, json_t *grants, json_t *settings)
 {
     loop_call(configure,
-              &(struct errand){.vm = vm, .plan = plan, .grants = grants, .settings = settings});
+              &(struct vm_call){.vm = vm, .plan = plan, .grants = grants, .settings = settings});
 }
 
 /* News waits in a queue, and is dropped if the waiting thread falls far behind. */
@@ -147,12 +147,12 @@ int vm_pursue_for(struct vm *vm, enum vm_goal goal, const char *subject, const s
 
 static void resume(void *context)
 {
-    const struct errand *errand = context;
-    struct vm *vm = errand->vm;
+    const struct vm_call *call = context;
+    struct vm *vm = call->vm;
     struct error error;
-    if (!errand->sleeping) {
-        json_replace(&vm->facts, errand->facts);
-        states_order(vm, &(struct order){.goal = errand->facts ? VM_ADOPT : VM_STOP});
+    if (!call->sleeping) {
+        json_replace(&vm->facts, call->facts);
+        states_order(vm, &(struct order){.goal = call->facts ? VM_ADOPT : VM_STOP});
     } else if (socket_open(vm, &error) == 0) {
         states_enter(vm, STATE_SLEEPING, "idle; the next connection wakes it");
     }
@@ -160,16 +160,16 @@ static void resume(void *context)
 
 void vm_resume(struct vm *vm, json_t *facts, bool sleeping)
 {
-    loop_call(resume, &(struct errand){.vm = vm, .facts = facts, .sleeping = sleeping});
+    loop_call(resume, &(struct vm_call){.vm = vm, .facts = facts, .sleeping = sleeping});
 }
 
 static void describe(void *context)
 {
-    struct errand *errand = context;
-    const struct vm *vm = errand->vm;
+    struct vm_call *call = context;
+    const struct vm *vm = call->vm;
     const json_t *started_with = json_at(vm->facts, "plan");
     const bool live = backend_can(backend_of(started_with), BACKEND_HOST_EGRESS);
-    errand->result =
+    call->result =
         json_pack("{ss sO? so sO? sO? sO? so}", "state", states_name(vm->state), "backend",
                   json_at(vm->plan, "backend"), "reason", json_printable(vm->reason), "facts",
                   vm->facts, "firewall", vm->firewall, "network_mode",
@@ -179,38 +179,38 @@ static void describe(void *context)
 
 json_t *vm_describe(struct vm *vm)
 {
-    struct errand errand = {.vm = vm};
-    loop_call(describe, &errand);
-    return errand.result;
+    struct vm_call call = {.vm = vm};
+    loop_call(describe, &call);
+    return call.result;
 }
 
 static void list_net(void *context)
 {
-    struct errand *errand = context;
-    errand->result = netlog_list(egress_log(errand->vm->egress), errand->since);
+    struct vm_call *call = context;
+    call->result = netlog_list(egress_log(call->vm->egress), call->since);
 }
 
 json_t *vm_net_log(struct vm *vm, int64_t since)
 {
-    struct errand errand = {.vm = vm, .since = since};
-    loop_call(list_net, &errand);
-    return errand.result;
+    struct vm_call call = {.vm = vm, .since = since};
+    loop_call(list_net, &call);
+    return call.result;
 }
 
 static void open_control_port(void *context)
 {
-    const struct errand *errand = context;
-    egress_open_control_port(errand->vm->egress, errand->port);
+    const struct vm_call *call = context;
+    egress_open_control_port(call->vm->egress, call->port);
 }
 
 void vm_open_control_port(struct vm *vm, uint16_t port)
 {
-    loop_call(open_control_port, &(struct errand){.vm = vm, .port = port});
+    loop_call(open_control_port, &(struct vm_call){.vm = vm, .port = port});
 }
 
 struct guest vm_guest(struct vm *vm, const struct task *task, int timeout_ms)
 {
-    return (struct guest){vm->link, task, timeout_ms};
+    return (struct guest){vm->agent, task, timeout_ms};
 }
 
 static void on_session_closed(void *vm)
@@ -220,18 +220,18 @@ static void on_session_closed(void *vm)
 
 static void attach_session(void *context)
 {
-    const struct errand *errand = context;
-    struct stream *client = stream_from_fd(errand->fd),
-                  *session = link_open(errand->vm->link, "session");
+    const struct vm_call *call = context;
+    struct stream *client = stream_from_fd(call->fd),
+                  *session = agent_connection_open(call->vm->agent, "session");
     if (!session) {
         stream_close(client);
         return;
     }
-    table_note_connection(errand->vm, true);
-    relay_start(client, session, &(struct relay_hooks){.closed = on_session_closed}, errand->vm);
+    table_note_connection(call->vm, true);
+    relay_start(client, session, &(struct relay_hooks){.closed = on_session_closed}, call->vm);
 }
 
 void vm_attach_session(struct vm *vm, int fd)
 {
-    loop_call(attach_session, &(struct errand){.vm = vm, .fd = fd});
+    loop_call(attach_session, &(struct vm_call){.vm = vm, .fd = fd});
 }

@@ -85,7 +85,7 @@ void work_begin(struct vm *vm, enum vm_goal goal, enum job_kind kind, work_done 
                  .report = report,
                  .context = work,
                  .environment = work->environment},
-        .guest = {vm->link, &work->job.task, GUEST_CALL_MS},
+        .guest = {vm->agent, &work->job.task, GUEST_CALL_MS},
         .subject = TAILQ_FIRST(&vm->served)->subject,
         .cold = goal == VM_COLD,
         .asked = goal == VM_UP || goal == VM_COLD,

@@ -11,8 +11,8 @@
 #include "common/protocol/session.h"
 #include "common/text.h"
 #include "daemon/channel/http_reader.h"
-#include "daemon/egress/egress.h"
-#include "daemon/egress/server_name.h"
+#include "egress/egress.h"
+#include "egress/server_name.h"
 #include "tests/unit/properties.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -39,7 +39,7 @@ START_TEST(fixes_suit_the_distribution)
     assert_has(fix, fixes[_i][2]);
 }
 
-void add_backend_tests(TCase *tests)
+TEST_GROUP(backend)
 {
     tcase_add_test(tests, one_capability_turns_the_guard_off);
     ADD_TABLE(tests, fixes_suit_the_distribution, fixes);

@@ -1,7 +1,7 @@
 #include "common/buffer.h"
-#include "daemon/config/diff.h"
-#include "daemon/config/parse.h"
-#include "daemon/config/widening.h"
+#include "config/diff.h"
+#include "config/parse.h"
+#include "config/widening.h"
 #include "tests/unit/suites.h"
 
 static const char *const accepted[][2] = {
@@ -113,7 +113,7 @@ START_TEST(a_diff_keeps_common_lines)
     ck_assert_str_eq(text, "[\"  a\",\"- b\",\"  c\",\"+ d\"]");
 }
 
-void add_config_tests(TCase *tests)
+TEST_GROUP(config)
 {
     ADD_TABLE(tests, configs_are_read_into_one_form, accepted);
     ADD_TABLE(tests, mistakes_name_the_line_and_the_cause, refused);

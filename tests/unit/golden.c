@@ -85,7 +85,7 @@ START_TEST(routed_rulesets_are_as_recorded)
     policy_free(&policy);
 }
 
-void add_golden_tests(TCase *tests)
+TEST_GROUP(golden)
 {
     ADD_TABLE(tests, domains_are_as_recorded_and_valid, hosts);
     tcase_add_loop_test(tests, routed_rulesets_are_as_recorded, POLICY_NONE, POLICY_OPEN + 1);

@@ -82,7 +82,7 @@ START_TEST(time_counts_little_while_a_process_works_and_in_full_once_it_is_stopp
     ck_assert_int_ge(cost_of(PATIENCE_NO_WORKER, hour), hour);
 }
 
-void add_host_tests(TCase *tests)
+TEST_GROUP(host)
 {
     ADD_TABLE(tests, advice_on_kvm_fits_the_cause, devices);
     ADD_TABLE(tests, the_tier_is_vm_only_under_kvm, guests);

@@ -1,8 +1,8 @@
 #include <sys/param.h>
 
 #include "common/text.h"
-#include "daemon/egress/inspect.h"
-#include "daemon/egress/server_name.h"
+#include "egress/inspect.h"
+#include "egress/server_name.h"
 #include "guest/net/dns_message.h"
 #include "tests/unit/samples.h"
 #include "tests/unit/suites.h"
@@ -93,7 +93,7 @@ START_TEST(a_dns_question_gets_its_answer)
     ck_assert_mem_eq(reply.data, expected, reply.length);
 }
 
-void add_inspect_tests(TCase *tests)
+TEST_GROUP(inspect)
 {
     ADD_TABLE(tests, the_site_is_checked_however_the_bytes_are_split, openings);
     tcase_add_test(tests, a_proxy_is_told_the_checked_destination);

@@ -5,6 +5,8 @@
 
 #include "tests/unit/suites.h"
 
+static Suite *suite;
+
 static void record(SRunner *runner, const char *path)
 {
     FILE *file = fopen(path, "a");
@@ -17,22 +19,19 @@ static void record(SRunner *runner, const char *path)
         fclose(file);
 }
 
+void suites_register(const char *name, void (*add_tests)(TCase *tests))
+{
+    TCase *tests = tcase_create(name);
+    tcase_set_timeout(tests, 120);
+    add_tests(tests);
+    if (!suite)
+        suite = suite_create("yard");
+    suite_add_tcase(suite, tests);
+}
+
 int main(void)
 {
-    Suite *suite = suite_create("yard");
-    TCase *tests = tcase_create("unit");
     signal(SIGPIPE, SIG_IGN);
-    tcase_set_timeout(tests, 120);
-    add_text_tests(tests);
-    add_config_tests(tests);
-    add_backend_tests(tests);
-    add_host_tests(tests);
-    add_policy_tests(tests);
-    add_inspect_tests(tests);
-    add_stream_tests(tests);
-    add_golden_tests(tests);
-    add_mutation_tests(tests);
-    suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_NORMAL);
     if (getenv("RESULTS"))

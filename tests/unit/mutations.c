@@ -47,7 +47,7 @@ START_TEST(damaged_input_breaks_no_parser)
     }
 }
 
-void add_mutation_tests(TCase *tests)
+TEST_GROUP(mutation)
 {
     ADD_TABLE(tests, damaged_input_breaks_no_parser, parsers);
 }

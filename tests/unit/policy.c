@@ -1,5 +1,5 @@
 /* These only ask the policy. Nothing is dialled. */
-#include "common/net/policy.h"
+#include "model/policy.h"
 #include "tests/unit/suites.h"
 
 static const char *const spellings[][2] = {
@@ -85,7 +85,7 @@ START_TEST(the_dialled_address_decides)
     policy_free(&policy);
 }
 
-void add_policy_tests(TCase *tests)
+TEST_GROUP(policy)
 {
     ADD_TABLE(tests, rules_have_one_spelling, spellings);
     ADD_TABLE(tests, the_dialled_address_decides, cases);

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "common/net/rule.h"
 #include "common/text.h"
-#include "daemon/config/parse.h"
-#include "daemon/egress/inspect.h"
+#include "config/parse.h"
+#include "egress/inspect.h"
 #include "guest/net/dns_message.h"
+#include "model/rule.h"
 
 bool property_config(const struct buffer *input)
 {

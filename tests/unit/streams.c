@@ -128,7 +128,7 @@ START_TEST(garbage_ends_the_connection)
     ck_assert_ptr_nonnull(loss);
 }
 
-void add_stream_tests(TCase *tests)
+TEST_GROUP(stream)
 {
     tcase_add_test(tests, a_stalled_stream_holds_a_window_and_stalls_no_other);
     tcase_add_test(tests, thousands_of_resets_leave_the_connection_up);

@@ -9,12 +9,13 @@
 
 #define assert_has(text, part) ck_assert_msg(strstr(text, part), "<%s> lacks <%s>", text, part)
 
-void add_text_tests(TCase *tests);
-void add_config_tests(TCase *tests);
-void add_backend_tests(TCase *tests);
-void add_host_tests(TCase *tests);
-void add_policy_tests(TCase *tests);
-void add_inspect_tests(TCase *tests);
-void add_stream_tests(TCase *tests);
-void add_golden_tests(TCase *tests);
-void add_mutation_tests(TCase *tests);
+/* Begins a function that adds a file's tests to `tests`. CK_RUN_CASE=NAME runs only that group. */
+#define TEST_GROUP(name)                                                                           \
+    static void add_##name##_tests(TCase *tests);                                                  \
+    __attribute__((constructor)) static void register_##name(void)                                 \
+    {                                                                                              \
+        suites_register(#name, add_##name##_tests);                                                \
+    }                                                                                              \
+    static void add_##name##_tests(TCase *tests)
+
+void suites_register(const char *name, void (*add_tests)(TCase *tests));

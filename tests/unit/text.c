@@ -5,7 +5,7 @@
 #include "common/os/program.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "daemon/repo/git.h"
+#include "config/git.h"
 #include "tests/unit/suites.h"
 
 static const char *const four_gibibytes[] = {"4GiB",  "4G",      "4GB",  "4g",
@@ -83,7 +83,7 @@ START_TEST(git_settings_that_run_a_program_are_found)
     ck_assert_str_eq(json_text_item(found, 0), git_configs[_i][1]);
 }
 
-void add_text_tests(TCase *tests)
+TEST_GROUP(text)
 {
     ADD_TABLE(tests, sizes_are_equal_in_every_spelling, four_gibibytes);
     ADD_TABLE(tests, durations_need_a_unit, durations);

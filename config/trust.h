@@ -1,0 +1,37 @@
+/* The copy of a project's config that yardd obeys, and how the repo's own differs. Blocks. */
+#pragma once
+
+#include "common/digest.h"
+#include "config/source.h"
+#include "store/project.h"
+
+#define AUTO_TRUST __attribute__((cleanup(trust_free)))
+
+struct trusted {
+    char *text;       /* NULL for no config */
+    char *git_folder; /* of a linked worktree; may be NULL */
+    bool approved;    /* by the user, rather than for being harmless */
+    char *template;   /* the text of the file that `lima.template` names; may be NULL */
+};
+
+struct trust {
+    struct trusted held;
+    struct trusted proposed;
+    char *proposal_path;
+    bool proposal_broken; /* `proposal_error` says how */
+    struct error proposal_error;
+    json_t *widenings; /* sentences on what the proposal would add to the VM's reach */
+    bool harmless;     /* a first config that needs nobody's approval */
+};
+
+/* Reads both, and changes nothing. A broken proposal is no failure. */
+int trust_read(const struct project *project, const struct task *task, struct trust *trust,
+               struct error *error);
+bool trust_config_differs(const struct trust *trust);
+bool trust_is_pending(const struct trust *trust);
+/* Identifies the proposal, so that an approval is for what was shown. */
+struct digest_text trust_digest(const struct trust *trust);
+/* Makes the proposal the held copy: all of it if `approved`, else only its config. */
+int trust_accept(const struct project *project, struct trust *trust, bool approved,
+                 const struct task *task, struct error *error);
+void trust_free(struct trust *trust);

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "guest/calls.h"
-
-/* Gives {disk_full, killed}; the second holds for a minute after an out-of-memory kill is first
- * seen. */
-call_function scarcity_report;

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "guest/calls.h"
+
+/* Gives {disk_full, killed}; the second holds for a minute after an out-of-memory kill is first
+ * seen. */
+call_function shortages_report;

@@ -1,0 +1,134 @@
+#include "model/policy.h"
+
+#include <stdlib.h>
+
+#include "common/text.h"
+
+const char *const policy_mode_names[] = {"none", "allowlist", "public", "open", NULL};
+
+enum policy_mode policy_mode_parse(const char *name)
+{
+    for (size_t i = 0; policy_mode_names[i]; i++)
+        if (text_equal(name, policy_mode_names[i]))
+            return (enum policy_mode)i;
+    return POLICY_NONE;
+}
+
+int policy_add(struct policy *policy, const char *rule, enum policy_effect effect,
+               struct error *error)
+{
+    struct policy_entry entry = {.effect = effect};
+    if (rule_parse(rule, &entry.rule, error) < 0)
+        return -1;
+    policy->entries = memory_resize(policy->entries, policy->count + 1, sizeof(entry));
+    policy->entries[policy->count++] = entry;
+    return 0;
+}
+
+void policy_free(struct policy *policy)
+{
+    free(policy->entries);
+    *policy = (struct policy){0};
+}
+
+/* A denial without ports covers them all, and only such a one stops a look-up. */
+static bool covers_port(const struct policy_entry *entry, uint16_t port)
+{
+    if (entry->effect != POLICY_DENY)
+        return rule_covers_port(&entry->rule, port);
+    return entry->rule.bare || (port != RULE_ANY_PORT && rule_covers_port(&entry->rule, port));
+}
+
+enum policy_verdict policy_check_name(const struct policy *policy, const char *name, uint16_t port)
+{
+    bool listed = false;
+    if (policy->mode == POLICY_NONE)
+        return VERDICT_OFFLINE;
+    for (size_t i = 0; i < policy->count; i++) {
+        const struct policy_entry *entry = &policy->entries[i];
+        if (!rule_covers_name(&entry->rule, name) || !covers_port(entry, port))
+            continue;
+        if (entry->effect == POLICY_DENY)
+            return VERDICT_DENIED;
+        listed = true;
+    }
+    return listed || policy->mode != POLICY_ALLOWLIST ? VERDICT_ALLOWED : VERDICT_UNLISTED;
+}
+
+/* Wildcards do not unlock a guarded address, nor do ranges wider than the guarded block. */
+static bool unlocks(const struct policy_entry *entry, unsigned block_prefix)
+{
+    const struct rule *rule = &entry->rule;
+    if (entry->effect != POLICY_ALLOW)
+        return false;
+    return rule->kind == RULE_NAME ||
+           (rule->kind == RULE_RANGE && rule->range.prefix >= block_prefix);
+}
+
+enum policy_verdict policy_check_address(const struct policy *policy, const char *name,
+                                         const struct address *address, uint16_t port,
+                                         bool host_owned)
+{
+    const struct address real = address_unwrap(address);
+    unsigned block_prefix;
+    const enum address_class class = address_classify(&real, &block_prefix);
+    if (class == ADDRESS_LOOPBACK)
+        return VERDICT_LOOPBACK;
+    if (class == ADDRESS_MULTICAST)
+        return VERDICT_MULTICAST;
+    if (policy->mode == POLICY_NONE)
+        return VERDICT_OFFLINE;
+    if (name && policy_check_name(policy, name, port) != VERDICT_ALLOWED)
+        return policy_check_name(policy, name, port);
+    if (host_owned && class == ADDRESS_PUBLIC)
+        block_prefix = address_is_v4(&real) ? ADDRESS_V4_PREFIX + 8 : 32;
+
+    bool listed = name != NULL, unlocked = false;
+    for (size_t i = 0; i < policy->count; i++) {
+        const struct policy_entry *entry = &policy->entries[i];
+        const bool covered = rule_covers_address(&entry->rule, &real) ||
+                             (name && rule_covers_name(&entry->rule, name));
+        if (!covered || !covers_port(entry, port))
+            continue;
+        if (entry->effect == POLICY_DENY)
+            return VERDICT_DENIED;
+        listed = true;
+        unlocked |= unlocks(entry, block_prefix);
+    }
+    if (unlocked)
+        return VERDICT_ALLOWED;
+    if (host_owned)
+        return VERDICT_HOST;
+    if (class == ADDRESS_LINK_LOCAL)
+        return VERDICT_LINK_LOCAL;
+    if (class == ADDRESS_PRIVATE && policy->mode != POLICY_OPEN)
+        return VERDICT_PRIVATE;
+    return listed || policy->mode != POLICY_ALLOWLIST ? VERDICT_ALLOWED : VERDICT_UNLISTED;
+}
+
+static const struct {
+    const char *text;
+    bool grantable;
+} verdicts[] = {
+    [VERDICT_ALLOWED] = {"allowed", false},
+    [VERDICT_OFFLINE] = {"network.mode is none", false},
+    [VERDICT_DENIED] = {"denied with yard deny", true},
+    [VERDICT_UNLISTED] = {"not in the allow list", true},
+    [VERDICT_PRIVATE] = {"a private address", true},
+    [VERDICT_LINK_LOCAL] = {"a link-local address", true},
+    [VERDICT_HOST] = {"one of the host's own addresses", true},
+    [VERDICT_LOOPBACK] = {"the host's loopback, which only network.hostPorts opens", false},
+    [VERDICT_MULTICAST] = {"a multicast address", false},
+    [VERDICT_OTHER_VM] = {"a port that yard forwards to a VM", false},
+    [VERDICT_UNREADABLE] = {"its server name cannot be checked", false},
+};
+
+const char *policy_verdict_text(enum policy_verdict verdict)
+{
+    return verdicts[verdict].text;
+}
+
+bool policy_verdict_is_grantable(enum policy_verdict verdict)
+{
+    return verdicts[verdict].grantable;
+}

@@ -1,0 +1,62 @@
+/* Decides what a guest may reach. Pure: it resolves and dials nothing. */
+#pragma once
+
+#include "model/rule.h"
+
+/* From the narrowest to the widest. */
+enum policy_mode {
+    POLICY_NONE,
+    POLICY_ALLOWLIST,
+    POLICY_PUBLIC,
+    POLICY_OPEN,
+};
+
+enum policy_effect {
+    POLICY_DENY,
+    POLICY_ALLOW_PUBLIC, /* allows, but never unlocks an address that `public` refuses */
+    POLICY_ALLOW,
+};
+
+enum policy_verdict {
+    VERDICT_ALLOWED,
+    VERDICT_OFFLINE,
+    VERDICT_DENIED,
+    VERDICT_UNLISTED,
+    VERDICT_PRIVATE,
+    VERDICT_LINK_LOCAL,
+    VERDICT_HOST,
+    VERDICT_LOOPBACK,
+    VERDICT_MULTICAST,
+    VERDICT_OTHER_VM,
+    VERDICT_UNREADABLE,
+};
+
+struct policy_entry {
+    struct rule rule;
+    enum policy_effect effect;
+};
+
+struct policy {
+    enum policy_mode mode;
+    struct policy_entry *entries;
+    size_t count;
+};
+
+extern const char *const policy_mode_names[];
+
+/* An unknown name reads as POLICY_NONE. */
+enum policy_mode policy_mode_parse(const char *name);
+int policy_add(struct policy *policy, const char *rule, enum policy_effect effect,
+               struct error *error);
+void policy_free(struct policy *policy);
+
+/* Whether a name may be looked up and, unless `port` is RULE_ANY_PORT, used on that port. */
+enum policy_verdict policy_check_name(const struct policy *policy, const char *name, uint16_t port);
+/* Whether an address may be dialled. `name` is what led to it, or NULL. */
+enum policy_verdict policy_check_address(const struct policy *policy, const char *name,
+                                         const struct address *address, uint16_t port,
+                                         bool host_owned);
+
+const char *policy_verdict_text(enum policy_verdict verdict);
+/* Whether `yard allow` would change it. */
+bool policy_verdict_is_grantable(enum policy_verdict verdict);

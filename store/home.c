@@ -1,0 +1,31 @@
+#include "store/home.h"
+
+#include "common/os/file.h"
+#include "common/os/path.h"
+
+static struct places places;
+static char *projects, *runs;
+
+int home_open(struct error *error)
+{
+    if (places_open(&places, error) < 0)
+        return -1;
+    projects = path_join(places.state, "projects");
+    runs = path_join(places.state, "runs");
+    return file_make_folders(projects, 0700, error);
+}
+
+const struct places *home_places(void)
+{
+    return &places;
+}
+
+const char *home_runs(void)
+{
+    return runs;
+}
+
+const char *home_projects(void)
+{
+    return projects;
+}
