@@ -1,0 +1,51 @@
+/*
+ * From config files to a plan, and what can be said of plans by their keys. config/keys.c has the
+ * table that all of it follows. A `struct plan *` result is the caller's, or NULL on failure.
+ */
+#pragma once
+
+#include "common/os/task.h"
+#include "model/capability.h"
+#include "model/plan.h"
+#include "store/trusted.h"
+
+/* The backends that this yard has, the default first, then NULL. Call it once, before the rest. */
+void config_know_backends(const char *const *names);
+
+/* The defaults, the user's config.yaml and the caller's YARD_*: the plan of no project. Blocks. */
+struct plan *config_baseline(const struct task *task, struct error *error);
+/*
+ * The same with a project's trusted config and its shares. It is not yet fitted to a backend:
+ * `backend` equals `selected_backend`, `network.reach` equals `mode`, and `limits` is empty.
+ * Blocks, and changes nothing.
+ */
+struct plan *config_plan(const struct project *project, const struct trusted *trusted,
+                         const struct task *task, struct error *error);
+/* A copy for a throwaway VM, which has no ports and never sleeps. Blocks. */
+struct plan *config_throwaway_plan(const struct plan *plan, bool overlay);
+
+/* Checks a rule or a set's name as `network.allow` would, and adds the rules that it stands for. */
+int config_expand_rule(const struct plan *plan, const char *text, struct text_list *rules,
+                       struct error *error);
+
+/* A setting that a file or a variable asked for, and the capability without which it is in vain. */
+struct config_demand {
+    const char *key;
+    enum capability capability;
+};
+
+/* Gives false if `capabilities` meet all the plan's demands, and else the first that they miss. */
+bool config_unmet_demand(const struct plan *plan, unsigned capabilities,
+                         struct config_demand *demand);
+/* The first key that differs and that, with these capabilities, only a start applies; or NULL. */
+const char *config_restart_reason(const struct plan *running, const struct plan *wanted,
+                                  unsigned capabilities);
+/* Adds plain sentences on what the second plan lets the VM do and the first does not. */
+void config_list_widenings(const struct plan *before, const struct plan *after,
+                           struct text_list *sentences);
+
+/* A plan as runtime.json keeps it, with the config's own keys; and back. */
+json_t *config_plan_to_json(const struct plan *plan);
+struct plan *config_plan_from_json(const json_t *object, struct error *error);
+/* The JSON Schema of yard.yaml, for editors. */
+json_t *config_json_schema(void);
