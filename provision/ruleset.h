@@ -2,7 +2,8 @@
 #pragma once
 
 #include "common/digest.h"
-#include "common/json.h"
+#include "common/net/port_list.h"
+#include "common/text_list.h"
 #include "model/policy.h"
 
 /* `mark` gets a word that the loaded table will show. Caller frees. */
@@ -11,8 +12,8 @@ char *ruleset_render(const struct policy *policy, struct digest_text *mark);
 /* The network of a guest that has one. Its gateway is the host's loopback. */
 struct ruleset_route {
     const char *subnet, *gateway, *resolver;
-    const json_t *host_ports;
-    const json_t *host_addresses;
+    const struct port_list *host_ports;
+    const struct text_list *host_addresses;
 };
 
 /* The same for such a guest, where nothing decides again. Only the policy's ranges count. */

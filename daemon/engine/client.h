@@ -5,11 +5,11 @@
 #include "daemon/channel/agent_connection.h"
 #include "daemon/forward/forwards.h"
 
-/* All of it must live until `closed` is called. */
+/* All but the plan must live until `closed` is called. */
 struct client_host {
     struct agent_connection *agent;
     struct forwards *forwards;
-    json_t *plan;
+    const struct plan *plan; /* of the running VM; the connection holds it for itself */
     loop_function *closed;
     void *context;
 };

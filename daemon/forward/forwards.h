@@ -6,24 +6,26 @@
 
 #include "common/net/endpoint.h"
 #include "daemon/channel/agent_connection.h"
+#include "model/status.h"
 
 struct forwards;
 
 struct forwards_handler {
     void (*connection)(void *context, bool opened); /* one began or ended */
     void (*notice)(void *context, const char *text);
+    void (*changed)(void *context); /* forwards_list would now give something else */
 };
 
 struct forwards *forwards_new(struct agent_connection *agent,
                               const struct forwards_handler *handler, void *context);
-/* Takes the plan's `ports` and `project`. NULL closes all and opens none. */
-void forwards_configure(struct forwards *forwards, json_t *plan);
+/* Holds the plan, for its `ports` and `project`. NULL closes all and opens none. */
+void forwards_configure(struct forwards *forwards, const struct plan *plan);
 /* Follows the guest's listeners, from now or again. */
 void forwards_follow(struct forwards *forwards);
 /* Takes the agent's report of them. */
 void forwards_update(struct forwards *forwards, const json_t *report);
-/* [{transport, guest_port, host_port, host_addresses, note}]; `host_port` is null for a clash. */
-json_t *forwards_list(const struct forwards *forwards);
+/* Caller frees `items`. */
+struct port_statuses forwards_list(const struct forwards *forwards);
 void forwards_free(struct forwards *forwards);
 
 struct forwards_claim {

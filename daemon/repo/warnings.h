@@ -1,11 +1,16 @@
 /* What in a repository deserves the user's attention. Every call blocks. */
 #pragma once
 
-#include "store/project.h"
+#include "common/text_list.h"
+#include "model/project.h"
 
-/* Takes the repository's git settings as the user's own. Unless `again`, only the first time. */
-void warnings_accept_git(const struct project *project, bool again);
-/* The settings that run a program and were not there then. */
-json_t *warnings_git(const struct project *project);
-/* Files near the top of the project that look like secrets. */
-json_t *warnings_secrets(const struct project *project);
+/*
+ * Takes the repository's git settings as the user's own. Unless `again`, only the first time.
+ * This and the next fail if the record of those settings is newer or damaged, and leave it as it
+ * is.
+ */
+int warnings_accept_git(const struct project *project, bool again, struct error *error);
+/* Adds the settings that run a program and were not there then. */
+int warnings_git(const struct project *project, struct text_list *gained, struct error *error);
+/* Adds the files near the top of the project that look like secrets. */
+void warnings_secrets(const struct project *project, struct text_list *found);

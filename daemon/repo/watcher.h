@@ -1,8 +1,8 @@
 /* Tells the guest which shared files changed on the host, so that its watchers fire. */
 #pragma once
 
-#include "common/json.h"
 #include "daemon/channel/guest.h"
+#include "model/plan.h"
 
 /* Blocks until the guest's task is cancelled. */
-void watcher_run(const struct guest *guest, const json_t *plan);
+void watcher_run(const struct guest *guest, const struct plan *plan);
