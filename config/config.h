@@ -9,15 +9,19 @@
 #include "model/plan.h"
 #include "store/trusted.h"
 
-/* The backends that this yard has, the default first, then NULL. Call it once, before the rest. */
-void config_know_backends(const char *const *names);
+/* Holds a new plan against the backend that would run it, and may change or refuse it. Blocks. */
+typedef int config_fitter(struct plan *plan, struct error *error);
+
+/*
+ * Call it once, before the rest. `names` has the backends of this yard, the default first, then
+ * NULL; it is not copied. With no `fit`, a plan's `backend` equals `selected_backend`, its
+ * `network.reach` equals `mode`, and its `limits` are empty.
+ */
+void config_know_backends(const char *const *names, config_fitter *fit);
 
 /* The defaults, the user's config.yaml and the caller's YARD_*: the plan of no project. Blocks. */
 struct plan *config_baseline(const struct task *task, struct error *error);
-/*
- * The same with a project's trusted config and its shares. It is not yet fitted to a backend:
- * `backend` equals `selected_backend`, `network.reach` equals `mode`, and `limits` is empty.
- * Blocks, and changes nothing.
+/* The same with a project's trusted config and its shares, and fitted. Blocks, and changes nothing.
  */
 struct plan *config_plan(const struct project *project, const struct trusted *trusted,
                          const struct task *task, struct error *error);

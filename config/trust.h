@@ -3,16 +3,11 @@
 
 #include "common/digest.h"
 #include "config/source.h"
+#include "model/plan.h"
 #include "store/project.h"
+#include "store/trusted.h"
 
 #define AUTO_TRUST __attribute__((cleanup(trust_free)))
-
-struct trusted {
-    char *text;       /* NULL for no config */
-    char *git_folder; /* of a linked worktree; may be NULL */
-    bool approved;    /* by the user, rather than for being harmless */
-    char *template;   /* the text of the file that `lima.template` names; may be NULL */
-};
 
 struct trust {
     struct trusted held;
@@ -20,8 +15,8 @@ struct trust {
     char *proposal_path;
     bool proposal_broken; /* `proposal_error` says how */
     struct error proposal_error;
-    json_t *widenings; /* sentences on what the proposal would add to the VM's reach */
-    bool harmless;     /* a first config that needs nobody's approval */
+    struct text_list widenings; /* sentences on what the proposal would add to the VM's reach */
+    bool harmless;              /* a first config that needs nobody's approval */
 };
 
 /* Reads both, and changes nothing. A broken proposal is no failure. */

@@ -20,5 +20,6 @@ struct egress_rules {
     char *ssh_agent_socket; /* NULL unless the VM may use that agent */
 };
 
+/* Overwrites `to`, and frees nothing that it held. */
 void egress_rules_copy(struct egress_rules *to, const struct egress_rules *from);
 void egress_rules_free(struct egress_rules *rules);

@@ -13,6 +13,11 @@ struct image_sources {
     size_t count;
 };
 
+/* Copies the texts. */
+void image_sources_add(struct image_sources *sources, const char *location, const char *arch,
+                       const char *digest);
+void image_sources_free(struct image_sources *sources);
+
 enum image_origin {
     IMAGE_DEFAULT,  /* built here, or imported */
     IMAGE_FETCHED,  /* from a config's `images` */

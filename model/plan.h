@@ -46,6 +46,8 @@ enum hooks_access {
 extern const char *const accelerator_names[];
 extern const char *const isolation_tier_names[];
 extern const char *const provision_mode_names[];
+extern const char *const registry_logins_names[];
+extern const char *const hooks_access_names[];
 
 struct provision_script {
     enum provision_mode mode;
@@ -66,6 +68,28 @@ struct port_remaps {
     size_t count;
 };
 
+/* A folder that a config asks to share, as it was written. */
+struct plan_mount {
+    char *location;
+    bool writable;
+};
+
+struct plan_mounts {
+    struct plan_mount *items;
+    size_t count;
+};
+
+/* The rules that an allow list can name as @NAME. */
+struct rule_set {
+    char *name;
+    struct text_list rules;
+};
+
+struct rule_sets {
+    struct rule_set *items;
+    size_t count;
+};
+
 struct plan_ports {
     bool forwarded; /* false for a throwaway VM, whose ports stay inside it */
     char *bind;
@@ -80,6 +104,7 @@ struct plan_network {
     struct text_list rules;        /* `allow` with its sets spelled out */
     struct text_list public_rules; /* the same for a config that nobody has approved */
     struct port_list host_ports;
+    struct rule_sets sets;
 };
 
 /* Texts are NULL where a comment says that they are optional, and never elsewhere. */
@@ -117,6 +142,16 @@ struct plan {
         char *template_text;      /* the trusted text of `template`, if that is a file */
     } lima;
 
+    /* What the files say, from which config/ has worked out `shares` and the members above. */
+    struct plan_mounts mounts;
+    struct text_list readonly;
+    enum hooks_access hooks;
+    struct plan_enforced {
+        enum policy_mode widest_mode;
+        enum isolation_tier minimum_isolation;
+    } enforced;
+    char *asked; /* both files without the defaults, as JSON that only config/ reads; optional */
+
     struct text_list notices; /* where the plan differs from what a file asked for */
     struct text_list limits;  /* what yard usually sees to, and this backend cannot */
 };
@@ -131,6 +166,13 @@ void plan_release(const struct plan *plan);
 void plan_release_at(void *pointer);
 /* Holds `plan` in place of what the slot held. */
 void plan_replace(const struct plan **slot, const struct plan *plan);
+
+/* Each copies the texts. */
+void plan_add_script(struct provision_scripts *scripts, enum provision_mode mode,
+                     const char *script);
+void plan_add_mount(struct plan_mounts *mounts, const char *location, bool writable);
+void plan_add_rule_set(struct rule_sets *sets, const char *name, const struct text_list *rules);
+void plan_add_remap(struct port_remaps *remaps, uint16_t guest_port, uint16_t host_port);
 
 /* The host port that `ports.remap` gives a guest's port, or 0. */
 uint16_t plan_remapped_port(const struct plan_ports *ports, uint16_t guest_port);

@@ -1,6 +1,7 @@
 #include "model/policy.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/text.h"
 
@@ -23,6 +24,15 @@ int policy_add(struct policy *policy, const char *rule, enum policy_effect effec
     policy->entries = memory_resize(policy->entries, policy->count + 1, sizeof(entry));
     policy->entries[policy->count++] = entry;
     return 0;
+}
+
+void policy_copy(struct policy *to, const struct policy *from)
+{
+    *to = (struct policy){.mode = from->mode, .count = from->count};
+    if (!from->count)
+        return;
+    to->entries = memory_resize(NULL, from->count, sizeof(*to->entries));
+    memcpy(to->entries, from->entries, from->count * sizeof(*to->entries));
 }
 
 void policy_free(struct policy *policy)

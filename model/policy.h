@@ -48,6 +48,8 @@ extern const char *const policy_mode_names[];
 enum policy_mode policy_mode_parse(const char *name);
 int policy_add(struct policy *policy, const char *rule, enum policy_effect effect,
                struct error *error);
+/* Overwrites `to`, and frees nothing that it held. */
+void policy_copy(struct policy *to, const struct policy *from);
 void policy_free(struct policy *policy);
 
 /* Whether a name may be looked up and, unless `port` is RULE_ANY_PORT, used on that port. */

@@ -22,6 +22,7 @@ struct share_list {
 /* The result lasts until the list next changes. Gives NULL if that path is shared already. */
 struct share *share_list_add(struct share_list *list, const char *path, bool writable);
 const struct share *share_list_find(const struct share_list *list, const char *path);
+/* Overwrites `to`, and frees nothing that it held. */
 void share_list_copy(struct share_list *to, const struct share_list *from);
 bool share_list_equal(const struct share_list *a, const struct share_list *b);
 void share_list_free(struct share_list *list);
