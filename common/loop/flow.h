@@ -7,7 +7,8 @@
 #include "common/loop/stream.h"
 
 enum {
-    FLOW_DATAGRAM_LIMIT = 65535
+    FLOW_DATAGRAM_LIMIT = 65535,
+    FLOW_DATAGRAMS_A_TURN = 128, /* of the loop; the rest wait */
 };
 
 struct flow;

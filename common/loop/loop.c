@@ -1,12 +1,29 @@
 #include "common/loop/loop.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
 #include "common/log.h"
 #include "common/memory.h"
+
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define CHECKS_LEAKS
+#endif
+#endif
+#if defined(__SANITIZE_ADDRESS__) || defined(CHECKS_LEAKS)
+#include <sanitizer/lsan_interface.h>
+#define check_leaks() __lsan_do_leak_check()
+#else
+#define check_leaks() ((void)0)
+#endif
+
+enum {
+    THREAD_RETRY_MS = 50
+};
 
 struct letter {
     loop_function *function;
@@ -18,6 +35,7 @@ struct letter {
 struct job {
     loop_function *work, *done;
     void *context;
+    struct timer *retry; /* only while the host has no thread for it */
 };
 
 struct timer {
@@ -75,6 +93,14 @@ uv_loop_t *loop_get(void)
     return uv_default_loop();
 }
 
+void loop_exit(int status)
+{
+    LOOP_ASSERT_ON_THREAD();
+    fflush(stdout);
+    check_leaks();
+    _exit(status);
+}
+
 static void send_letter(loop_function *function, void *context, uv_sem_t *delivered)
 {
     struct letter *letter = memory_new(sizeof(*letter));
@@ -110,22 +136,36 @@ static void *run_job(void *argument)
     return NULL;
 }
 
+static void start_job(struct job *job);
+
+static void retry_job(void *context)
+{
+    struct job *job = context;
+    timer_free(job->retry);
+    start_job(job);
+}
+
+static void postpone_job(void *context)
+{
+    struct job *job = context;
+    job->retry = timer_new(retry_job, job);
+    timer_set(job->retry, THREAD_RETRY_MS);
+}
+
 /* A host that is out of threads gets another try, since callers have no other way forward. */
-static void start_job(void *job)
+static void start_job(struct job *job)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, run_job, job) == 0) {
+    if (pthread_create(&thread, NULL, run_job, job) == 0)
         pthread_detach(thread);
-        return;
-    }
-    usleep(1000);
-    loop_post(start_job, job);
+    else
+        loop_post(postpone_job, job);
 }
 
 void loop_job(loop_function *work, loop_function *done, void *context)
 {
     struct job *job = memory_new(sizeof(*job));
-    *job = (struct job){work, done, context};
+    *job = (struct job){.work = work, .done = done, .context = context};
     start_job(job);
 }
 
@@ -162,6 +202,7 @@ void timer_cancel(struct timer *timer)
 
 void timer_free(struct timer *timer)
 {
+    LOOP_ASSERT_ON_THREAD();
     if (timer)
         uv_close((uv_handle_t *)&timer->handle, free_owner);
 }
@@ -194,16 +235,19 @@ int watch_fd(const struct watch *watch)
 
 void watch_pause(struct watch *watch)
 {
+    LOOP_ASSERT_ON_THREAD();
     uv_poll_stop(&watch->handle);
 }
 
 void watch_resume(struct watch *watch)
 {
+    LOOP_ASSERT_ON_THREAD();
     uv_poll_start(&watch->handle, UV_READABLE, on_readable);
 }
 
 void watch_free(struct watch *watch)
 {
+    LOOP_ASSERT_ON_THREAD();
     if (!watch)
         return;
     uv_close((uv_handle_t *)&watch->handle, free_owner);

@@ -12,6 +12,13 @@ typedef void loop_function(void *context);
 
 void loop_open(void);
 uv_loop_t *loop_get(void);
+/*
+ * Ends the process, and cuts off the jobs that still run. It is exit() without the libraries'
+ * destructors, which would free what those jobs are using. The sanitizers still make their final
+ * checks, and change the status if they find a fault. What a global or a live thread can reach is
+ * no leak.
+ */
+_Noreturn void loop_exit(int status);
 
 /*
  * The thread that calls loop_open owns the loop. Code that touches the loop's state begins with the
@@ -26,7 +33,8 @@ void loop_assert_thread(bool on_loop, const char *function);
 void loop_post(loop_function *function, void *context);
 /* From another thread: the same, and waits for it. */
 void loop_call(loop_function *function, void *context);
-/* Runs `work` on a thread of its own, then `done`, which may be NULL, on the loop. */
+/* From any thread: runs `work` on a thread of its own, then `done`, which may be NULL, on the loop.
+ */
 void loop_job(loop_function *work, loop_function *done, void *context);
 
 struct timer;

@@ -4,6 +4,13 @@
  * nghttp2's callbacks only buffer and mark. Owners hear of it afterwards, from run(), so they can
  * do anything without re-entering the library. A stream's window reopens as its owner takes the
  * bytes, which bounds what a peer can make us hold to the window times the stream limit.
+ *
+ * A peer can also make us work without sending anything that an owner wants: with resets, pings,
+ * empty frames or data for closed streams. nghttp2 can limit some of these, but only by ending the
+ * connection, and here every aborted TCP connection is a reset, so a port scan in the guest would
+ * cut all its other connections. Those limits are off. Instead, each byte that is not data for an
+ * open stream is paid from an allowance, and a peer that has used it up is not read for a while.
+ * What we send adds to the allowance, so that answers are never held up.
  */
 #include "common/loop/mux.h"
 
@@ -14,6 +21,7 @@
 #include <sys/queue.h>
 
 #include "common/loop/loop.h"
+#include "common/loop/throttle.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
 #include "config.h"
@@ -22,6 +30,7 @@ enum {
     STREAM_WINDOW = 512 * 1024,
     FRAME_SIZE = 64 * 1024,
     UNREAD_CONTROL_FRAMES = 20000,
+    OVERHEAD_FOR_AN_ANSWER = 128, /* a few frame headers and a reset */
 };
 
 struct mux_stream {
@@ -31,6 +40,7 @@ struct mux_stream {
     char *target; /* of a stream that the peer opened, until its owner is told */
     struct buffer received;
     size_t whole;  /* how much of `received` came in complete frames */
+    size_t taken;  /* by the owner, in all */
     bool announce; /* the owner has yet to hear that it was opened */
     bool end_received, end_reported;
     bool gone, gone_reported; /* nghttp2 no longer knows it */
@@ -46,7 +56,9 @@ struct mux {
     void *context;
     uv_idle_t idle;
     const char *failure;
-    bool heard;
+    bool heard, has_settings;
+    struct throttle *overhead; /* NULL once freed */
+    size_t payload; /* of the bytes being parsed, those that were data for an open stream */
     LIST_HEAD(, mux_stream) streams;
     TAILQ_HEAD(, mux_stream) queue;
 };
@@ -81,10 +93,20 @@ static void write_data(struct stream *stream, const char *data, size_t length)
     changed(stream);
 }
 
+/* What the peer may have sent before it hears of a reset. It earns nothing by being refused. */
+static size_t in_flight(const struct mux_stream *self)
+{
+    if (self->end_received)
+        return 0;
+    const bool opened_by_peer = self->mux->handler->opened != NULL;
+    return opened_by_peer ? MIN(self->taken, STREAM_WINDOW) : STREAM_WINDOW;
+}
+
 static void close_stream(struct stream *stream)
 {
     struct mux_stream *self = (struct mux_stream *)stream;
     if (!self->gone) {
+        throttle_grant(self->mux->overhead, in_flight(self));
         nghttp2_session_set_stream_user_data(self->mux->session, self->id, NULL);
         nghttp2_submit_rst_stream(self->mux->session, 0, self->id, NGHTTP2_CANCEL);
     }
@@ -125,6 +147,7 @@ static ssize_t provide_data(nghttp2_session *session, int32_t id, uint8_t *into,
     memcpy(into, buffer_text(unsent), length);
     buffer_drop(unsent, length);
     if (unsent->length == 0) {
+        throttle_grant(self->mux->overhead, length ? OVERHEAD_FOR_AN_ANSWER : 0);
         self->stream.finished = self->stream.finishing;
         *flags |= self->stream.finished ? NGHTTP2_DATA_FLAG_EOF : 0;
         self->flush_due = true;
@@ -166,9 +189,20 @@ static nghttp2_nv header(const char *value)
     return (nghttp2_nv){(uint8_t *)"target", (uint8_t *)value, strlen("target"), strlen(value), 0};
 }
 
+/* These are small, yet each can have nghttp2 go through all streams. No mux sends them. */
+static bool is_forbidden(struct mux *mux, const nghttp2_frame *frame)
+{
+    if (frame->hd.type != NGHTTP2_SETTINGS || (frame->hd.flags & NGHTTP2_FLAG_ACK))
+        return frame->hd.type == NGHTTP2_PRIORITY;
+    const bool again = mux->has_settings;
+    mux->has_settings = true;
+    return again;
+}
+
 static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *context)
 {
-    (void)context;
+    if (is_forbidden(context, frame))
+        return NGHTTP2_ERR_CALLBACK_FAILURE;
     struct mux_stream *self = find(session, frame->hd.stream_id);
     if (!self || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA))
         return 0;
@@ -188,8 +222,10 @@ static int on_chunk(nghttp2_session *session, uint8_t flags, int32_t id, const u
     (void)flags, (void)context;
     struct mux_stream *self = find(session, id);
     nghttp2_session_consume_connection(session, length);
-    if (self)
-        buffer_add(&self->received, data, length);
+    if (!self)
+        return 0;
+    buffer_add(&self->received, data, length);
+    self->mux->payload += length;
     return 0;
 }
 
@@ -223,6 +259,7 @@ static void report(struct mux_stream *self)
     if (self->whole && may_read(stream)) {
         const size_t length = self->whole;
         self->whole = 0;
+        self->taken += length;
         if (!self->gone)
             nghttp2_session_consume_stream(mux->session, self->id, length);
         stream->handler->data(stream->context, self->received.data, length);
@@ -313,10 +350,20 @@ static void on_idle(uv_idle_t *idle)
 
 static void receive(struct mux *mux, const char *data, size_t length)
 {
+    mux->payload = 0;
     const ssize_t used = nghttp2_session_mem_recv(mux->session, (const uint8_t *)data, length);
     if (used < 0)
-        mux->failure = nghttp2_strerror((int)used);
+        mux->failure = used == NGHTTP2_ERR_CALLBACK_FAILURE ? "the peer broke the protocol"
+                                                            : nghttp2_strerror((int)used);
     mux->heard = true;
+    if (!throttle_spend(mux->overhead, length - mux->payload))
+        stream_pause(mux->transport, true);
+}
+
+static void on_allowance(void *context)
+{
+    const struct mux *mux = context;
+    stream_pause(mux->transport, false);
 }
 
 static void on_transport_data(void *context, const char *data, size_t length)
@@ -352,7 +399,6 @@ static nghttp2_session *new_session(struct mux *mux)
     nghttp2_option_set_no_auto_window_update(options, 1);
     nghttp2_option_set_no_http_messaging(options, 1);
     nghttp2_option_set_no_closed_streams(options, 1);
-    /* Resets are ordinary here: every aborted connection is one. */
 #ifdef HAVE_RESET_RATE_LIMIT
     nghttp2_option_set_stream_reset_rate_limit(options, UINT32_MAX, UINT32_MAX);
 #endif
@@ -383,6 +429,9 @@ struct mux *mux_new(struct stream *transport, const struct buffer *early, unsign
     TAILQ_INIT(&mux->queue);
     uv_idle_init(loop_get(), &mux->idle);
     mux->session = new_session(mux);
+    const struct throttle_rate rate = {.per_second = MUX_OVERHEAD_A_SECOND,
+                                       .burst = MUX_OVERHEAD_BURST};
+    mux->overhead = throttle_new(rate, on_allowance, mux);
 
     const nghttp2_settings_entry settings[] = {
         {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, stream_limit},
@@ -401,8 +450,10 @@ struct mux *mux_new(struct stream *transport, const struct buffer *early, unsign
 
 struct stream *mux_open(struct mux *mux, const char *target)
 {
+    LOOP_ASSERT_ON_THREAD();
     struct mux_stream *self = add_stream(mux);
     const nghttp2_nv request = header(target);
+    throttle_grant(mux->overhead, OVERHEAD_FOR_AN_ANSWER);
     self->id = nghttp2_submit_request(mux->session, NULL, &request, 1, &provider, self);
     if (self->id < 0) {
         /* Ids have run out. A new connection starts them again. */
@@ -415,6 +466,7 @@ struct stream *mux_open(struct mux *mux, const char *target)
 
 bool mux_ping(struct mux *mux)
 {
+    LOOP_ASSERT_ON_THREAD();
     const bool heard = mux->heard;
     mux->heard = false;
     nghttp2_submit_ping(mux->session, 0, NULL);
@@ -424,10 +476,13 @@ bool mux_ping(struct mux *mux)
 
 void mux_free(struct mux *mux)
 {
+    LOOP_ASSERT_ON_THREAD();
     if (!mux)
         return;
     nghttp2_session_del(mux->session);
     mux->session = NULL;
+    throttle_free(mux->overhead);
+    mux->overhead = NULL;
     stream_close(mux->transport);
     struct mux_stream *self;
     LIST_FOREACH (self, &mux->streams, sibling)

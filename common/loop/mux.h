@@ -3,6 +3,12 @@
 
 #include "common/loop/stream.h"
 
+/* How fast bytes from the peer are read that are neither data for an open stream nor an answer. */
+enum {
+    MUX_OVERHEAD_A_SECOND = 512 * 1024,
+    MUX_OVERHEAD_BURST = 2 * 1024 * 1024,
+};
+
 struct mux;
 
 struct mux_handler {

@@ -1,11 +1,14 @@
 #include "common/loop/stream.h"
 
+#include "common/loop/loop.h"
+
 enum {
     FULL_AT = 256 * 1024
 };
 
 void stream_attach(struct stream *stream, const struct stream_handler *handler, void *context)
 {
+    LOOP_ASSERT_ON_THREAD();
     stream->handler = handler;
     stream->context = context;
     stream->paused = false;
@@ -14,6 +17,7 @@ void stream_attach(struct stream *stream, const struct stream_handler *handler, 
 
 void stream_write(struct stream *stream, const void *data, size_t length)
 {
+    LOOP_ASSERT_ON_THREAD();
     if (length && !stream->finishing)
         stream->kind->write(stream, data, length);
 }
@@ -30,6 +34,7 @@ bool stream_is_flushed(const struct stream *stream)
 
 void stream_pause(struct stream *stream, bool paused)
 {
+    LOOP_ASSERT_ON_THREAD();
     if (stream->paused == paused)
         return;
     stream->paused = paused;
@@ -38,12 +43,14 @@ void stream_pause(struct stream *stream, bool paused)
 
 void stream_finish(struct stream *stream)
 {
+    LOOP_ASSERT_ON_THREAD();
     stream->finishing = true;
     stream->kind->changed(stream);
 }
 
 void stream_close(struct stream *stream)
 {
+    LOOP_ASSERT_ON_THREAD();
     if (!stream)
         return;
     stream->handler = NULL;
