@@ -41,6 +41,20 @@ static void tell_systemd_ready(void)
     sendto(fd, message, sizeof(message) - 1, 0, (struct sockaddr *)&address, sizeof(address));
 }
 
+/* The channel comes last, so that yardd hears only from an agent that is whole. */
+static int start_network(struct error *error)
+{
+    static int (*const steps[])(struct error *) = {
+        firewall_start, refusals_start, tcp_start, udp_start, dns_start, channel_start,
+    };
+    if (file_make_folders("/run/yard", 0755, error) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        if (steps[i](error) < 0)
+            return -1;
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     /* On the host, yardd asks which files must travel with the agent. */
@@ -55,9 +69,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     loop_open();
     standin_load();
-    if (file_make_folders("/run/yard", 0755, &error) < 0 || firewall_start(&error) < 0 ||
-        refusals_start(&error) < 0 || tcp_start(&error) < 0 || udp_start(&error) < 0 ||
-        dns_start(&error) < 0 || channel_start(&error) < 0) {
+    if (start_network(&error) < 0) {
         log_line("yard-agent: %s", error.message);
         return 1;
     }

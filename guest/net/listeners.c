@@ -1,11 +1,11 @@
 #include "guest/net/listeners.h"
 
 #include <arpa/inet.h>
+#include <libmnl/libmnl.h>
 #include <netinet/tcp.h>
 #include <string.h>
 
 #include <linux/inet_diag.h>
-#include <linux/netlink.h>
 #include <linux/sock_diag.h>
 
 #include "common/loop/loop.h"
@@ -17,12 +17,18 @@
 
 enum {
     INTERVAL_MS = 400,
-    FIRST_EPHEMERAL_PORT = 32768
+    FIRST_EPHEMERAL_PORT = 32768,
+    DUMP_SIZE = 32768, /* the most that the kernel puts in one datagram */
 };
 
 static struct timer *timer;
 static struct stream *subscriber;
 static json_t *latest;
+
+struct listing {
+    json_t *list;
+    enum transport transport;
+};
 
 static void add_socket(json_t *list, enum transport transport, const struct inet_diag_msg *socket)
 {
@@ -39,30 +45,35 @@ static void add_socket(json_t *list, enum transport transport, const struct inet
     json_array_append_new(list, json_string(target));
 }
 
-static void list_sockets(int fd, uint8_t family, enum transport transport, json_t *list)
+static int on_socket(const struct nlmsghdr *message, void *context)
 {
+    const struct listing *listing = context;
+    if (mnl_nlmsg_get_payload_len(message) >= sizeof(struct inet_diag_msg))
+        add_socket(listing->list, listing->transport, mnl_nlmsg_get_payload(message));
+    return MNL_CB_OK;
+}
+
+static void list_sockets(const struct mnl_socket *netlink, uint8_t family, enum transport transport,
+                         json_t *list)
+{
+    static _Alignas(struct nlmsghdr) char block[DUMP_SIZE];
     const bool tcp = transport == TRANSPORT_TCP;
-    const struct {
-        struct nlmsghdr header;
-        struct inet_diag_req_v2 body;
-    } request = {
-        {.nlmsg_len = sizeof(request),
-         .nlmsg_type = SOCK_DIAG_BY_FAMILY,
-         .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP},
-        {.sdiag_family = family,
-         .sdiag_protocol = tcp ? IPPROTO_TCP : IPPROTO_UDP,
-         .idiag_states = 1U << (tcp ? TCP_LISTEN : TCP_CLOSE)},
-    };
-    static char block[32768] __attribute__((aligned(4)));
-    ssize_t length = send(fd, &request, sizeof(request), 0);
-    while (length > 0 && (length = recv(fd, block, sizeof(block), 0)) > 0) {
-        for (const char *at = block; at < block + length;) {
-            const struct nlmsghdr *message = (const struct nlmsghdr *)at;
-            if (message->nlmsg_type != SOCK_DIAG_BY_FAMILY)
-                return;
-            add_socket(list, transport, NLMSG_DATA(message));
-            at += NLMSG_ALIGN(message->nlmsg_len);
-        }
+    struct nlmsghdr *request = mnl_nlmsg_put_header(block);
+    request->nlmsg_type = SOCK_DIAG_BY_FAMILY;
+    request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+    struct inet_diag_req_v2 *filter = mnl_nlmsg_put_extra_header(request, sizeof(*filter));
+    filter->sdiag_family = family;
+    filter->sdiag_protocol = tcp ? IPPROTO_TCP : IPPROTO_UDP;
+    filter->idiag_states = 1U << (tcp ? TCP_LISTEN : TCP_CLOSE);
+    if (mnl_socket_sendto(netlink, request, request->nlmsg_len) < 0)
+        return;
+
+    struct listing listing = {.list = list, .transport = transport};
+    for (int progress = MNL_CB_OK; progress == MNL_CB_OK;) {
+        const ssize_t length = mnl_socket_recvfrom(netlink, block, sizeof(block));
+        if (length <= 0)
+            return;
+        progress = mnl_cb_run(block, (size_t)length, 0, 0, on_socket, &listing);
     }
 }
 
@@ -86,13 +97,14 @@ static void publish(void)
 static void look(void *context)
 {
     (void)context;
-    static int fd = -1;
-    if (fd < 0)
-        fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    static struct mnl_socket *netlink;
+    if (!netlink)
+        netlink = mnl_socket_open2(NETLINK_SOCK_DIAG, SOCK_CLOEXEC);
     json_auto_t *list = json_array();
-    for (enum transport transport = TRANSPORT_TCP; transport <= TRANSPORT_UDP; transport++) {
-        list_sockets(fd, AF_INET, transport, list);
-        list_sockets(fd, AF_INET6, transport, list);
+    for (enum transport transport = TRANSPORT_TCP; netlink && transport <= TRANSPORT_UDP;
+         transport++) {
+        list_sockets(netlink, AF_INET, transport, list);
+        list_sockets(netlink, AF_INET6, transport, list);
     }
     if (!json_equal(list, latest)) {
         json_decref(latest);

@@ -1,23 +1,24 @@
 #include "guest/net/refusals.h"
 
 #include <arpa/inet.h>
+#include <libmnl/libmnl.h>
 #include <netinet/ip.h>
 #include <string.h>
 
 #include <linux/netfilter/nfnetlink_log.h>
-#include <linux/netlink.h>
 
 #include "common/loop/loop.h"
 #include "common/net/endpoint.h"
 #include "common/text.h"
 #include "guest/channel.h"
 
-/* As in the ruleset's log statement. */
 enum {
-    LOG_GROUP = 1
+    LOG_GROUP = 1,      /* as in the ruleset's log statement */
+    PACKET_BYTES = 128, /* enough for the headers */
+    MESSAGE_SIZE = 8192,
 };
 
-static struct watch *log_socket;
+static struct mnl_socket *netlink;
 
 static void report(const uint8_t *packet, size_t length)
 {
@@ -39,51 +40,52 @@ static void report(const uint8_t *packet, size_t length)
         stream_release(stream);
 }
 
-static void on_message(void *context)
+static int on_attribute(const struct nlattr *attribute, void *context)
 {
     (void)context;
-    uint8_t message[8192] __attribute__((aligned(4)));
-    const ssize_t length = recv(watch_fd(log_socket), message, sizeof(message), 0);
-    size_t at = NLMSG_SPACE(sizeof(struct nfgenmsg));
-    while (length > 0 && at + sizeof(struct nlattr) <= (size_t)length) {
-        const struct nlattr *attribute = (const struct nlattr *)(message + at);
-        if (attribute->nla_len < sizeof(*attribute) || at + attribute->nla_len > (size_t)length)
-            return;
-        if (attribute->nla_type == NFULA_PAYLOAD)
-            report((const uint8_t *)(attribute + 1), attribute->nla_len - sizeof(*attribute));
-        at += NLMSG_ALIGN(attribute->nla_len);
-    }
+    if (mnl_attr_get_type(attribute) == NFULA_PAYLOAD)
+        report(mnl_attr_get_payload(attribute), mnl_attr_get_payload_len(attribute));
+    return MNL_CB_OK;
+}
+
+static int on_message(const struct nlmsghdr *message, void *context)
+{
+    return mnl_attr_parse(message, sizeof(struct nfgenmsg), on_attribute, context);
+}
+
+static void on_readable(void *context)
+{
+    _Alignas(struct nlmsghdr) char block[MESSAGE_SIZE];
+    const ssize_t length = mnl_socket_recvfrom(netlink, block, sizeof(block));
+    if (length > 0)
+        mnl_cb_run(block, (size_t)length, 0, 0, on_message, context);
+}
+
+static ssize_t join_log_group(void)
+{
+    _Alignas(struct nlmsghdr) char block[MESSAGE_SIZE] = {0};
+    struct nlmsghdr *request = mnl_nlmsg_put_header(block);
+    request->nlmsg_type = NFNL_SUBSYS_ULOG << 8 | NFULNL_MSG_CONFIG;
+    request->nlmsg_flags = NLM_F_REQUEST;
+    struct nfgenmsg *group = mnl_nlmsg_put_extra_header(request, sizeof(*group));
+    group->res_id = htons(LOG_GROUP);
+
+    const struct nfulnl_msg_config_cmd command = {.command = NFULNL_CFG_CMD_BIND};
+    const struct nfulnl_msg_config_mode mode = {.copy_range = htonl(PACKET_BYTES),
+                                                .copy_mode = NFULNL_COPY_PACKET};
+    mnl_attr_put(request, NFULA_CFG_CMD, sizeof(command), &command);
+    mnl_attr_put(request, NFULA_CFG_MODE, sizeof(mode), &mode);
+    /* Otherwise the kernel holds packets back for a second, and sends them as one datagram. */
+    mnl_attr_put_u32(request, NFULA_CFG_QTHRESH, htonl(1));
+    return mnl_socket_sendto(netlink, request, request->nlmsg_len);
 }
 
 int refusals_start(struct error *error)
 {
-    const struct {
-        struct nlmsghdr header;
-        struct nfgenmsg group;
-        struct nlattr command_header;
-        uint8_t command[4];
-        struct nlattr mode_header;
-        struct nfulnl_msg_config_mode mode;
-        uint8_t padding[2];
-        struct nlattr batch_header;
-        uint32_t batch;
-    } request = {
-        .header = {.nlmsg_len = sizeof(request),
-                   .nlmsg_type = NFNL_SUBSYS_ULOG << 8 | NFULNL_MSG_CONFIG,
-                   .nlmsg_flags = NLM_F_REQUEST},
-        .group = {.res_id = htons(LOG_GROUP)},
-        .command_header = {sizeof(struct nlattr) + 1, NFULA_CFG_CMD},
-        .command = {NFULNL_CFG_CMD_BIND},
-        .mode_header = {sizeof(struct nlattr) + sizeof(request.mode), NFULA_CFG_MODE},
-        .mode = {.copy_range = htonl(128), .copy_mode = NFULNL_COPY_PACKET},
-        /* Otherwise the kernel holds packets back for a second, and sends them as one datagram. */
-        .batch_header = {sizeof(struct nlattr) + sizeof(request.batch), NFULA_CFG_QTHRESH},
-        .batch = htonl(1),
-    };
-    AUTO_CLOSE int fd =
-        socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_NETFILTER);
-    if (send(fd, &request, sizeof(request), 0) < 0)
+    netlink = mnl_socket_open2(NETLINK_NETFILTER, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (!netlink || join_log_group() < 0)
         return error_errno(error, "cannot follow the firewall's log");
-    log_socket = watch_new(memory_take_fd(&fd), on_message, NULL);
+    /* Both last as long as the agent. */
+    watch_new(mnl_socket_get_fd(netlink), on_readable, NULL);
     return 0;
 }
