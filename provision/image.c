@@ -5,6 +5,7 @@
 
 #include "common/advice.h"
 #include "common/digest.h"
+#include "common/escape.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/host.h"
@@ -86,9 +87,9 @@ static int build(void *context, const char *draft, const struct task *task, stru
     AUTO_FREE char *path = path_join(draft, BUNDLE_RECORD);
     json_auto_t *record = json_pack("{ss sI}", "arch", host_architecture()->name, "built",
                                     (json_int_t)(clock_wall() / 1000));
-    return program_run(&program, task, error) < 0
-               ? -1
-               : json_write_stored(path, BUNDLE_VERSION, record, error);
+    if (program_run(&program, task, error) < 0)
+        return -1;
+    return json_write_stored(path, BUNDLE_VERSION, record, error);
 }
 
 static int unpack(void *context, const char *draft, const struct task *task, struct error *error)
@@ -118,14 +119,14 @@ static char *obtain_built(bool again, const struct task *task, struct error *err
     return folder;
 }
 
-static char *fetched_key(const json_t *entry)
+static char *fetched_key(const struct image_source *entry)
 {
-    return text_format(FETCHED_PREFIX "%.32s", json_text(entry, "digest") + strlen("sha256:"));
+    return text_format(FETCHED_PREFIX "%.32s", entry->digest + strlen("sha256:"));
 }
 
-static char *fetch(const json_t *entry, const struct task *task, struct error *error)
+static char *fetch(const struct image_source *entry, const struct task *task, struct error *error)
 {
-    struct source source = {json_text(entry, "location"), json_text(entry, "digest")};
+    struct source source = {entry->location, entry->digest};
     AUTO_FREE char *key = fetched_key(entry);
     char *folder =
         cache_obtain(&(struct cache_recipe){"images", key, WAITING, unpack, &source}, task, error);
@@ -134,34 +135,39 @@ static char *fetch(const json_t *entry, const struct task *task, struct error *e
     return folder;
 }
 
-static bool suits_host(const json_t *entry)
+static bool suits_host(const struct image_source *entry)
 {
-    return text_equal(json_text(entry, "arch"), host_architecture()->name);
+    return text_equal(entry->arch, host_architecture()->name);
 }
 
-int image_check_sources(const json_t *sources, struct error *error)
+static bool is_empty(const struct image_sources *sources)
 {
-    if (!json_array_size(sources) || !host_architecture())
+    return !sources || sources->count == 0;
+}
+
+int image_check_sources(const struct image_sources *sources, struct error *error)
+{
+    if (is_empty(sources) || !host_architecture())
         return 0;
-    for (size_t i = 0; i < json_array_size(sources); i++)
-        if (suits_host(json_array_get(sources, i)))
+    for (size_t i = 0; i < sources->count; i++)
+        if (suits_host(&sources->items[i]))
             return 0;
     return error_set(error, ERROR_CONFIG, "images: none is for this host, which is %s",
                      host_architecture()->name);
 }
 
-char *image_obtain(const json_t *sources, const struct task *task, struct error *error)
+char *image_obtain(const struct image_sources *sources, const struct task *task,
+                   struct error *error)
 {
-    if (!json_array_size(sources) || !host_architecture()) {
+    if (is_empty(sources) || !host_architecture()) {
         char *imported = cache_find(task, "images", IMPORTED);
         return imported ? imported : obtain_built(false, task, error);
     }
     if (image_check_sources(sources, error) < 0)
         return NULL;
     bool tried = false;
-    size_t index;
-    json_t *entry;
-    json_array_foreach (sources, index, entry) {
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct image_source *entry = &sources->items[i];
         if (!suits_host(entry))
             continue;
         if (tried)
@@ -179,17 +185,20 @@ char *image_find_default(const struct task *task)
     struct digest_text key;
     struct error ignored;
     char *imported = cache_find(task, "images", IMPORTED);
-    return imported || default_key(&key, &ignored) < 0 ? imported
-                                                       : cache_find(task, "images", key.text);
+    if (imported)
+        return imported;
+    if (default_key(&key, &ignored) < 0)
+        return NULL;
+    return cache_find(task, "images", key.text);
 }
 
-char *image_find(const json_t *sources, const struct task *task)
+char *image_find(const struct image_sources *sources, const struct task *task)
 {
-    if (!json_array_size(sources))
+    if (is_empty(sources))
         return image_find_default(task);
     char *folder = NULL;
-    for (size_t i = 0; i < json_array_size(sources) && !folder; i++) {
-        AUTO_FREE char *key = fetched_key(json_array_get(sources, i));
+    for (size_t i = 0; i < sources->count && !folder; i++) {
+        AUTO_FREE char *key = fetched_key(&sources->items[i]);
         folder = cache_find(task, "images", key);
     }
     return folder;
@@ -214,15 +223,21 @@ char *image_import(const char *path, const char *digest, const struct task *task
     return folder;
 }
 
-json_t *image_describe(const char *folder)
+struct image_summary image_describe(const char *folder)
 {
     AUTO_FREE char *path = path_join(folder, BUNDLE_RECORD);
     json_auto_t *record = NULL;
     struct error ignored;
     json_read_stored(path, BUNDLE_VERSION, &record, &ignored);
-    return json_pack("{so so sI sI ss}", "id", json_printable(path_name(folder)), "arch",
-                     json_printable(json_text(record, "arch")), "built",
-                     (json_int_t)json_count(record, "built"), "bytes",
-                     (json_int_t)file_usage(folder), "source",
-                     text_starts(path_name(folder), FETCHED_PREFIX) ? "fetched" : "default");
+    const bool fetched = text_starts(path_name(folder), FETCHED_PREFIX);
+    struct image_summary summary = {
+        .built = (int64_t)json_count(record, "built"),
+        .bytes = file_usage(folder),
+        .origin = fetched ? IMAGE_FETCHED : IMAGE_DEFAULT,
+    };
+    AUTO_FREE char *id = escape_terminal(path_name(folder), ESCAPE_KEEP_LINES);
+    AUTO_FREE char *arch = escape_terminal(json_text(record, "arch"), ESCAPE_KEEP_LINES);
+    text_store(summary.id, sizeof(summary.id), id);
+    text_store(summary.arch, sizeof(summary.arch), arch);
+    return summary;
 }

@@ -58,7 +58,7 @@ char *ruleset_render(const struct policy *policy, struct digest_text *mark)
     AUTO_BUFFER struct buffer rules = {0};
     add_mode(&rules, policy);
     *mark = digest_of_text(buffer_text(&rules), 16);
-    /* Only yard's own table is replaced, in one transaction. Names are yardd's to judge. */
+    /* Only yard's own table is replaced, in one transaction. The host judges names. */
     return text_format("table inet yard\n"
                        "delete table inet yard\n"
                        "table inet yard {\n"
@@ -105,8 +105,8 @@ static void add_routed_mode(struct buffer *rules, const struct policy *policy,
 {
     struct address_range range;
     add_entries(rules, policy, true);
-    for (size_t i = 0; i < json_array_size(route->host_addresses); i++)
-        if (address_parse_range(json_text_item(route->host_addresses, i), &range))
+    for (size_t i = 0; route->host_addresses && i < route->host_addresses->count; i++)
+        if (address_parse_range(route->host_addresses->items[i], &range))
             add_guarded(rules, policy, &range, true);
     for (const struct address_block *block = address_blocks; block->range; block++)
         if (address_parse_range(block->range, &range) && is_guarded(block, policy))
@@ -125,9 +125,9 @@ char *ruleset_render_routed(const struct policy *policy, const struct ruleset_ro
     if (policy->mode >= POLICY_PUBLIC)
         buffer_printf(&rules, "\t\tip daddr { %s, %s } th dport 53 accept\n", route->gateway,
                       route->resolver);
-    for (size_t i = 0; i < json_array_size(route->host_ports); i++)
-        buffer_printf(&rules, "\t\tip daddr %s th dport %lld accept\n", route->gateway,
-                      json_integer_value(json_array_get(route->host_ports, i)));
+    for (size_t i = 0; route->host_ports && i < route->host_ports->count; i++)
+        buffer_printf(&rules, "\t\tip daddr %s th dport %u accept\n", route->gateway,
+                      route->host_ports->items[i]);
     buffer_printf(&rules, "\t\tip daddr %s goto refuse\n", route->subnet);
     if (policy->mode != POLICY_NONE)
         add_routed_mode(&rules, policy, route);

@@ -1,4 +1,4 @@
-/* The guest's nftables ruleset. It refuses early what yardd would refuse anyway. */
+/* The guest's nftables ruleset. It refuses early what the host would refuse anyway. */
 #pragma once
 
 #include "common/digest.h"
@@ -12,7 +12,7 @@ char *ruleset_render(const struct policy *policy, struct digest_text *mark);
 /* The network of a guest that has one. Its gateway is the host's loopback. */
 struct ruleset_route {
     const char *subnet, *gateway, *resolver;
-    const struct port_list *host_ports;
+    const struct port_list *host_ports; /* NULL for none, here and below */
     const struct text_list *host_addresses;
 };
 

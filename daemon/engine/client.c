@@ -10,6 +10,7 @@
 #include "common/units.h"
 #include "daemon/channel/http_reader.h"
 #include "daemon/engine/review.h"
+#include "daemon/engine/review_queue.h"
 
 #define HELD_LIMIT (4 * MIB)
 
@@ -31,7 +32,7 @@ struct client {
     struct buffer answer;  /* set if yardd answers in the engine's place */
     struct review review;
     bool reviewing;
-    json_t *claimed;
+    struct review_claims claims; /* the review's, while there is one */
     unsigned holders;
 };
 
@@ -40,8 +41,8 @@ static void release(struct client *client)
     if (--client->holders)
         return;
     client->host.closed(client->host.context);
-    json_decref(client->host.plan);
-    json_decref(client->claimed);
+    plan_release(client->host.plan);
+    free(client->claims.items);
     http_reader_free(&client->reader);
     buffer_free(&client->held);
     buffer_free(&client->waiting);
@@ -51,20 +52,18 @@ static void release(struct client *client)
 
 struct handover {
     struct client *client;
-    json_t *claimed;
+    struct review_claims claims;
 };
 
 static void on_listeners(void *context, const json_t *report)
 {
     struct handover *handover = context;
     struct forwards *forwards = handover->client->host.forwards;
-    struct endpoint endpoint;
     forwards_update(forwards, report);
-    for (size_t i = 0; i < json_array_size(handover->claimed); i++)
-        if (endpoint_parse(json_text_item(handover->claimed, i), &endpoint))
-            forwards_unclaim(forwards, &endpoint);
+    for (size_t i = 0; i < handover->claims.count; i++)
+        forwards_unclaim(forwards, &handover->claims.items[i]);
     release(handover->client);
-    json_decref(handover->claimed);
+    free(handover->claims.items);
     free(handover);
 }
 
@@ -72,11 +71,11 @@ static void on_listeners(void *context, const json_t *report)
 static void hand_over_claims(void *context)
 {
     struct client *client = context;
-    if (client->reviewing || json_array_size(client->claimed) == 0)
+    if (client->reviewing || client->claims.count == 0)
         return;
     struct handover *handover = memory_new(sizeof(*handover));
-    *handover = (struct handover){client, client->claimed};
-    client->claimed = json_array();
+    *handover = (struct handover){client, client->claims};
+    client->claims = (struct review_claims){0};
     client->holders++;
     agent_connection_call(client->host.agent, "listeners", NULL, on_listeners, handover);
 }
@@ -106,13 +105,14 @@ static int perform_create(struct client *client, struct error *error)
 {
     struct review *review = &client->review;
     json_auto_t *body = json_loads(buffer_text(&client->reader.body), JSON_ALLOW_NUL, NULL);
-    json_auto_t *warnings = json_array();
+    /* podman says best what is wrong with a body that is not JSON. */
+    if (!body)
+        return 0;
     review->body = body;
-    review->warnings = warnings;
-    if (!body || review_create(review, error) < 0)
-        return body ? -1 : 0;
+    if (review_create(review, error) < 0)
+        return -1;
     AUTO_FREE char *text = json_dumps(body, JSON_COMPACT);
-    if (json_array_size(warnings) == 0) {
+    if (review->warnings.count == 0) {
         if (review->rewritten)
             rewrite_request(client, text);
         return 0;
@@ -122,6 +122,7 @@ static int perform_create(struct client *client, struct error *error)
     const int status = guest_engine(&review->guest, "POST", review->url, text, &reply, error);
     if (status < 0)
         return -1;
+    json_auto_t *warnings = text_list_to_json(&review->warnings);
     json_array_extend(warnings, json_at(reply, "Warnings"));
     json_object_set(reply, "Warnings", warnings);
     set_answer(client, status, reply);
@@ -132,8 +133,10 @@ static void perform_review(void *context)
 {
     struct client *client = context;
     struct error error;
-    if ((client->treatment == TREAT_CREATE ? perform_create(client, &error)
-                                           : review_start(&client->review, &error)) == 0)
+    const int result = client->treatment == TREAT_CREATE ? perform_create(client, &error)
+                                                         : review_start(&client->review, &error);
+    text_list_free(&client->review.warnings);
+    if (result == 0)
         return;
     AUTO_FREE char *text = text_format("yard: %s", error.message);
     json_auto_t *body = json_pack("{so ss si}", "message", json_printable(text), "cause",
@@ -168,18 +171,18 @@ static void on_reviewed(void *context)
 static void begin_review(struct client *client)
 {
     client->review = (struct review){
-        .guest = {client->host.agent, NULL, GUEST_CALL_MS},
+        .guest = {.agent = client->host.agent, .timeout_ms = GUEST_CALL_MS},
         .forwards = client->host.forwards,
         .plan = client->host.plan,
         .url = client->reader.url.data,
         .subject = client->subject,
         .libpod = strstr(client->reader.url.data, "/libpod/") != NULL,
-        .claimed = client->claimed,
+        .claims = &client->claims,
     };
     client->reviewing = true;
     client->holders++;
     relay_hold(client->relay, true);
-    loop_job(perform_review, on_reviewed, client);
+    review_queue_add(client->host.agent, perform_review, on_reviewed, client);
 }
 
 static enum treatment classify(struct client *client)
@@ -266,16 +269,17 @@ static void on_closed(void *context)
 
 void client_serve(int fd, const struct client_host *host)
 {
+    LOOP_ASSERT_ON_THREAD();
     static const struct relay_hooks hooks = {on_client_data, on_engine_data, on_closed};
-    struct stream *stream = stream_from_fd(fd),
-                  *engine = agent_connection_open(host->agent, "engine");
+    struct stream *stream = stream_from_fd(fd);
+    struct stream *engine = agent_connection_open(host->agent, "engine");
     if (!engine) {
         stream_close(stream);
         host->closed(host->context);
         return;
     }
     struct client *client = memory_new(sizeof(*client));
-    *client = (struct client){.host = *host, .claimed = json_array(), .holders = 1};
-    json_incref(client->host.plan);
+    *client = (struct client){.host = *host, .holders = 1};
+    plan_hold(client->host.plan);
     client->relay = relay_start(stream, engine, &hooks, client);
 }

@@ -1,41 +1,76 @@
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/loop/loop.h"
+#include "common/os/clock.h"
 #include "common/os/path.h"
 #include "common/text.h"
 #include "daemon/engine/review.h"
+#include "daemon/forward/host_port.h"
 
-struct search {
-    const struct forwards *forwards;
-    unsigned count;
-    uint16_t port;
+/* Below the ephemeral range of both sides. */
+enum {
+    FIRST_RANDOM_PORT = 20000,
+    RANDOM_PORTS = 12000,
 };
 
-static void search_on_loop(void *context)
+struct probe {
+    const struct forwards *forwards;
+    uint16_t port;
+    bool free;
+};
+
+static void probe_on_loop(void *context)
 {
-    struct search *search = context;
-    search->port = forwards_find_free(search->forwards, search->count);
+    struct probe *probe = context;
+    probe->free = forwards_port_is_free(probe->forwards, probe->port);
 }
 
-/* Gives the host port to use, which is 0 only if none is free. */
-static uint16_t settle_port(struct review *review, uint64_t asked, uint64_t count)
+/* One port in each turn of the loop, so that a long search holds nobody up. */
+static bool are_free(const struct review *review, unsigned first, unsigned count)
+{
+    for (unsigned port = first; port < first + count; port++) {
+        struct probe probe = {.forwards = review->forwards, .port = (uint16_t)port};
+        loop_call(probe_on_loop, &probe);
+        if (!probe.free)
+            return false;
+    }
+    return true;
+}
+
+/* The first of `count` free ports in a row, or 0. */
+static uint16_t find_free_ports(const struct review *review, unsigned count)
+{
+    /* One counter for all VMs, so that a port is not given out again before its container starts.
+     */
+    static _Atomic uint64_t next;
+    uint64_t unset = 0;
+    atomic_compare_exchange_strong(&next, &unset, (uint64_t)clock_wall());
+    for (unsigned tried = 0; tried < 2 * RANDOM_PORTS; tried += count) {
+        const unsigned offset = (unsigned)(atomic_fetch_add(&next, count) % RANDOM_PORTS);
+        if (offset + count <= RANDOM_PORTS && are_free(review, FIRST_RANDOM_PORT + offset, count))
+            return (uint16_t)(FIRST_RANDOM_PORT + offset);
+    }
+    return 0;
+}
+
+/* Gives the host port to use. That is 0, for podman to choose, only if none is free. */
+static uint16_t settle_port(struct review *review, uint16_t asked, uint64_t count)
 {
     if (asked == 0) {
-        struct search search = {review->forwards, count ? (unsigned)count : 1, 0};
-        loop_call(search_on_loop, &search);
+        if (count > RANDOM_PORTS || !review->plan->ports.forwarded)
+            return 0;
         review->rewritten = true;
-        return search.port;
+        return find_free_ports(review, count ? (unsigned)count : 1);
     }
-    AUTO_FREE char *key = text_format("ports.remap.%ju", (uintmax_t)asked);
-    const uint16_t port = (uint16_t)asked, permitted = forwards_permitted_port(port);
-    if (permitted != port && !json_at(review->plan, key))
-        json_array_append_new(
-            review->warnings,
-            json_sprintf(
-                "yard: this user may not open port %u on the host, so it is on localhost:%u", port,
-                permitted));
-    return port;
+    const uint16_t permitted = host_port_permitted(asked);
+    if (permitted != asked && !plan_remapped_port(&review->plan->ports, asked))
+        text_list_add_format(
+            &review->warnings,
+            "yard: this user may not open port %u on the host, so it is on localhost:%u", asked,
+            permitted);
+    return asked;
 }
 
 /* What the image exposes, with keys such as "80/tcp". */
@@ -46,7 +81,12 @@ static void add_image_ports(const struct review *review, const char *image, json
     AUTO_FREE char *url = text_format("/images/%s/json", image);
     if (text_is_plain(image, "-_./:@"))
         guest_engine(&review->guest, "GET", url, NULL, &facts, &ignored);
-    json_object_update(exposed, json_at(facts, "Config.ExposedPorts"));
+    /* The guest writes this list, and each entry costs a search. */
+    const char *port;
+    json_t *value;
+    json_object_foreach (json_at(facts, "Config.ExposedPorts"), port, value)
+        if (json_object_size(exposed) < FORWARDS_LIMIT)
+            json_object_set(exposed, port, value);
 }
 
 static void publish_all_docker(struct review *review, json_t *host)
@@ -76,7 +116,7 @@ static void settle_docker_ports(struct review *review)
             const char *text = json_text(binding, "HostPort");
             if (!*text || text_to_number(text, UINT16_MAX, &asked))
                 json_object_set_new(binding, "HostPort",
-                                    json_sprintf("%u", settle_port(review, asked, 1)));
+                                    json_sprintf("%u", settle_port(review, (uint16_t)asked, 1)));
         }
     }
 }
@@ -114,29 +154,31 @@ static void settle_libpod_ports(struct review *review)
         publish_all_libpod(review);
     size_t index;
     json_t *mapping;
-    json_array_foreach (json_at(review->body, "portmappings"), index, mapping)
-        if (json_count(mapping, "host_port") <= UINT16_MAX)
-            json_object_set_new(mapping, "host_port",
-                                json_integer(settle_port(review, json_count(mapping, "host_port"),
-                                                         json_count(mapping, "range"))));
+    json_array_foreach (json_at(review->body, "portmappings"), index, mapping) {
+        const uint64_t asked = json_count(mapping, "host_port");
+        if (asked > UINT16_MAX)
+            continue;
+        const uint16_t port = settle_port(review, (uint16_t)asked, json_count(mapping, "range"));
+        json_object_set_new(mapping, "host_port", json_integer(port));
+    }
 }
 
-static json_t *bind_sources(const json_t *body)
+static void list_bind_sources(const json_t *body, struct text_list *sources)
 {
-    json_t *sources = json_array(), *item;
+    json_t *item;
     size_t index;
-    json_array_foreach (json_at(body, "HostConfig.Binds"), index, item) {
-        const char *bind = json_text_item(json_at(body, "HostConfig.Binds"), index);
+    const json_t *binds = json_at(body, "HostConfig.Binds");
+    for (size_t i = 0; i < json_array_size(binds); i++) {
+        const char *bind = json_text_item(binds, i);
         if (strchr(bind, ':'))
-            json_array_append_new(sources, json_stringn(bind, strcspn(bind, ":")));
+            text_list_add_format(sources, "%.*s", (int)strcspn(bind, ":"), bind);
     }
     json_array_foreach (json_at(body, "HostConfig.Mounts"), index, item)
         if (text_equal(json_text(item, "Type"), "bind"))
-            json_array_append(sources, json_at(item, "Source"));
+            text_list_add(sources, json_text(item, "Source"));
     json_array_foreach (json_at(body, "mounts"), index, item)
         if (text_equal(json_text(item, "type"), "bind"))
-            json_array_append(sources, json_at(item, "source"));
-    return sources;
+            text_list_add(sources, json_text(item, "source"));
 }
 
 static int refuse_bind(const char *path, struct error *error)
@@ -147,40 +189,62 @@ static int refuse_bind(const char *path, struct error *error)
                       path);
 }
 
-/* The guest's own paths, such as the engine's socket, may be bound. A share's parents only look
- * like the host's. */
-static int check_binds(const struct review *review, struct error *error)
+static bool is_shared(const struct share_list *shares, const char *path)
 {
-    json_auto_t *sources = bind_sources(review->body);
-    json_auto_t *doubtful = json_array();
-    const json_t *shares = json_at(review->plan, "shares");
-    for (size_t i = 0; i < json_array_size(sources); i++) {
-        AUTO_FREE char *path = path_absolute("/", json_text_item(sources, i));
-        bool shared = json_text_item(sources, i)[0] != '/', parent = false;
-        for (size_t j = 0; j < json_array_size(shares); j++) {
-            const char *share = json_text(json_array_get(shares, j), "path");
-            shared |= path_below(share, path) != NULL;
-            parent |=
-                path_below(path, share) && !text_equal(path, "/") && !text_equal(path, "/tmp");
-        }
-        if (!shared && parent)
-            return refuse_bind(path, error);
-        if (!shared)
-            json_array_append_new(doubtful, json_string(path));
-    }
+    for (size_t i = 0; i < shares->count; i++)
+        if (path_below(shares->items[i].path, path))
+            return true;
+    return false;
+}
+
+/* Such a folder exists in the guest only to hold the share, and has none of the host's files. */
+static bool is_parent_of_share(const struct share_list *shares, const char *path)
+{
+    if (text_equal(path, "/") || text_equal(path, "/tmp"))
+        return false;
+    for (size_t i = 0; i < shares->count; i++)
+        if (path_below(path, shares->items[i].path))
+            return true;
+    return false;
+}
+
+static int check_in_guest(const struct review *review, const struct text_list *paths,
+                          struct error *error)
+{
     json_auto_t *result = NULL;
-    if (json_array_size(doubtful) &&
-        guest_call(&review->guest, "exists", json_pack("{sO}", "paths", doubtful), &result, error) <
-            0)
+    json_t *request = json_pack("{so}", "paths", text_list_to_json(paths));
+    if (guest_call(&review->guest, "exists", request, &result, error) < 0)
         return -1;
     const char *missing = json_text_item(json_at(result, "missing"), 0);
-    return json_has_text(doubtful, missing) ? refuse_bind(missing, error) : 0;
+    return text_list_has(paths, missing) ? refuse_bind(missing, error) : 0;
+}
+
+/* Besides what is shared, the guest's own paths may be bound, such as the engine's socket. */
+static int check_binds(const struct review *review, struct error *error)
+{
+    AUTO_TEXT_LIST struct text_list sources = {0};
+    AUTO_TEXT_LIST struct text_list unshared = {0};
+    list_bind_sources(review->body, &sources);
+    for (size_t i = 0; i < sources.count; i++) {
+        const bool is_volume = sources.items[i][0] != '/';
+        AUTO_FREE char *path = path_absolute("/", sources.items[i]);
+        if (is_volume || is_shared(&review->plan->shares, path))
+            continue;
+        if (is_parent_of_share(&review->plan->shares, path))
+            return refuse_bind(path, error);
+        text_list_add(&unshared, path);
+    }
+    return unshared.count ? check_in_guest(review, &unshared, error) : 0;
 }
 
 int review_create(struct review *review, struct error *error)
 {
+    LOOP_ASSERT_OFF_THREAD();
     if (check_binds(review, error) < 0)
         return -1;
-    (review->libpod ? settle_libpod_ports : settle_docker_ports)(review);
+    if (review->libpod)
+        settle_libpod_ports(review);
+    else
+        settle_docker_ports(review);
     return 0;
 }

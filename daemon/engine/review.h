@@ -7,6 +7,12 @@
 #include "daemon/channel/guest.h"
 #include "daemon/forward/forwards.h"
 
+/* The ports that a start holds open on the host. A zeroed struct is an empty list. */
+struct review_claims {
+    struct endpoint *items;
+    size_t count;
+};
+
 struct review {
     struct guest guest;
     struct forwards *forwards; /* touched only through loop_call */
@@ -15,10 +21,12 @@ struct review {
     const char *subject; /* the URL without its version and query, such as "/containers/x/start" */
     bool libpod;
 
-    json_t *body;     /* of a create; may be changed in place */
-    bool rewritten;   /* and if so, this is set */
-    json_t *warnings; /* for the client, once the create has succeeded */
-    json_t *claimed;  /* ports that a start holds, as endpoint targets */
+    json_t *body;              /* of a create; may be changed in place */
+    bool rewritten;            /* and if so, this is set */
+    struct text_list warnings; /* for the client, once the create has succeeded */
+
+    struct review_claims *claims; /* a start adds to these */
+    json_t *running;              /* podman's list of containers, once a start has asked for it */
 };
 
 /* Picks host ports for the random ones, and refuses binds of what is not shared. */

@@ -9,8 +9,8 @@
 
 /* Another VM's report of a port that it has just closed may still be on its way. */
 enum {
-    PATIENCE = 12,
-    PATIENCE_MS = 100
+    CLAIM_RETRIES = 12,
+    CLAIM_RETRY_MS = 100
 };
 
 struct attempt {
@@ -36,14 +36,14 @@ static int refuse(const struct attempt *attempt, const char *holder, struct erro
 }
 
 /* podman would refuse this too, but without saying who has the port. */
-static int check_neighbours(const struct review *review, const struct attempt *attempt,
+static int check_neighbours(struct review *review, const struct attempt *attempt,
                             struct error *error)
 {
-    json_auto_t *containers = NULL;
-    guest_engine(&review->guest, "GET", "/containers/json", NULL, &containers, error);
+    if (!review->running)
+        guest_engine(&review->guest, "GET", "/containers/json", NULL, &review->running, error);
     size_t i, j;
     json_t *container, *port;
-    json_array_foreach (containers, i, container) {
+    json_array_foreach (review->running, i, container) {
         json_array_foreach (json_at(container, "Ports"), j, port) {
             if (json_count(port, "PublicPort") != attempt->endpoint.port ||
                 !text_equal(json_text(port, "Type"), transport_name(attempt->endpoint.transport)))
@@ -57,15 +57,31 @@ static int check_neighbours(const struct review *review, const struct attempt *a
     return 0;
 }
 
+static bool is_claimed(const struct review_claims *claims, const struct endpoint *endpoint)
+{
+    for (size_t i = 0; i < claims->count; i++)
+        if (claims->items[i].port == endpoint->port &&
+            claims->items[i].transport == endpoint->transport)
+            return true;
+    return false;
+}
+
+static void add_claim(struct review_claims *claims, const struct endpoint *endpoint)
+{
+    claims->items = memory_resize(claims->items, claims->count + 1, sizeof(*claims->items));
+    claims->items[claims->count++] = *endpoint;
+}
+
 static int claim(struct review *review, const char *target, bool alone, struct error *error)
 {
     struct attempt attempt = {.forwards = review->forwards};
-    if (json_has_text(review->claimed, target) || !endpoint_parse(target, &attempt.endpoint))
+    if (!endpoint_parse(target, &attempt.endpoint) || is_claimed(review->claims, &attempt.endpoint))
         return 0;
     loop_call(claim_on_loop, &attempt);
-    for (int i = 0;
-         i < PATIENCE && attempt.claim.holder && task_sleep(NULL, PATIENCE_MS, error) == 0; i++)
+    for (int i = 0; i < CLAIM_RETRIES && attempt.claim.holder; i++) {
+        task_sleep(NULL, CLAIM_RETRY_MS, error);
         loop_call(claim_on_loop, &attempt);
+    }
     AUTO_FREE char *holder = attempt.claim.holder;
     if (attempt.problem == EADDRINUSE) {
         if (!holder)
@@ -75,7 +91,7 @@ static int claim(struct review *review, const char *target, bool alone, struct e
     if (attempt.problem)
         return error_fail(error, "cannot open port %u on the host: %s", attempt.endpoint.port,
                           strerror(attempt.problem));
-    json_array_append_new(review->claimed, json_string(target));
+    add_claim(review->claims, &attempt.endpoint);
     return attempt.claim.listening && alone ? check_neighbours(review, &attempt, error) : 0;
 }
 
@@ -100,6 +116,7 @@ static int claim_all(struct review *review, json_t *ports, bool alone, struct er
 
 int review_start(struct review *review, struct error *error)
 {
+    LOOP_ASSERT_OFF_THREAD();
     const char *verb = strrchr(review->subject, '/');
     AUTO_FREE char *url =
         text_format("/v4.0.0/libpod%.*s/json", (int)(verb - review->subject), review->subject);
@@ -112,8 +129,9 @@ int review_start(struct review *review, struct error *error)
                        !text_starts(json_text(facts, "HostConfig.NetworkMode"), "container:");
     static const char *const places[] = {"HostConfig.PortBindings", "NetworkSettings.Ports",
                                          "InfraConfig.PortBindings"};
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (claim_all(review, json_at(facts, places[i]), alone, error) < 0)
-            return -1;
-    return 0;
+    int result = 0;
+    for (size_t i = 0; i < COUNT_OF(places) && result == 0; i++)
+        result = claim_all(review, json_at(facts, places[i]), alone, error);
+    json_replace(&review->running, NULL);
+    return result;
 }

@@ -1,357 +1,400 @@
+/*
+ * Keeps the host's sockets in line with the guest's latest report.
+ *
+ * The guest decides what it reports and how often, and opening a socket is dear. So the work goes
+ * in steps: a step allows a few dozen ports to be opened or closed, and tells the owner once. The
+ * first change begins a step at once, and what does not fit waits for the next.
+ */
 #include "daemon/forward/forwards.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 #include "common/loop/loop.h"
-#include "common/protocol/control.h"
+#include "common/os/path.h"
 #include "common/text.h"
-#include "daemon/forward/port_listener.h"
+#include "daemon/forward/forward.h"
+#include "daemon/forward/host_port.h"
+#include "daemon/forward/report_reader.h"
 
 enum {
-    FORWARD_LIMIT = 2048,
+    STEP_MS = 100,
     RETRY_MS = 1000,
-    LOW_PORT_SHIFT = 18000,
-    /* Below the ephemeral range of both sides. */
-    FIRST_RANDOM_PORT = 20000,
-    RANDOM_PORTS = 12000,
-};
-
-struct forward {
-    struct forwards *owner;
-    struct endpoint guest;
-    uint16_t host_port;
-    struct port_listener *listeners[2]; /* both NULL while `problem` is set */
-    int problem;
-    bool listening;
-    unsigned claims;
-    LIST_ENTRY(forward) sibling;
 };
 
 struct forwards {
     struct port_listener_route route;
     const struct forwards_handler *handler;
-    json_t *plan;
-    struct stream *reports;
-    struct buffer input;
-    uint64_t sequence;
-    struct timer *retry;
-    LIST_HEAD(, forward) list;
+    const struct plan *plan;
+    struct report_reader *reader;
+    struct port_report report;
+    struct forward *items[FORWARDS_LIMIT]; /* sorted as a report is */
     size_t count;
-    LIST_ENTRY(forwards) sibling;
+    bool noticed[HOST_PORT_FIRST_UNPRIVILEGED]; /* the owner knows that this port was moved */
+
+    struct timer *step, *retry;
+    bool in_step, retry_set;
+    unsigned changes_left; /* in this step */
+    bool list_changed;     /* and the owner has yet to hear of it */
+    bool announced;        /* in this step */
 };
 
-static LIST_HEAD(, forwards) everyone;
+static int rank_of(const struct forward *forward)
+{
+    return port_report_rank(forward->guest.transport, forward->guest.port);
+}
+
+/* Where that port's forward is, or would be. */
+static size_t locate(const struct forwards *forwards, enum transport transport, uint16_t port)
+{
+    size_t low = 0, high = forwards->count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (rank_of(forwards->items[middle]) < port_report_rank(transport, port))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
 
 static struct forward *find(const struct forwards *forwards, enum transport transport,
                             uint16_t port)
 {
-    struct forward *forward;
-    LIST_FOREACH (forward, &forwards->list, sibling)
-        if (forward->guest.port == port && forward->guest.transport == transport)
-            break;
-    return forward;
+    const size_t index = locate(forwards, transport, port);
+    if (index == forwards->count)
+        return NULL;
+    struct forward *forward = forwards->items[index];
+    return rank_of(forward) == port_report_rank(transport, port) ? forward : NULL;
 }
 
-static const struct forward *find_on_host(enum transport transport, uint16_t port)
+static bool is_forwarding(const struct plan *plan)
 {
-    const struct forwards *forwards;
-    const struct forward *forward;
-    LIST_FOREACH (forwards, &everyone, sibling)
-        LIST_FOREACH (forward, &forwards->list, sibling)
-            if (!forward->problem && forward->host_port == port &&
-                forward->guest.transport == transport)
-                return forward;
-    return NULL;
-}
-
-bool forwards_hold_port(enum transport transport, uint16_t host_port)
-{
-    return find_on_host(transport, host_port) != NULL;
-}
-
-static int try_listen(const char *host, uint16_t port, enum transport transport)
-{
-    struct address address;
-    address_parse(host, &address);
-    AUTO_CLOSE int fd = address_listen(&address, port, transport);
-    return fd < 0 ? errno : 0;
-}
-
-uint16_t forwards_permitted_port(uint16_t port)
-{
-    return port < 1024 && try_listen("127.0.0.1", port, TRANSPORT_TCP) == EACCES
-               ? port + LOW_PORT_SHIFT
-               : port;
-}
-
-static void close_listeners(struct forward *forward)
-{
-    for (size_t i = 0; i < COUNT_OF(forward->listeners); i++) {
-        port_listener_free(forward->listeners[i]);
-        forward->listeners[i] = NULL;
-    }
-}
-
-/* What listens on the guest's loopback stays on the host's, whatever `ports.bind` says. */
-static void choose_addresses(const struct forward *forward, const char *hosts[2])
-{
-    struct address inside;
-    address_parse(forward->guest.host, &inside);
-    hosts[0] =
-        address_is_any(&inside) ? json_text(forward->owner->plan, "ports.bind") : "127.0.0.1";
-    hosts[1] = text_equal(hosts[0], "127.0.0.1") ? "::1"
-               : text_equal(hosts[0], "0.0.0.0") ? "::"
-               : text_equal(hosts[0], "::")      ? "0.0.0.0"
-                                                 : "127.0.0.1";
-}
-
-static void open_listeners(struct forward *forward)
-{
-    struct forwards *owner = forward->owner;
-    AUTO_FREE char *key = text_format("ports.remap.%u", forward->guest.port);
-    const uint16_t remapped = (uint16_t)json_count(owner->plan, key),
-                   wanted = remapped ? remapped : forward->guest.port;
-    const char *hosts[2];
-    choose_addresses(forward, hosts);
-    forward->host_port = forwards_permitted_port(wanted);
-    forward->problem = 0;
-    for (size_t i = 0; i < COUNT_OF(hosts) && !forward->problem; i++) {
-        forward->listeners[i] =
-            port_listener_open(hosts[i], forward->host_port, &forward->guest, &owner->route);
-        /* A host without IPv6 has no second address, and that is fine. */
-        if (!forward->listeners[i] && (i == 0 || errno == EADDRINUSE))
-            forward->problem = errno;
-    }
-    if (forward->problem) {
-        close_listeners(forward);
-        timer_set(owner->retry, RETRY_MS);
-    } else if (forward->host_port != wanted) {
-        AUTO_FREE char *text = text_format("this user may not open port %u, so it is on %u", wanted,
-                                           forward->host_port);
-        owner->handler->notice(owner->route.context, text);
-    }
-}
-
-static void on_retry(void *context)
-{
-    const struct forwards *forwards = context;
-    struct forward *forward;
-    LIST_FOREACH (forward, &forwards->list, sibling)
-        if (forward->problem)
-            open_listeners(forward);
+    return plan && plan->ports.forwarded;
 }
 
 static bool is_ignored(const struct forwards *forwards, uint16_t port)
 {
-    return !json_at(forwards->plan, "ports") ||
-           json_has_number(json_at(forwards->plan, "ports.ignore"), port);
+    return !is_forwarding(forwards->plan) || port_list_has(&forwards->plan->ports.ignore, port);
 }
 
-static struct forward *find_or_add(struct forwards *forwards, const struct endpoint *guest)
+static const struct reported_port *find_reported(const struct forwards *forwards,
+                                                 const struct forward *forward)
 {
-    struct forward *forward = find(forwards, guest->transport, guest->port);
-    if (forward || forwards->count == FORWARD_LIMIT || is_ignored(forwards, guest->port))
-        return forward;
-    forward = memory_new(sizeof(*forward));
-    *forward = (struct forward){.owner = forwards, .guest = *guest};
-    LIST_INSERT_HEAD(&forwards->list, forward, sibling);
-    forwards->count++;
-    open_listeners(forward);
+    return port_report_find(&forwards->report, forward->guest.transport, forward->guest.port);
+}
+
+static bool is_needed(const struct forwards *forwards, const struct forward *forward)
+{
+    return forward->claims || find_reported(forwards, forward);
+}
+
+static void begin_step(struct forwards *forwards)
+{
+    if (!forwards->in_step)
+        timer_set(forwards->step, STEP_MS);
+    forwards->in_step = true;
+}
+
+/* Gives false if this step has no room for another change. */
+static bool spend_change(struct forwards *forwards)
+{
+    if (forwards->changes_left == 0)
+        return false;
+    forwards->changes_left--;
+    begin_step(forwards);
+    return true;
+}
+
+static void announce(struct forwards *forwards)
+{
+    if (!forwards->list_changed || forwards->announced)
+        return;
+    forwards->list_changed = false;
+    forwards->announced = true;
+    begin_step(forwards);
+    forwards->handler->changed(forwards->route.context);
+}
+
+static void notice_moved_port(struct forwards *forwards, const struct forward *forward)
+{
+    if (forward->host_port == forward->wanted_port || forwards->noticed[forward->wanted_port])
+        return;
+    forwards->noticed[forward->wanted_port] = true;
+    AUTO_FREE char *text = text_format("this user may not open port %u, so it is on %u",
+                                       forward->wanted_port, forward->host_port);
+    forwards->handler->notice(forwards->route.context, text);
+}
+
+static void open_forward(struct forwards *forwards, struct forward *forward)
+{
+    const int earlier_problem = forward->problem;
+    forward->retry_due = false;
+    forward_open(forward, &forwards->plan->ports, &forwards->route);
+    if (!forward->problem || forward->problem != earlier_problem)
+        forwards->list_changed = true;
+    if (!forward->problem) {
+        notice_moved_port(forwards, forward);
+    } else if (!forwards->retry_set) {
+        forwards->retry_set = true;
+        timer_set(forwards->retry, RETRY_MS);
+    }
+}
+
+static struct forward *add_forward(struct forwards *forwards, const struct reported_port *port)
+{
+    const size_t index = locate(forwards, port->transport, port->port);
+    for (size_t i = forwards->count++; i > index; i--)
+        forwards->items[i] = forwards->items[i - 1];
+    struct forward *forward = forward_new(port->transport, port->port, forwards);
+    forwards->items[index] = forward;
+    forward_point(forward, &port->address);
+    open_forward(forwards, forward);
     return forward;
 }
 
-static void sweep(struct forwards *forwards, bool all)
+static void remove_forward(struct forwards *forwards, struct forward *forward)
 {
-    for (struct forward *forward = LIST_FIRST(&forwards->list), *next; forward; forward = next) {
-        next = LIST_NEXT(forward, sibling);
-        if (!all && (forward->listening || forward->claims))
+    const size_t index = locate(forwards, forward->guest.transport, forward->guest.port);
+    forwards->count--;
+    for (size_t i = index; i < forwards->count; i++)
+        forwards->items[i] = forwards->items[i + 1];
+    forward_free(forward);
+    forwards->list_changed = true;
+}
+
+static void close_unneeded(struct forwards *forwards)
+{
+    for (size_t i = forwards->count; i-- > 0;)
+        if (!is_needed(forwards, forwards->items[i]) && spend_change(forwards))
+            remove_forward(forwards, forwards->items[i]);
+}
+
+static void open_reported(struct forwards *forwards)
+{
+    for (size_t i = 0; i < forwards->report.count; i++) {
+        const struct reported_port *port = &forwards->report.items[i];
+        struct forward *forward = find(forwards, port->transport, port->port);
+        if (forward) {
+            forward_point(forward, &port->address);
             continue;
-        close_listeners(forward);
-        LIST_REMOVE(forward, sibling);
-        forwards->count--;
-        free(forward);
+        }
+        const bool wanted = forwards->count < FORWARDS_LIMIT && !is_ignored(forwards, port->port);
+        if (wanted && spend_change(forwards))
+            add_forward(forwards, port);
     }
+}
+
+static void reopen_due(struct forwards *forwards)
+{
+    for (size_t i = 0; i < forwards->count; i++) {
+        struct forward *forward = forwards->items[i];
+        const bool moves =
+            !forward->claims && forward_is_misplaced(forward, &forwards->plan->ports);
+        if ((moves || forward->retry_due) && spend_change(forwards))
+            open_forward(forwards, forward);
+    }
+}
+
+/* Closing comes first, since another VM may be waiting for the port. */
+static void catch_up(struct forwards *forwards)
+{
+    close_unneeded(forwards);
+    open_reported(forwards);
+    reopen_due(forwards);
+    announce(forwards);
+}
+
+static void on_step_over(void *context)
+{
+    struct forwards *forwards = context;
+    forwards->in_step = false;
+    forwards->announced = false;
+    forwards->changes_left = FORWARDS_CHANGES_A_STEP;
+    catch_up(forwards);
+}
+
+static void on_retry(void *context)
+{
+    struct forwards *forwards = context;
+    /* Until each has had its turn, none gets another. */
+    for (size_t i = 0; i < forwards->count; i++) {
+        if (forwards->items[i]->retry_due) {
+            timer_set(forwards->retry, RETRY_MS);
+            return;
+        }
+    }
+    forwards->retry_set = false;
+    for (size_t i = 0; i < forwards->count; i++)
+        forwards->items[i]->retry_due = forwards->items[i]->problem != 0;
+    catch_up(forwards);
+}
+
+static void take_report(void *context, struct port_report report)
+{
+    struct forwards *forwards = context;
+    if (report.sequence < forwards->report.sequence) {
+        port_report_free(&report);
+        return;
+    }
+    port_report_free(&forwards->report);
+    forwards->report = report;
+    catch_up(forwards);
 }
 
 void forwards_update(struct forwards *forwards, const json_t *report)
 {
-    if (!report || json_count(report, "sequence") < forwards->sequence)
-        return;
-    forwards->sequence = json_count(report, "sequence");
-    struct forward *forward;
-    LIST_FOREACH (forward, &forwards->list, sibling)
-        forward->listening = false;
-    const json_t *listeners = json_at(report, "listeners");
-    for (size_t i = 0; i < json_array_size(listeners) && i < (size_t)2 * FORWARD_LIMIT; i++) {
-        struct endpoint guest;
-        struct address address;
-        if (!endpoint_parse(json_text_item(listeners, i), &guest) ||
-            !address_parse(guest.host, &address) || !(forward = find_or_add(forwards, &guest)))
-            continue;
-        if (!forward->listening)
-            forward->guest = guest;
-        forward->listening = true;
-    }
-    sweep(forwards, false);
-}
-
-static void stop_following(void *context)
-{
-    struct forwards *forwards = context;
-    stream_close(forwards->reports);
-    buffer_free(&forwards->input);
-    forwards->reports = NULL;
-}
-
-/* Each report is whole, so of several only the last counts. */
-static void on_reports(void *context, const char *data, size_t length)
-{
-    struct forwards *forwards = context;
-    struct error error;
-    json_auto_t *latest = NULL;
-    json_t *report;
-    int found;
-    buffer_add(&forwards->input, data, length);
-    while ((found = control_take(&forwards->input, &report, &error)) > 0) {
-        json_decref(latest);
-        latest = report;
-    }
-    forwards_update(forwards, latest);
-    if (found < 0)
-        stop_following(forwards);
+    LOOP_ASSERT_ON_THREAD();
+    if (report)
+        take_report(forwards, port_report_from_json(report));
 }
 
 void forwards_follow(struct forwards *forwards)
 {
-    static const struct stream_handler handler = {on_reports, stop_following, NULL, stop_following};
-    stop_following(forwards);
-    forwards->sequence = 0;
-    forwards->reports =
-        forwards->plan ? agent_connection_open(forwards->route.agent, "listeners") : NULL;
-    if (forwards->reports)
-        stream_attach(forwards->reports, &handler, forwards);
+    LOOP_ASSERT_ON_THREAD();
+    report_reader_free(forwards->reader);
+    forwards->reader = NULL;
+    forwards->report.sequence = 0;
+    if (!is_forwarding(forwards->plan))
+        return;
+    struct stream *stream = agent_connection_open(forwards->route.agent, "listeners");
+    if (stream)
+        forwards->reader = report_reader_new(stream, take_report, forwards);
 }
 
-void forwards_configure(struct forwards *forwards, json_t *plan)
+static void forget_all(struct forwards *forwards)
 {
-    const bool same = json_equal(json_at(plan, "ports"), json_at(forwards->plan, "ports"));
-    json_replace(&forwards->plan, plan);
+    while (forwards->count)
+        remove_forward(forwards, forwards->items[forwards->count - 1]);
+    port_report_free(&forwards->report);
+    memset(forwards->noticed, 0, sizeof(forwards->noticed));
+}
+
+void forwards_configure(struct forwards *forwards, const struct plan *plan)
+{
+    LOOP_ASSERT_ON_THREAD();
+    const bool same =
+        plan && forwards->plan && plan_ports_equal(&plan->ports, &forwards->plan->ports);
+    plan_replace(&forwards->plan, plan);
     if (same)
         return;
-    sweep(forwards, true);
+    forget_all(forwards);
     forwards_follow(forwards);
+    forwards->changes_left = FORWARDS_CHANGES_A_STEP;
+    forwards->announced = false;
+    announce(forwards);
 }
 
+/* The project whose VM has that port of the host, or NULL. Caller frees. */
+static char *describe_holder(enum transport transport, uint16_t host_port)
+{
+    const struct forward *other = forward_on_host(transport, host_port);
+    if (!other)
+        return NULL;
+    const struct forwards *owner = other->owner;
+    const char *path = owner->plan->project.path;
+    return text_format("the yard project %s (%s)", path_name(path), path);
+}
+
+/* A claim cannot wait for a step. Its caller makes one at a time, so the loop goes on in between.
+ */
 int forwards_claim(struct forwards *forwards, const struct endpoint *guest,
                    struct forwards_claim *claim)
 {
+    LOOP_ASSERT_ON_THREAD();
     *claim = (struct forwards_claim){0};
-    struct forward *forward = find_or_add(forwards, guest);
+    struct reported_port port = {.transport = guest->transport, .port = guest->port};
+    if (is_ignored(forwards, guest->port))
+        return 0;
+    if (!address_parse(guest->host, &port.address))
+        return EINVAL;
+    struct forward *forward = find(forwards, guest->transport, guest->port);
+    if (!forward && forwards->count == FORWARDS_LIMIT)
+        return EMFILE;
     if (!forward)
-        return is_ignored(forwards, guest->port) ? 0 : EMFILE;
-    if (forward->problem)
-        open_listeners(forward);
-    claim->listening = forward->listening;
-    claim->host_port = forward->host_port;
+        forward = add_forward(forwards, &port);
+    else if (forward->problem)
+        open_forward(forwards, forward);
+
     const int problem = forward->problem;
-    const struct forward *other =
-        problem ? find_on_host(guest->transport, forward->host_port) : NULL;
-    if (other)
-        claim->holder =
-            text_format("the yard project %s (%s)", json_text(other->owner->plan, "project.name"),
-                        json_text(other->owner->plan, "project.path"));
-    forward->claims += !problem;
-    sweep(forwards, false);
+    claim->listening = find_reported(forwards, forward) != NULL;
+    claim->host_port = forward->host_port;
+    if (problem)
+        claim->holder = describe_holder(guest->transport, forward->host_port);
+    else
+        forward->claims++;
+    if (!is_needed(forwards, forward))
+        remove_forward(forwards, forward);
+    announce(forwards);
     return problem;
 }
 
 void forwards_unclaim(struct forwards *forwards, const struct endpoint *guest)
 {
+    LOOP_ASSERT_ON_THREAD();
     struct forward *forward = find(forwards, guest->transport, guest->port);
-    if (forward && forward->claims)
-        forward->claims--;
-    sweep(forwards, false);
+    if (!forward || forward->claims == 0)
+        return;
+    forward->claims--;
+    begin_step(forwards);
+    if (!is_needed(forwards, forward) && spend_change(forwards))
+        remove_forward(forwards, forward);
+    announce(forwards);
 }
 
-static bool is_free(const struct forwards *forwards, uint16_t port)
+bool forwards_port_is_free(const struct forwards *forwards, uint16_t port)
 {
+    LOOP_ASSERT_ON_THREAD();
     for (enum transport transport = TRANSPORT_TCP; transport <= TRANSPORT_UDP; transport++)
-        if (find(forwards, transport, port) || try_listen("0.0.0.0", port, transport) ||
-            try_listen("::", port, transport) == EADDRINUSE)
+        if (find(forwards, transport, port) || port_report_find(&forwards->report, transport, port))
             return false;
-    return !is_ignored(forwards, port);
+    return !is_ignored(forwards, port) && host_port_is_free(port);
 }
 
-/* One counter for all VMs, so that a port is not given out again before its container starts. */
-uint16_t forwards_find_free(const struct forwards *forwards, unsigned count)
+bool forwards_hold_port(enum transport transport, uint16_t host_port)
 {
-    static uint64_t next;
-    if (!next)
-        next = uv_hrtime();
-    unsigned run = 0;
-    for (unsigned tried = 0; tried < RANDOM_PORTS; tried++) {
-        const uint16_t port = (uint16_t)(FIRST_RANDOM_PORT + next++ % RANDOM_PORTS);
-        run = !is_free(forwards, port) ? 0 : port == FIRST_RANDOM_PORT ? 1 : run + 1;
-        if (run == count)
-            return (uint16_t)(port + 1 - count);
-    }
-    return 0;
+    LOOP_ASSERT_ON_THREAD();
+    return forward_on_host(transport, host_port) != NULL;
 }
 
-static json_t *describe(const struct forward *forward)
+struct port_statuses forwards_list(const struct forwards *forwards)
 {
-    const char *hosts[2];
-    choose_addresses(forward, hosts);
-    json_t *addresses = json_array();
-    for (size_t i = 0; i < COUNT_OF(hosts); i++)
-        if (forward->listeners[i])
-            json_array_append_new(addresses, json_string(hosts[i]));
-    json_t *note = json_string("");
-    if (forward->problem || forward->host_port == forward->guest.port + LOW_PORT_SHIFT) {
-        json_decref(note);
-        note =
-            forward->problem
-                ? json_sprintf("host port %u: %s", forward->host_port, strerror(forward->problem))
-                : json_sprintf("this user may not open port %u", forward->guest.port);
-    }
-    return json_pack("{ss si so so so}", "transport", transport_name(forward->guest.transport),
-                     "guest_port", forward->guest.port, "host_port",
-                     forward->problem ? json_null() : json_integer(forward->host_port),
-                     "host_addresses", addresses, "note", note);
-}
-
-json_t *forwards_list(const struct forwards *forwards)
-{
-    json_t *list = json_array();
-    const struct forward *forward;
-    LIST_FOREACH (forward, &forwards->list, sibling) {
-        size_t position = 0;
-        while (position < json_array_size(list) &&
-               json_count(json_array_get(list, position), "guest_port") < forward->guest.port)
-            position++;
-        json_array_insert_new(list, position, describe(forward));
-    }
+    LOOP_ASSERT_ON_THREAD();
+    struct port_statuses list = {.count = forwards->count};
+    if (list.count)
+        list.items = memory_resize(NULL, list.count, sizeof(*list.items));
+    for (size_t i = 0; i < list.count; i++)
+        list.items[i] = forward_describe(forwards->items[i]);
     return list;
 }
 
 struct forwards *forwards_new(struct agent_connection *agent,
                               const struct forwards_handler *handler, void *context)
 {
+    LOOP_ASSERT_ON_THREAD();
     struct forwards *forwards = memory_new(sizeof(*forwards));
-    *forwards = (struct forwards){.route = {agent, handler->connection, context},
-                                  .handler = handler,
-                                  .retry = timer_new(on_retry, forwards)};
-    LIST_INSERT_HEAD(&everyone, forwards, sibling);
+    forwards->route = (struct port_listener_route){
+        .agent = agent,
+        .connection = handler->connection,
+        .context = context,
+        .replies = throttle_new(PORT_LISTENER_REPLY_RATE, NULL, NULL),
+    };
+    forwards->handler = handler;
+    forwards->step = timer_new(on_step_over, forwards);
+    forwards->retry = timer_new(on_retry, forwards);
+    forwards->changes_left = FORWARDS_CHANGES_A_STEP;
     return forwards;
 }
 
 void forwards_free(struct forwards *forwards)
 {
-    forwards_configure(forwards, NULL);
-    LIST_REMOVE(forwards, sibling);
+    LOOP_ASSERT_ON_THREAD();
+    forget_all(forwards);
+    report_reader_free(forwards->reader);
+    throttle_free(forwards->route.replies);
+    timer_free(forwards->step);
     timer_free(forwards->retry);
+    plan_release(forwards->plan);
     free(forwards);
 }

@@ -8,12 +8,19 @@
 #include "daemon/channel/agent_connection.h"
 #include "model/status.h"
 
+enum {
+    FORWARDS_LIMIT = 2048, /* for each VM */
+    /* Of the ports in a report, so many are opened or closed at once, and as many each 100 ms. */
+    FORWARDS_CHANGES_A_STEP = 64,
+};
+
 struct forwards;
 
 struct forwards_handler {
     void (*connection)(void *context, bool opened); /* one began or ended */
     void (*notice)(void *context, const char *text);
-    void (*changed)(void *context); /* forwards_list would now give something else */
+    void (*changed)(
+        void *context); /* the list has changed; a guest causes ten of these a second at most */
 };
 
 struct forwards *forwards_new(struct agent_connection *agent,
@@ -38,9 +45,7 @@ struct forwards_claim {
 int forwards_claim(struct forwards *forwards, const struct endpoint *guest,
                    struct forwards_claim *claim);
 void forwards_unclaim(struct forwards *forwards, const struct endpoint *guest);
-/* The first of `count` ports in a row that are free on the host and in the guest, or 0. */
-uint16_t forwards_find_free(const struct forwards *forwards, unsigned count);
-/* The port that stands in for one that this user may not open, or the same port. */
-uint16_t forwards_permitted_port(uint16_t port);
+/* Whether a container could be given this port: it is free on the host and in the guest. */
+bool forwards_port_is_free(const struct forwards *forwards, uint16_t port);
 /* Whether a host port leads into any VM. */
 bool forwards_hold_port(enum transport transport, uint16_t host_port);

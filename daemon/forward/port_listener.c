@@ -60,8 +60,9 @@ static void on_accepted(void *context, int fd)
 static bool on_reply(void *context, const char *data, size_t length)
 {
     const struct sender *sender = context;
-    sendto(watch_fd(sender->port_listener->datagrams), data, length, 0,
-           (const struct sockaddr *)&sender->address, sender->size);
+    if (throttle_try(sender->port_listener->route->replies, 1))
+        sendto(watch_fd(sender->port_listener->datagrams), data, length, 0,
+               (const struct sockaddr *)&sender->address, sender->size);
     return true;
 }
 
@@ -116,6 +117,7 @@ struct port_listener *port_listener_open(const char *host, uint16_t port,
                                          const struct endpoint *guest,
                                          struct port_listener_route *route)
 {
+    LOOP_ASSERT_ON_THREAD();
     struct address address;
     errno = EINVAL;
     const int fd =
@@ -134,6 +136,7 @@ struct port_listener *port_listener_open(const char *host, uint16_t port,
 
 void port_listener_free(struct port_listener *port_listener)
 {
+    LOOP_ASSERT_ON_THREAD();
     if (!port_listener)
         return;
     for (struct sender *sender = TAILQ_FIRST(&port_listener->senders), *next; sender;

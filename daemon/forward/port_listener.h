@@ -1,14 +1,20 @@
 /* One listening socket on the host that leads to a port in the guest. Loop thread only. */
 #pragma once
 
+#include "common/loop/throttle.h"
 #include "common/net/endpoint.h"
 #include "daemon/channel/agent_connection.h"
 
+/* The datagrams that one guest may have yardd send. More are dropped. */
+#define PORT_LISTENER_REPLY_RATE ((struct throttle_rate){.per_second = 50000, .burst = 2048})
+
+/* What all the listeners of one VM share. */
 struct port_listener_route {
     struct agent_connection *agent;
     /* Told of each TCP connection. The context must live until the last has ended. */
     void (*connection)(void *context, bool opened);
     void *context;
+    struct throttle *replies;
 };
 
 struct port_listener;

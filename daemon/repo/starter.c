@@ -3,15 +3,15 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "common/json.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/places.h"
 #include "common/text.h"
+#include "common/text_list.h"
 #include "common/units.h"
 #include "model/rule.h"
 
-static void suggest(json_t *rules, char *image)
+static void suggest(struct text_list *rules, char *image)
 {
     static const char *const sets[][2] = {
         {"docker.io", "@dockerhub"},   {"ghcr.io", "@ghcr"},
@@ -34,11 +34,10 @@ static void suggest(json_t *rules, char *image)
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         if (text_equal(spelling, sets[i][0]))
             suggestion = sets[i][1];
-    if (!json_has_text(rules, suggestion))
-        json_array_append_new(rules, json_string(suggestion));
+    text_list_add_once(rules, suggestion);
 }
 
-static void scan(json_t *rules, const char *folder, const char *name)
+static void scan(struct text_list *rules, const char *folder, const char *name)
 {
     AUTO_BUFFER struct buffer text = {0};
     struct error ignored;
@@ -58,17 +57,17 @@ int starter_write(const char *folder, struct error *error)
 {
     static const char *const names[] = {"compose.yaml",       "compose.yml", "docker-compose.yaml",
                                         "docker-compose.yml", "Dockerfile",  "Containerfile"};
-    json_auto_t *rules = json_array();
+    AUTO_TEXT_LIST struct text_list rules = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        scan(rules, folder, names[i]);
+        scan(&rules, folder, names[i]);
 
     AUTO_FREE char *template = places_template("starter.yaml");
     AUTO_BUFFER struct buffer text = {0};
     if (file_read(template, MIB, &text, error) < 0)
         return -1;
-    for (size_t i = 0; i < json_array_size(rules); i++)
-        buffer_printf(&text, "    - \"%s\"\n", json_text_item(rules, i));
-    if (json_array_size(rules) == 0)
+    for (size_t i = 0; i < rules.count; i++)
+        buffer_printf(&text, "    - \"%s\"\n", rules.items[i]);
+    if (rules.count == 0)
         buffer_add_text(&text, "    # - \"@dockerhub\"\n");
     buffer_add_text(&text, "    # - \"@github\"\n    # - example.com\n");
 

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
+#include "common/escape.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/system.h"
 #include "common/text.h"
 #include "config/git.h"
+#include "store/project.h"
 
 #define ACCEPTED_FILE "git-accepted.json"
 
@@ -17,34 +19,49 @@ enum {
     SECRET_LIMIT = 20
 };
 
-void warnings_accept_git(const struct project *project, bool again)
+/* Gives NULL in `stored` if there is no record yet. */
+static int read_accepted(const char *path, json_t **stored, struct error *error)
 {
-    AUTO_FREE char *path = project_file(project, ACCEPTED_FILE);
-    if (file_exists(path) && !again)
-        return;
-    struct error ignored;
-    json_auto_t *stored = json_pack("{so}", "settings", git_risks(project->path));
-    json_write_stored(path, ACCEPTED_VERSION, stored, &ignored);
+    int result = json_read_stored(path, ACCEPTED_VERSION, stored, error);
+    if (*stored && !json_is_array(json_at(*stored, "settings")))
+        result = error_fail(error, "%s is damaged: it has no list of settings", path);
+    if (result == 0)
+        return 0;
+    return error_hint(error, "use the yard that wrote this file, or remove the file, check "
+                             ".git/config, and run `yard trust --git`");
 }
 
-json_t *warnings_git(const struct project *project)
+int warnings_accept_git(const struct project *project, bool again, struct error *error)
 {
     AUTO_FREE char *path = project_file(project, ACCEPTED_FILE);
-    struct error ignored;
+    json_auto_t *earlier = NULL;
+    if (read_accepted(path, &earlier, error) < 0)
+        return -1;
+    if (earlier && !again)
+        return 0;
+    json_auto_t *stored = json_pack("{so}", "settings", git_risks(project->path));
+    return json_write_stored(path, ACCEPTED_VERSION, stored, error);
+}
+
+int warnings_git(const struct project *project, struct text_list *gained, struct error *error)
+{
+    AUTO_FREE char *path = project_file(project, ACCEPTED_FILE);
     json_auto_t *stored = NULL;
-    json_read_stored(path, ACCEPTED_VERSION, &stored, &ignored);
-    json_auto_t *risks = file_exists(path) ? git_risks(project->path) : NULL;
-    json_t *gained = json_array();
+    if (read_accepted(path, &stored, error) < 0)
+        return -1;
+    if (!stored)
+        return 0;
+    json_auto_t *risks = git_risks(project->path);
     for (size_t i = 0; i < json_array_size(risks); i++)
         if (!json_has_text(json_at(stored, "settings"), json_text_item(risks, i)))
-            json_array_append(gained, json_array_get(risks, i));
-    return gained;
+            text_list_add(gained, json_text_item(risks, i));
+    return 0;
 }
 
 struct search {
     const char *project, *relative;
     unsigned depth;
-    json_t *found;
+    struct text_list *found;
 };
 
 static bool looks_secret(const char *name)
@@ -60,6 +77,12 @@ static bool looks_secret(const char *name)
     return false;
 }
 
+static void add_printable(struct text_list *list, const char *text)
+{
+    AUTO_FREE char *safe = escape_terminal(text, ESCAPE_KEEP_LINES);
+    text_list_add(list, safe);
+}
+
 static int search_entry(void *context, const char *folder, const char *name)
 {
     (void)folder;
@@ -69,17 +92,15 @@ static int search_entry(void *context, const char *folder, const char *name)
     AUTO_CLOSE int fd = file_open_beneath(search->project, relative, O_RDONLY | O_DIRECTORY);
     AUTO_FREE char *opened = system_path_of(fd);
     if (fd < 0 && looks_secret(name))
-        json_array_append_new(search->found, json_printable(relative));
+        add_printable(search->found, relative);
     else if (fd >= 0 && search->depth < SEARCH_DEPTH && !text_equal(name, ".git") &&
              !text_equal(name, "node_modules"))
         file_each(opened, search_entry,
                   &(struct search){search->project, relative, search->depth + 1, search->found});
-    return json_array_size(search->found) >= SECRET_LIMIT;
+    return search->found->count >= SECRET_LIMIT;
 }
 
-json_t *warnings_secrets(const struct project *project)
+void warnings_secrets(const struct project *project, struct text_list *found)
 {
-    json_t *found = json_array();
     file_each(project->path, search_entry, &(struct search){project->path, "", 1, found});
-    return found;
 }

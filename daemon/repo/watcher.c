@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "common/loop/loop.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/system.h"
@@ -19,7 +20,7 @@ enum {
 
 struct watcher {
     const struct guest *guest;
-    const json_t *plan;
+    const struct plan *plan;
     int fd;
     json_t *folders; /* watch number, as text, to path */
     json_t *changed; /* paths as keys */
@@ -36,8 +37,8 @@ static bool is_skipped(const struct watcher *watcher, const char *path)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_equal(path_name(path), names[i]))
             return true;
-    const char *relative = path_below(json_text(watcher->plan, "project.path"), path);
-    return relative && json_has_text(json_at(watcher->plan, "share.guestOnly"), relative);
+    const char *relative = path_below(watcher->plan->project.path, path);
+    return relative && text_list_has(&watcher->plan->guest_only, relative);
 }
 
 static void note(const struct watcher *watcher, const char *path)
@@ -119,8 +120,9 @@ static void deliver(const struct watcher *watcher)
     guest_call(watcher->guest, "touch", json_pack("{so}", "paths", paths), NULL, &ignored);
 }
 
-void watcher_run(const struct guest *guest, const json_t *plan)
+void watcher_run(const struct guest *guest, const struct plan *plan)
 {
+    LOOP_ASSERT_OFF_THREAD();
     AUTO_CLOSE int fd = system_changes_open();
     json_auto_t *folders = json_object();
     json_auto_t *changed = json_object();
@@ -134,13 +136,14 @@ void watcher_run(const struct guest *guest, const json_t *plan)
             "host edits will not reach watchers in the VM; raise fs.inotify.max_user_instances");
         return;
     }
-    size_t index;
-    json_t *share;
-    json_array_foreach (json_at(plan, "shares"), index, share)
-        if (json_flag(share, "writable") && !is_skipped(&watcher, json_text(share, "path")))
-            watch_tree(&watcher, json_text(share, "path"), false);
-    while (task_wait(guest->task, fd, POLLIN, TASK_FOREVER, &error) > 0 &&
-           task_sleep(guest->task, GATHER_MS, &error) == 0) {
+    for (size_t i = 0; i < plan->shares.count; i++) {
+        const struct share *share = &plan->shares.items[i];
+        if (share->writable && !is_skipped(&watcher, share->path))
+            watch_tree(&watcher, share->path, false);
+    }
+    while (task_wait(guest->task, fd, POLLIN, TASK_FOREVER, &error) > 0) {
+        if (task_sleep(guest->task, GATHER_MS, &error) < 0)
+            return;
         gather(&watcher);
         if (json_object_size(changed))
             deliver(&watcher);

@@ -1,0 +1,121 @@
+#include "daemon/forward/forward.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "daemon/forward/host_port.h"
+
+static const struct forward *by_host_port[TRANSPORT_UDP + 1][UINT16_MAX + 1];
+
+const struct forward *forward_on_host(enum transport transport, uint16_t host_port)
+{
+    return by_host_port[transport][host_port];
+}
+
+struct forward *forward_new(enum transport transport, uint16_t guest_port, const void *owner)
+{
+    struct forward *forward = memory_new(sizeof(*forward));
+    forward->guest.transport = transport;
+    forward->guest.port = guest_port;
+    forward->owner = owner;
+    return forward;
+}
+
+void forward_point(struct forward *forward, const struct address *guest_address)
+{
+    if (*forward->guest.host && address_equal(&forward->guest_address, guest_address))
+        return;
+    forward->guest_address = *guest_address;
+    text_store(forward->guest.host, sizeof(forward->guest.host), address_text(guest_address).text);
+}
+
+static void close_sockets(struct forward *forward)
+{
+    if (forward_on_host(forward->guest.transport, forward->host_port) == forward)
+        by_host_port[forward->guest.transport][forward->host_port] = NULL;
+    for (size_t i = 0; i < COUNT_OF(forward->sockets); i++) {
+        port_listener_free(forward->sockets[i].listener);
+        forward->sockets[i].listener = NULL;
+    }
+}
+
+/* What listens on the guest's loopback stays on the host's, whatever `ports.bind` says. */
+static const char *first_host(const struct forward *forward, const struct plan_ports *ports)
+{
+    return address_is_any(&forward->guest_address) ? ports->bind : "127.0.0.1";
+}
+
+/* The same address in the other family, or else the loopback, so that `localhost` always works. */
+static const char *second_host(const char *first)
+{
+    if (text_equal(first, "127.0.0.1"))
+        return "::1";
+    if (text_equal(first, "0.0.0.0"))
+        return "::";
+    if (text_equal(first, "::"))
+        return "0.0.0.0";
+    return "127.0.0.1";
+}
+
+/* Gives 0, or the errno. */
+static int open_socket(struct forward *forward, struct forward_socket *socket, const char *host,
+                       struct port_listener_route *route)
+{
+    text_store(socket->host.text, sizeof(socket->host.text), host);
+    socket->listener = port_listener_open(host, forward->host_port, &forward->guest, route);
+    return socket->listener ? 0 : errno;
+}
+
+void forward_open(struct forward *forward, const struct plan_ports *ports,
+                  struct port_listener_route *route)
+{
+    close_sockets(forward);
+    const uint16_t remapped = plan_remapped_port(ports, forward->guest.port);
+    forward->wanted_port = remapped ? remapped : forward->guest.port;
+    forward->host_port = host_port_permitted(forward->wanted_port);
+
+    const char *host = first_host(forward, ports);
+    forward->problem = open_socket(forward, &forward->sockets[0], host, route);
+    if (forward->problem)
+        return;
+    /* A host without IPv6 has no second address, and that is fine. */
+    if (open_socket(forward, &forward->sockets[1], second_host(host), route) == EADDRINUSE) {
+        forward->problem = EADDRINUSE;
+        close_sockets(forward);
+        return;
+    }
+    by_host_port[forward->guest.transport][forward->host_port] = forward;
+}
+
+bool forward_is_misplaced(const struct forward *forward, const struct plan_ports *ports)
+{
+    return !text_equal(forward->sockets[0].host.text, first_host(forward, ports));
+}
+
+struct port_status forward_describe(const struct forward *forward)
+{
+    struct port_status status = {
+        .transport = forward->guest.transport,
+        .guest_port = forward->guest.port,
+        .host_port = forward->problem ? 0 : forward->host_port,
+    };
+    for (size_t i = 0; i < COUNT_OF(forward->sockets); i++)
+        if (forward->sockets[i].listener)
+            status.host_addresses[status.host_address_count++] = forward->sockets[i].host;
+    if (forward->problem)
+        snprintf(status.note, sizeof(status.note), "host port %u: %s", forward->host_port,
+                 strerror(forward->problem));
+    else if (forward->host_port != forward->wanted_port)
+        snprintf(status.note, sizeof(status.note), "this user may not open port %u",
+                 forward->wanted_port);
+    return status;
+}
+
+void forward_free(struct forward *forward)
+{
+    close_sockets(forward);
+    free(forward);
+}

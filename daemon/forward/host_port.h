@@ -1,0 +1,14 @@
+/* Questions about the host's own ports. Each is answered by listening there for a moment. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    HOST_PORT_FIRST_UNPRIVILEGED = 1024
+};
+
+/* The port that stands in for one that this user may not open, or else the same port. */
+uint16_t host_port_permitted(uint16_t port);
+/* Whether nothing has the port, on any address, for TCP or for UDP. */
+bool host_port_is_free(uint16_t port);
