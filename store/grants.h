@@ -1,11 +1,11 @@
-/* What `yard allow` and `yard deny` said: [{rule, allow, until}]. Every call blocks. */
+/* The file that keeps a project's grants. Every call blocks. */
 #pragma once
 
+#include "model/grant.h"
 #include "store/project.h"
 
-/* Those that have not run out. `until` is in milliseconds since 1970, or 0 for no end. */
-json_t *grants_read(const struct project *project, struct error *error);
-/* Replaces what was said of the same rules. An allowance also lifts the denials that it overlaps.
- */
-int grants_set(const struct project *project, const json_t *rules, bool allow, int64_t until,
-               struct error *error);
+/* Fills an empty list with those that have not ended. */
+int grants_read(const struct project *project, struct grant_list *grants, struct error *error);
+/* Whoever changes the file holds the lock of the project's live policy. */
+int grants_write(const struct project *project, const struct grant_list *grants,
+                 struct error *error);

@@ -1,7 +1,7 @@
 #include "store/project.h"
 
 #include <pthread.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,8 +10,9 @@
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
-#include "config/shares.h"
+#include "store/forbidden_folders.h"
 #include "store/home.h"
+#include "store/repairable.h"
 
 #define RECORD "project.json"
 /* The path once more, as a link, so that a damaged record does not lose the project. */
@@ -35,26 +36,34 @@ char *project_socket(const struct project *project)
     return text_format("%s/%s/podman.sock", home_places()->run, project->id);
 }
 
-json_t *project_describe(const struct project *project)
+struct project project_throwaway(const struct project *project)
 {
-    return json_pack("{ss ss ss}", "id", project->id, "path", project->path, "name",
-                     path_name(project->path));
+    struct project throwaway = *project;
+    throwaway.disposable = true;
+    text_store(throwaway.id, sizeof(throwaway.id), digest_random(PROJECT_ID_LENGTH).text);
+    return throwaway;
 }
 
-void project_from_json(const json_t *description, struct project *project)
-{
-    project->disposable = false;
-    text_store(project->id, sizeof(project->id), json_text(description, "id"));
-    text_store(project->path, sizeof(project->path), json_text(description, "path"));
-}
-
-static json_t *read_record(const char *id)
+static int read_stored(const char *id, json_t **record, struct error *error)
 {
     AUTO_FREE char *path = text_format("%s/%s/" RECORD, home_projects(), id);
+    return repairable_read(path, RECORD_VERSION, record, error);
+}
+
+int project_check_record(const struct project *project, struct error *error)
+{
+    json_auto_t *record = NULL;
+    return read_stored(project->id, &record, error);
+}
+
+/* Of a record that cannot be read, the spare still tells whose it is. */
+static json_t *read_record(const char *id)
+{
     AUTO_FREE char *spare = text_format("%s/%s/" SPARE, home_projects(), id);
     struct error ignored;
     json_t *record = NULL;
-    if (json_read_stored(path, RECORD_VERSION, &record, &ignored) < 0 || !record) {
+    read_stored(id, &record, &ignored);
+    if (!record) {
         char target[PATH_MAX] = "";
         record = json_pack("{ss}", "path",
                            readlink(spare, target, sizeof(target) - 1) > 0 ? target : "");
@@ -83,28 +92,36 @@ static json_t *read_records(void)
     return records;
 }
 
-json_t *project_list(void)
+struct project_list project_list(void)
 {
     json_auto_t *records = read_records();
-    json_t *list = json_array();
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        struct project project;
-        project_from_json(json_array_get(records, i), &project);
-        json_array_append_new(list, project_describe(&project));
-    }
+    struct project_list list = {.count = json_array_size(records)};
+    list.items = memory_new((list.count + 1) * sizeof(*list.items));
+    for (size_t i = 0; i < list.count; i++)
+        project_from_json(json_array_get(records, i), &list.items[i]);
     return list;
+}
+
+void project_list_free(struct project_list *list)
+{
+    free(list->items);
+}
+
+bool project_exists(const char *id)
+{
+    AUTO_FREE char *folder = path_join(home_projects(), id);
+    return is_id(id) && file_exists(folder);
 }
 
 int project_by_id(const char *id, struct project *project, struct error *error)
 {
-    AUTO_FREE char *folder = path_join(home_projects(), id);
-    if (!is_id(id) || !file_exists(folder)) {
+    if (!project_exists(id)) {
         error_set(error, ERROR_USAGE, "no project has the id %s", id);
         return error_hint(error, "`yard ls` lists them");
     }
     json_auto_t *record = read_record(id);
     project_from_json(record, project);
-    return 0;
+    return project_check_record(project, error);
 }
 
 static bool find_deepest(const char *folder, struct project *project)
@@ -142,14 +159,14 @@ int project_locate(const char *folder, const struct task *task, struct project *
 {
     *project = (struct project){0};
     if (find_deepest(folder, project))
-        return 0;
+        return project_check_record(project, error);
     text_store(project->path, sizeof(project->path), folder);
     while (*project->path && !is_marked(project->path))
         *strrchr(project->path, '/') = '\0';
     if (!*project->path)
         error_set(error, ERROR_USAGE,
                   "%s is in no project: there is no yard.yaml or .git here or above", folder);
-    else if (shares_check(project->path, task, error) == 0)
+    else if (forbidden_folders_check(project->path, task, error) == 0)
         return 0;
     return error_hint(error, "run `yard init` in the project's own folder");
 }
@@ -169,7 +186,7 @@ static int create(struct project *project, struct error *error)
     struct project known;
     if (find_deepest(project->path, &known) && text_equal(known.path, project->path)) {
         *project = known;
-        return 0;
+        return project_check_record(project, error);
     }
     const struct digest_text id = digest_random(PROJECT_ID_LENGTH);
     AUTO_FREE char *folder = path_join(home_projects(), id.text);

@@ -1,27 +1,27 @@
 /* Project records, one folder each. Every call blocks, and is safe on any thread. */
 #pragma once
 
-#include <limits.h>
-
-#include "common/json.h"
 #include "common/os/task.h"
+#include "model/project.h"
 
-enum {
-    PROJECT_ID_LENGTH = 12
-};
+#define AUTO_PROJECTS __attribute__((cleanup(project_list_free)))
 
-struct project {
-    char id[PROJECT_ID_LENGTH + 1]; /* empty until it has a record */
-    char path[PATH_MAX];            /* empty if the record is past repair */
-    bool disposable;                /* it stands for one `yard run`, and its id is the run's */
+struct project_list {
+    struct project *items;
+    size_t count;
 };
 
 /* The project that the real path `folder` belongs to. It may have no record yet. */
 int project_locate(const char *folder, const struct task *task, struct project *project,
                    struct error *error);
 int project_by_id(const char *id, struct project *project, struct error *error);
-/* All of them, as project_describe gives each. */
-json_t *project_list(void);
+/* Fails if a newer yard wrote the project's record. The two calls above do so too. */
+int project_check_record(const struct project *project, struct error *error);
+bool project_exists(const char *id);
+/* All of them, whoever wrote their records. */
+struct project_list project_list(void);
+void project_list_free(struct project_list *list);
+
 /* Gives it a record, or finds the one that another thread just made. */
 int project_register(struct project *project, struct error *error);
 int project_move(struct project *project, const char *path, struct error *error);
@@ -30,9 +30,8 @@ int project_set_worktrees(const struct project *project, const char *folder, str
 /* Deletes the record and all data. */
 int project_remove(const struct project *project, struct error *error);
 
-/* {id, path, name}, and back. These do not block. */
-json_t *project_describe(const struct project *project);
-void project_from_json(const json_t *description, struct project *project);
-/* A file in the project's folder, and its engine's socket. Caller frees. */
+/* What stands for a throwaway VM on the same folder, under a new id. */
+struct project project_throwaway(const struct project *project);
+/* A file in the project's folder, and its engine's socket. They do not block. Caller frees. */
 char *project_file(const struct project *project, const char *name);
 char *project_socket(const struct project *project);

@@ -49,50 +49,12 @@ static int open_stream(const struct guest *guest, const char *target, const stru
 {
     struct opening opening = {guest->agent, target, first, finish, false, -1};
     loop_call(open_on_loop, &opening);
-    if (opening.fd < 0)
-        return error_fail(error, "%s",
-                          opening.up                     ? "yardd has run out of file descriptors"
-                          : text_equal(target, "engine") ? "podman does not answer"
-                                                         : "the VM's agent does not answer");
-    return opening.fd;
-}
-
-static void connect_on_loop(void *context)
-{
-    const struct guest *guest = context;
-    if (!agent_connection_is_up(guest->agent))
-        agent_connection_connect(guest->agent, patience_worker(guest->task));
-}
-
-void guest_connect(const struct guest *guest)
-{
-    loop_call(connect_on_loop, (void *)guest);
-}
-
-struct pointing {
-    struct agent_connection *agent;
-    json_t *access;
-};
-
-static void point_on_loop(void *context)
-{
-    const struct pointing *pointing = context;
-    agent_connection_point(pointing->agent, pointing->access);
-}
-
-void guest_point(const struct guest *guest, json_t *access)
-{
-    loop_call(point_on_loop, &(struct pointing){guest->agent, access});
-}
-
-static void disconnect_on_loop(void *agent)
-{
-    agent_connection_disconnect(agent);
-}
-
-void guest_disconnect(const struct guest *guest)
-{
-    loop_call(disconnect_on_loop, guest->agent);
+    if (opening.fd >= 0)
+        return opening.fd;
+    if (opening.up)
+        return error_fail(error, "yardd has run out of file descriptors");
+    return error_fail(error, "%s does not answer",
+                      text_equal(target, "engine") ? "podman" : "the VM's agent");
 }
 
 int guest_await(const struct guest *guest, int timeout_ms, struct error *error)

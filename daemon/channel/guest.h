@@ -17,11 +17,6 @@ struct guest {
     int timeout_ms; /* for each call */
 };
 
-/* Connects the link, unless it is up. */
-void guest_connect(const struct guest *guest);
-/* See agent_connection_point. */
-void guest_point(const struct guest *guest, json_t *access);
-void guest_disconnect(const struct guest *guest);
 /* Waits for the agent. */
 int guest_await(const struct guest *guest, int timeout_ms, struct error *error);
 
