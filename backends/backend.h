@@ -32,15 +32,18 @@ struct backend_vm {
 /* For a backend with an `image` table: the files of this machine that the VM boots from. */
 struct backend_boot {
     const struct host_architecture *architecture;
-    enum accelerator accelerator;    /* never AUTO */
-    const char *kernel, *initrd;     /* both NULL for a VM that boots nothing */
-    const char *base_disk;           /* stays unchanged */
-    const char *system_disk;         /* made afresh on top of base_disk */
-    const char *data_disk;           /* grown to data_bytes */
-    const char *data_folder;         /* where its later overlays will be; may be NULL */
+    enum accelerator accelerator; /* never AUTO */
+    const char *kernel, *initrd;  /* both NULL for a VM that boots nothing */
+    const char *system_disk;      /* made afresh on top of the first of system_backing */
+    const char *data_disk;        /* grown to data_bytes */
+    const char *data_folder;      /* where its later overlays will be; may be NULL */
     uint64_t data_bytes;
-    const struct text_list *backing; /* the paths of all disks below these */
-    const char *template;            /* a folder that `memory->save` filled, or NULL to boot */
+    /*
+     * All the qcow2 files below each disk, the nearest first. They are listed here because a VM may
+     * have written the names in their headers. `data_backing` may be NULL for none.
+     */
+    const struct text_list *system_backing, *data_backing;
+    const char *template; /* a folder that `memory->save` filled, or NULL to boot */
 };
 
 /* For a backend with a `network` table: what the guest must load before anything else runs. */
@@ -173,7 +176,10 @@ struct backend {
     /* When it returns, the guest runs. Fails with ERROR_BUSY if another VM is in the way. */
     int (*start)(const struct backend_spec *spec, struct backend_started *started,
                  const struct task *task, struct error *error);
-    /* These two work on a VM in any state, on its remains, or on none. Both remove `run_folder`. */
+    /*
+     * These two work on a VM in any state, on its remains, or on none. Both remove `run_folder`,
+     * and the second also what the backend has put in `state_folder`.
+     */
     int (*stop)(const struct backend_vm *vm, const struct task *task, struct error *error);
     int (*remove)(const struct backend_vm *vm, const struct task *task, struct error *error);
     /* A new non-blocking stream to libpod's API, or -1. NULL if `channel` is the way there. */
