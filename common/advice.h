@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/json.h"
+#include "common/os/advice_packages.h"
 
 #define ADVICE_SUBORDINATE_IDS                                                                     \
     "sudo usermod --add-subuids 200000-265535 --add-subgids 200000-265535 $USER"
@@ -19,11 +20,5 @@ void advice_add_finding(json_t *findings, const char *name, enum finding_level l
 void advice_add_program(json_t *findings, const char *name, const char *path,
                         enum finding_level if_missing);
 
-/* How to get a program on this system. Blocks. Caller frees. */
-char *advice_install(const char *program);
-/* The same for the system that an os-release text describes. */
-char *advice_install_on(const char *os_release, const char *program);
-/* Sets the error to say that a program is missing, and how to get it. Always gives -1. */
-int advice_missing(const char *program, struct error *error);
 /* Blocks. */
 bool advice_is_wsl(void);

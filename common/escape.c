@@ -12,7 +12,11 @@ static size_t decode(const unsigned char *text, uint32_t *character)
         return 1;
     if (*text < 0xc0 || *text > 0xf4)
         return 0;
-    const size_t length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
+    size_t length = 2;
+    if (*text >= 0xf0)
+        length = 4;
+    else if (*text >= 0xe0)
+        length = 3;
     *character &= 0x7fU >> length;
     for (size_t i = 1; i < length; i++) {
         if ((text[i] & 0xc0) != 0x80)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/escape.h"
 #include "common/text.h"
 
 static void append(struct text_list *list, char *text)
@@ -67,7 +68,11 @@ json_t *text_list_to_json(const struct text_list *list)
     json_t *array = json_array();
     for (size_t i = 0; i < list->count; i++) {
         json_t *text = json_string(list->items[i]);
-        json_array_append_new(array, text ? text : json_printable(list->items[i]));
+        if (!text) {
+            AUTO_FREE char *safe = escape_terminal(list->items[i], ESCAPE_KEEP_LINES);
+            text = json_string(safe);
+        }
+        json_array_append_new(array, text);
     }
     return array;
 }
@@ -76,5 +81,5 @@ void text_list_add_json(struct text_list *list, const json_t *array)
 {
     for (size_t i = 0; i < json_array_size(array); i++)
         if (json_is_string(json_array_get(array, i)))
-            text_list_add(list, json_text_item(array, i));
+            text_list_add(list, json_string_value(json_array_get(array, i)));
 }

@@ -1,10 +1,11 @@
 /* A list of strings that owns them. A zeroed struct is an empty list. */
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "common/json.h"
+#include "common/error.h"
 
 #define AUTO_TEXT_LIST __attribute__((cleanup(text_list_free)))
 

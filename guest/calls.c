@@ -7,6 +7,7 @@
 #include "common/protocol/control.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "guest/call_function.h"
 #include "guest/net/firewall.h"
 #include "guest/net/listeners.h"
 #include "guest/ssh_agent.h"

@@ -13,7 +13,6 @@
 #include "common/os/io.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
-#include "guest/services.h"
 
 enum {
     STREAM_LIMIT = 8192,
@@ -32,6 +31,7 @@ struct port {
 };
 
 static struct port ports[CHANNEL_PORT_COUNT];
+static channel_service *serve;
 static atomic_bool disposable;
 
 void channel_power_off_when_lost(void)
@@ -42,7 +42,7 @@ void channel_power_off_when_lost(void)
 static void on_opened(void *context, struct stream *stream, const char *target)
 {
     (void)context;
-    services_accept(stream, target);
+    serve(stream, target);
 }
 
 static void on_lost(void *context, const char *reason);
@@ -115,15 +115,17 @@ static void on_lost(void *context, const char *reason)
 {
     (void)reason;
     struct port *port = context;
-    if (disposable)
+    /* The egress process may be started again, but a yardd that is gone will not want this VM. */
+    if (disposable && port == &ports[CHANNEL_CONTROL])
         reboot(RB_POWER_OFF);
     mux_free(port->mux);
     port->mux = NULL;
     await_host(port);
 }
 
-int channel_start(struct error *error)
+int channel_start(channel_service *service, struct error *error)
 {
+    serve = service;
     for (int i = 0; i < CHANNEL_PORT_COUNT; i++) {
         struct port *port = &ports[i];
         /* The name holds the virtio device's number, which depends on the disks before it. */

@@ -4,10 +4,13 @@
 #include "common/error.h"
 #include "common/loop/stream.h"
 
-int channel_start(struct error *error);
+/* Owns a stream that yardd has opened. */
+typedef void channel_service(struct stream *stream, const char *target);
+
+int channel_start(channel_service *service, struct error *error);
 /* For a throwaway VM, which no later yardd will want. Safe on any thread. */
 void channel_power_off_when_lost(void);
-/* A stream to yardd, or NULL while yardd is away. */
+/* A stream to the host's egress process, or NULL while that is away. */
 struct stream *channel_open(const char *target);
 /* Relays a connection to such a stream, or resets it. Owns `fd`. */
 void channel_relay(int fd, const char *target);

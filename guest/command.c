@@ -19,28 +19,14 @@
 #include "common/protocol/session.h"
 #include "common/text.h"
 
-static void append(struct command_list *list, const char *text, size_t length)
-{
-    list->items = memory_resize(list->items, list->count + 2, sizeof(char *));
-    list->items[list->count++] = text_slice(text, length);
-    list->items[list->count] = NULL;
-}
-
-static void free_list(struct command_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i]);
-    free(list->items);
-}
-
 void command_add_argument(struct command *command, const char *text, size_t length)
 {
-    append(&command->arguments, text, length);
+    text_list_add_format(&command->arguments, "%.*s", (int)length, text);
 }
 
 void command_add_variable(struct command *command, const char *text, size_t length)
 {
-    append(&command->variables, text, length);
+    text_list_add_format(&command->variables, "%.*s", (int)length, text);
 }
 
 void command_set_folder(struct command *command, const char *text, size_t length)
@@ -207,7 +193,7 @@ void command_free(struct command *command)
     memory_close_at(&command->handle);
     if (command->pid > 0)
         command_reap(command);
-    free_list(&command->arguments);
-    free_list(&command->variables);
+    text_list_free(&command->arguments);
+    text_list_free(&command->variables);
     free(command->folder);
 }

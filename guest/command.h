@@ -4,18 +4,13 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "common/error.h"
+#include "common/text_list.h"
 
 /* Where commands run, apart from the agent. Rootless podman may move itself on from there. */
 #define COMMAND_CGROUP "/sys/fs/cgroup/user.slice/user-1000.slice/user@1000.service/box"
 
-struct command_list {
-    char **items; /* ends with NULL */
-    size_t count;
-};
-
 struct command {
-    struct command_list arguments, variables;
+    struct text_list arguments, variables;
     char *folder;
     uint32_t size;
     pid_t pid;

@@ -19,6 +19,7 @@
 #include "guest/net/standin.h"
 #include "guest/net/tcp.h"
 #include "guest/net/udp.h"
+#include "guest/services.h"
 #include "guest/system/power_button.h"
 #include "guest/system/reclaim.h"
 
@@ -45,14 +46,14 @@ static void tell_systemd_ready(void)
 static int start_network(struct error *error)
 {
     static int (*const steps[])(struct error *) = {
-        firewall_start, refusals_start, tcp_start, udp_start, dns_start, channel_start,
+        firewall_start, refusals_start, tcp_start, udp_start, dns_start,
     };
     if (file_make_folders("/run/yard", 0755, error) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (steps[i](error) < 0)
             return -1;
-    return 0;
+    return channel_start(services_accept, error);
 }
 
 int main(int argc, char **argv)

@@ -26,8 +26,9 @@ int ssh_agent_offer(const json_t *request, json_t *result, struct error *error)
         unlink(GUEST_SSH_AGENT);
     } else if (!listener) {
         AUTO_FREE char *folder = path_parent(GUEST_SSH_AGENT);
-        const int fd =
-            file_make_folders(folder, 0755, error) < 0 ? -1 : io_listen(GUEST_SSH_AGENT, 0666);
+        if (file_make_folders(folder, 0755, error) < 0)
+            return -1;
+        const int fd = io_listen(GUEST_SSH_AGENT, 0666);
         if (fd < 0)
             return error_errno(error, "cannot listen on " GUEST_SSH_AGENT);
         listener = listener_new(fd, on_accepted, NULL);

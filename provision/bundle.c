@@ -135,9 +135,9 @@ static int take_member(struct archive *archive, struct archive_entry *entry, con
         return error_errno(error, "cannot unpack %s", name);
     if (archive_read_data_into_fd(archive, fd) != ARCHIVE_OK)
         return fail(archive, error);
-    return text_equal(name, BUNDLE_RECORD) ? check_record(path, error)
-           : text_ends(name, ".qcow2")     ? check_disk(path, error)
-                                           : 0;
+    if (text_equal(name, BUNDLE_RECORD))
+        return check_record(path, error);
+    return text_ends(name, ".qcow2") ? check_disk(path, error) : 0;
 }
 
 static int read_all(struct archive *archive, const char *path, const char *folder,
@@ -153,7 +153,9 @@ static int read_all(struct archive *archive, const char *path, const char *folde
     for (int found; (found = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF; count++) {
         if (found != ARCHIVE_OK)
             return fail(archive, error);
-        if (take_member(archive, entry, folder, error) < 0 || task_sleep(task, 0, error) < 0)
+        if (take_member(archive, entry, folder, error) < 0)
+            return -1;
+        if (task_sleep(task, 0, error) < 0)
             return -1;
     }
     return count == COUNT_OF(members) ? 0

@@ -46,7 +46,9 @@ static int list_file(void *context, const char *folder, const char *name)
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     /* An old time, so that even a change within this second shows. */
     const struct timespec past[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = time(NULL) - 2}};
-    if (futimens(fd, past) < 0 || fsync(fd) < 0)
+    if (futimens(fd, past) < 0)
+        return -1;
+    if (fsync(fd) < 0)
         return -1;
     return json_object_set_new(context, name, describe(folder, name));
 }
@@ -80,13 +82,17 @@ static int build(const struct cache_recipe *recipe, const char *folder, const ch
 {
     json_auto_t *manifest = json_pack("{s{}}", "files");
     AUTO_FREE char *path = path_join(draft, MANIFEST);
-    if (file_remove_tree(draft, error) < 0 || file_make_folders(draft, 0755, error) < 0 ||
-        recipe->build(recipe->context, draft, task, error) < 0)
+    if (file_remove_tree(draft, error) < 0)
+        return -1;
+    if (file_make_folders(draft, 0755, error) < 0)
+        return -1;
+    if (recipe->build(recipe->context, draft, task, error) < 0)
         return -1;
     if (file_each(draft, list_file, json_at(manifest, "files")) < 0)
         return error_errno(error, "cannot finish %s", draft);
-    if (json_write_stored(path, MANIFEST_VERSION, manifest, error) < 0 ||
-        file_remove_tree(folder, error) < 0)
+    if (json_write_stored(path, MANIFEST_VERSION, manifest, error) < 0)
+        return -1;
+    if (file_remove_tree(folder, error) < 0)
         return -1;
     chmod(path, 0644);
     return file_commit(draft, folder, error);
@@ -102,9 +108,9 @@ static char *obtain(const struct cache_recipe *recipe, bool again, const struct 
     AUTO_FREE char *parent = path_parent(folder);
     AUTO_FREE char *lock_path = text_format("%s.lock", folder);
     AUTO_FREE char *draft = text_format("%s.draft", folder);
-    AUTO_CLOSE int lock = file_make_folders(parent, 0755, error) < 0
-                              ? -1
-                              : file_lock(lock_path, task, recipe->waiting, error);
+    if (file_make_folders(parent, 0755, error) < 0)
+        return NULL;
+    AUTO_CLOSE int lock = file_lock(lock_path, task, recipe->waiting, error);
     if (lock < 0)
         return NULL;
     if (!again && is_whole(folder))

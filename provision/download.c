@@ -177,8 +177,11 @@ int download_file(const char *location, const char *digest, const char *target,
     struct digest_text found;
     if (fd < 0)
         return error_errno(error, "cannot write %s", target);
-    if ((location[0] == '/' ? fetch_path : fetch_url)(location, &transfer, error) < 0 ||
-        digest_of_file(target, &found, error) < 0)
+    const int fetched = location[0] == '/' ? fetch_path(location, &transfer, error)
+                                           : fetch_url(location, &transfer, error);
+    if (fetched < 0)
+        return -1;
+    if (digest_of_file(target, &found, error) < 0)
         return -1;
     AUTO_FREE char *spelled = text_format("sha256:%s", found.text);
     return text_equal(spelled, digest)

@@ -208,8 +208,9 @@ int address_listen(const struct address *address, uint16_t port, enum transport 
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (!address_is_v4(address))
         setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){1}, sizeof(int));
-    if (bind(fd, (struct sockaddr *)&local, size) < 0 ||
-        (transport == TRANSPORT_TCP && listen(fd, SOMAXCONN) < 0))
+    if (bind(fd, (struct sockaddr *)&local, size) < 0)
+        return -1;
+    if (transport == TRANSPORT_TCP && listen(fd, SOMAXCONN) < 0)
         return -1;
     return memory_take_fd(&fd);
 }

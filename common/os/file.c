@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/digest.h"
 #include "common/os/io.h"
 #include "common/os/path.h"
 #include "common/os/system.h"
@@ -73,18 +72,23 @@ static int sync_path(const char *path)
 int file_commit(const char *from, const char *to, struct error *error)
 {
     AUTO_FREE char *folder = path_parent(to);
-    if (sync_path(from) < 0 || rename(from, to) < 0 || sync_path(folder) < 0)
+    if (sync_path(from) < 0)
+        return error_errno(error, "cannot write %s", to);
+    if (rename(from, to) < 0)
+        return error_errno(error, "cannot write %s", to);
+    if (sync_path(folder) < 0)
         return error_errno(error, "cannot write %s", to);
     return 0;
 }
 
 int file_replace(const char *path, const void *data, size_t length, struct error *error)
 {
-    AUTO_FREE char *draft = text_format("%s.%s", path, digest_random(8).text);
-    AUTO_CLOSE int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    const int result = fd < 0 || io_write(fd, data, length) < 0
-                           ? error_errno(error, "cannot write %s", path)
-                           : file_commit(draft, path, error);
+    AUTO_FREE char *draft = text_format("%s.XXXXXX", path);
+    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(error, "cannot write %s", path);
+    const int result = io_write(fd, data, length) < 0 ? error_errno(error, "cannot write %s", path)
+                                                      : file_commit(draft, path, error);
     if (result < 0)
         unlink(draft);
     return result;

@@ -97,8 +97,11 @@ int io_listen(const char *path, mode_t mode)
     if (fd < 0)
         return -1;
     unlink(path);
-    if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || chmod(path, mode) < 0 ||
-        listen(fd, SOMAXCONN) < 0)
+    if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
+        return -1;
+    if (chmod(path, mode) < 0)
+        return -1;
+    if (listen(fd, SOMAXCONN) < 0)
         return -1;
     return memory_take_fd(&fd);
 }

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/advice.h"
+#include "common/os/advice_packages.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/os/path.h"

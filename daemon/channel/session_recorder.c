@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/loop/loop.h"
 #include "common/os/clock.h"
 #include "common/os/io.h"
 #include "common/protocol/session.h"
@@ -41,42 +42,64 @@ static int sort_frames(struct session_recorder *recorder, struct buffer *incomin
 static void send_some(int fd, struct buffer *queue)
 {
     const ssize_t count = send(fd, queue->data, queue->length, MSG_DONTWAIT);
-    buffer_drop(queue, count >= 0 ? (size_t)count : errno == EAGAIN ? 0 : queue->length);
+    if (count >= 0)
+        buffer_drop(queue, (size_t)count);
+    else if (errno != EAGAIN)
+        buffer_drop(queue, queue->length);
+}
+
+/* Each side is read only when the other has taken all that it sent before. */
+static short events_of(const struct buffer *to_it, const struct buffer *from_it)
+{
+    const short readable = from_it->length ? 0 : POLLIN;
+    const short writable = to_it->length ? POLLOUT : 0;
+    return (short)(readable | writable);
+}
+
+/* Gives false if the client has left. */
+static bool serve_client(struct session_recorder *recorder, short events, struct buffer *to_guest,
+                         struct error *error)
+{
+    if (events & (POLLHUP | POLLERR))
+        return false;
+    if ((events & POLLIN) && io_read_some(recorder->client, to_guest, NULL, 0, error) <= 0)
+        return false;
+    if (events & POLLOUT)
+        send_some(recorder->client, &recorder->to_client);
+    return true;
+}
+
+static int read_guest(struct session_recorder *recorder, struct buffer *incoming,
+                      struct error *error)
+{
+    if (io_read_some(recorder->guest, incoming, NULL, 0, error) <= 0)
+        return error_fail(error, "the VM went away");
+    return sort_frames(recorder, incoming, error);
 }
 
 enum session_recorder_outcome session_recorder_run(struct session_recorder *recorder,
                                                    struct error *error)
 {
+    LOOP_ASSERT_OFF_THREAD();
     AUTO_BUFFER struct buffer incoming = {0};
     AUTO_BUFFER struct buffer to_guest = {0};
     for (;;) {
         const int64_t left = recorder->deadline - clock_now();
         if (recorder->deadline && left <= 0)
             return RECORDER_TIMED_OUT;
-        /* Each side is read only when the other has taken all that it sent before. */
         struct pollfd watched[] = {
-            {recorder->client,
-             (short)((to_guest.length ? 0 : POLLIN) | (recorder->to_client.length ? POLLOUT : 0)),
-             0},
-            {recorder->guest,
-             (short)((recorder->to_client.length ? 0 : POLLIN) | (to_guest.length ? POLLOUT : 0)),
-             0},
+            {.fd = recorder->client, .events = events_of(&recorder->to_client, &to_guest)},
+            {.fd = recorder->guest, .events = events_of(&to_guest, &recorder->to_client)},
         };
         watched[1].fd = watched[1].events ? recorder->guest : -1;
         poll(watched, COUNT_OF(watched), recorder->deadline ? (int)MIN(left, 60000) : -1);
-        if ((watched[0].revents & (POLLHUP | POLLERR)) ||
-            ((watched[0].revents & POLLIN) &&
-             io_read_some(recorder->client, &to_guest, NULL, 0, error) <= 0))
+        if (!serve_client(recorder, watched[0].revents, &to_guest, error))
             return RECORDER_CLIENT_LEFT;
-        if (watched[0].revents & POLLOUT)
-            send_some(recorder->client, &recorder->to_client);
         if (watched[1].revents && to_guest.length)
             send_some(recorder->guest, &to_guest);
         if (recorder->to_client.length || !(watched[1].revents & ~POLLOUT))
             continue;
-        const int ended = io_read_some(recorder->guest, &incoming, NULL, 0, error) <= 0
-                              ? error_fail(error, "the VM went away")
-                              : sort_frames(recorder, &incoming, error);
+        const int ended = read_guest(recorder, &incoming, error);
         if (ended)
             return ended < 0 ? RECORDER_FAILED : RECORDER_EXITED;
     }

@@ -34,8 +34,9 @@ int firewall_start(struct error *error)
     AUTO_BUFFER struct buffer base = {0};
     if (file_exists(LOADED_MARK))
         return 0;
-    if (file_read(GUEST_SCRIPTS "/base.nft", 65536, &base, error) < 0 ||
-        run(base.data, NULL, error) < 0)
+    if (file_read(GUEST_SCRIPTS "/base.nft", 65536, &base, error) < 0)
+        return -1;
+    if (run(base.data, NULL, error) < 0)
         return -1;
     return file_write(LOADED_MARK, "", 0644, error);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "guest/calls.h"
+#include "guest/call_function.h"
 
 /* Loads the base ruleset, unless an earlier agent of this boot has loaded one. */
 int firewall_start(struct error *error);

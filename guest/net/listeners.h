@@ -4,8 +4,9 @@
  */
 #pragma once
 
+#include "common/loop/stream.h"
 #include "common/net/address.h"
-#include "guest/calls.h"
+#include "guest/call_function.h"
 
 void listeners_start(void);
 /* Sends a line now and at each change. Owns the stream, and drops an earlier one. */

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "guest/calls.h"
+#include "guest/call_function.h"
 
 /*
  * Gives {busy, containers}: whether any work of the user's runs, and whether any container does.

@@ -8,8 +8,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/log.h"
-#include "common/loop/loop.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/protocol/channel.h"

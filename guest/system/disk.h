@@ -1,7 +1,7 @@
 /* The data disk, which holds the engine's storage and the home folder. */
 #pragma once
 
-#include "guest/calls.h"
+#include "guest/call_function.h"
 
 #define DISK_FOLDER "/var/lib/yard"
 

@@ -29,8 +29,10 @@ int engine_park(const json_t *request, json_t *result, struct error *error)
 {
     (void)request, (void)result;
     signal(SIGIO, SIG_IGN);
+    if (file_write(GATE, "{}", 0644, error) < 0)
+        return -1;
     /* podman insists on a home of its own, even an empty one. */
-    if (file_write(GATE, "{}", 0644, error) < 0 || chown(GUEST_HOME, GUEST_UID, GUEST_UID) < 0)
+    if (chown(GUEST_HOME, GUEST_UID, GUEST_UID) < 0)
         return error_errno(error, "cannot prepare to hold podman");
     /* The kernel would let podman through after that time, with or without its disk. */
     if (file_write(LEASE_TIME, "0", 0, error) < 0)
@@ -38,8 +40,9 @@ int engine_park(const json_t *request, json_t *result, struct error *error)
     reclaim_memory();
     gate = open(GATE, O_RDONLY | O_CLOEXEC);
     static const char ping[] = "GET /_ping HTTP/1.0\r\n\r\n";
-    AUTO_CLOSE int trigger =
-        fcntl(gate, F_SETLEASE, F_WRLCK) < 0 ? -1 : io_connect(GUEST_ENGINE_SOCKET, IO_BLOCKING);
+    if (fcntl(gate, F_SETLEASE, F_WRLCK) < 0)
+        return error_errno(error, "cannot hold podman");
+    AUTO_CLOSE int trigger = io_connect(GUEST_ENGINE_SOCKET, IO_BLOCKING);
     if (trigger < 0 || io_write(trigger, ping, sizeof(ping) - 1) < 0)
         return error_errno(error, "cannot hold podman");
     /* One that answers has not come to the gate, and has seen that the disk is missing. */

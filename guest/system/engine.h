@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "guest/calls.h"
+#include "guest/call_function.h"
 
 /* Starts the service up to that point, and empties the caches. The data disk must be closed. */
 call_function engine_park;

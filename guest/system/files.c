@@ -15,7 +15,9 @@ int files_make_passable(const char *folder, struct error *error)
     if (text_equal(folder, "/"))
         return 0;
     AUTO_FREE char *parent = path_parent(folder);
-    if (files_make_passable(parent, error) < 0 || file_make_folders(folder, 0755, error) < 0)
+    if (files_make_passable(parent, error) < 0)
+        return -1;
+    if (file_make_folders(folder, 0755, error) < 0)
         return -1;
     /* Such as /root, when the host's user is root. */
     struct stat facts;
@@ -35,13 +37,14 @@ static int write_one(const json_t *file, struct error *error)
                    : 0;
     }
     unlink(path);
+    if (!json_at(file, "text") && !json_at(file, "link"))
+        return 0;
+    if (files_make_passable(folder, error) < 0)
+        return -1;
+    const mode_t mode = json_flag(file, "private") ? 0600 : 0644;
     if (json_at(file, "text"))
-        return files_make_passable(folder, error) < 0
-                   ? -1
-                   : file_write(path, json_text(file, "text"),
-                                json_flag(file, "private") ? 0600 : 0644, error);
-    if (json_at(file, "link") &&
-        (files_make_passable(folder, error) < 0 || symlink(json_text(file, "link"), path) < 0))
+        return file_write(path, json_text(file, "text"), mode, error);
+    if (symlink(json_text(file, "link"), path) < 0)
         return error_errno(error, "cannot create %s", path);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* Files that yardd puts in the guest. */
 #pragma once
 
-#include "guest/calls.h"
+#include "guest/call_function.h"
 
 /* {files: [{path, and one of link, text or append; private}]}. With none, the file is removed. */
 call_function files_write;

@@ -64,14 +64,17 @@ int identity_set(const json_t *request, json_t *result, struct error *error)
     AUTO_FREE char *name_line = text_format("%s\n", name);
     AUTO_FREE char *id_line = text_format("%s\n", json_text(request, "machine_id"));
     AUTO_FREE char *hosts = text_format("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 %s\n", name);
-    if (set_time((int64_t)json_count(request, "time"), error) < 0 ||
-        add_entropy(json_text(request, "entropy"), error) < 0)
+    if (set_time((int64_t)json_count(request, "time"), error) < 0)
+        return -1;
+    if (add_entropy(json_text(request, "entropy"), error) < 0)
         return -1;
     if (sethostname(name, strlen(name)) < 0)
         return error_errno(error, "cannot set the host name");
-    if (file_write("/etc/hostname", name_line, 0644, error) < 0 ||
-        file_write("/etc/hosts", hosts, 0644, error) < 0 ||
-        file_write("/etc/machine-id", id_line, 0444, error) < 0)
+    if (file_write("/etc/hostname", name_line, 0644, error) < 0)
+        return -1;
+    if (file_write("/etc/hosts", hosts, 0644, error) < 0)
+        return -1;
+    if (file_write("/etc/machine-id", id_line, 0444, error) < 0)
         return -1;
     AUTO_FREE char *boot = system_boot_id();
     json_object_set_new(result, "boot_id", json_string(boot));

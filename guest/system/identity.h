@@ -1,7 +1,7 @@
 /* What makes one clone of a template differ from the next. */
 #pragma once
 
-#include "guest/calls.h"
+#include "guest/call_function.h"
 
 /* {time, entropy, hostname, machine_id}. Gives {boot_id, hypervisor}. */
 call_function identity_set;

@@ -44,10 +44,13 @@ static int mount_overlay(const char *source, const char *path, struct error *err
     AUTO_FREE char *work = text_format("%s/work", layer);
     AUTO_FREE char *options =
         text_format("lowerdir=%s,upperdir=%s,workdir=%s,redirect_dir=on", source, upper, work);
-    if (file_make_folders(upper, 0755, error) < 0 || file_make_folders(work, 0755, error) < 0)
+    if (file_make_folders(upper, 0755, error) < 0)
         return -1;
-    if (chown(upper, GUEST_UID, GUEST_UID) < 0 ||
-        mount("overlay", path, "overlay", MS_NOSUID | MS_NODEV, options) < 0)
+    if (file_make_folders(work, 0755, error) < 0)
+        return -1;
+    if (chown(upper, GUEST_UID, GUEST_UID) < 0)
+        return error_errno(error, "cannot give %s to the user", upper);
+    if (mount("overlay", path, "overlay", MS_NOSUID | MS_NODEV, options) < 0)
         return error_errno(error, "cannot mount %s", path);
     return 0;
 }
@@ -55,7 +58,9 @@ static int mount_overlay(const char *source, const char *path, struct error *err
 static int make_disposable(struct error *error)
 {
     channel_power_off_when_lost();
-    if (file_make_folders(GUEST_RESULTS, 0755, error) < 0 || chmod(GUEST_RESULTS, 01777) < 0)
+    if (file_make_folders(GUEST_RESULTS, 0755, error) < 0)
+        return -1;
+    if (chmod(GUEST_RESULTS, 01777) < 0)
         return error_errno(error, "cannot create " GUEST_RESULTS);
     return 0;
 }
@@ -81,9 +86,13 @@ static int mount_guest_only(const char *project, const char *relative, struct er
     AUTO_FREE char *source =
         text_format(DISK_FOLDER "/guest-only/%s", digest_of_text(relative, 16).text);
     AUTO_FREE char *target = text_format("%s/%s", project, relative);
-    if (file_make_folders(source, 0755, error) < 0 || file_make_folders(target, 0755, error) < 0)
+    if (file_make_folders(source, 0755, error) < 0)
         return -1;
-    if (chown(source, GUEST_UID, GUEST_UID) < 0 || mount(source, target, NULL, MS_BIND, NULL) < 0)
+    if (file_make_folders(target, 0755, error) < 0)
+        return -1;
+    if (chown(source, GUEST_UID, GUEST_UID) < 0)
+        return error_errno(error, "cannot give %s to the user", source);
+    if (mount(source, target, NULL, MS_BIND, NULL) < 0)
         return error_errno(error, "cannot mount %s", target);
     return 0;
 }
@@ -93,8 +102,11 @@ int shares_mount(const json_t *request, json_t *result, struct error *error)
     (void)result;
     const json_t *shares = json_at(request, "shares"), *guest_only = json_at(request, "guest_only");
     AUTO_FREE char *limit = text_format("%ju", (uintmax_t)json_count(request, "file_limit"));
-    if ((json_flag(request, "disposable") && make_disposable(error) < 0) ||
-        mount_stage(error) < 0 || file_write(SHARES_LIMIT_FILE, limit, 0644, error) < 0)
+    if (json_flag(request, "disposable") && make_disposable(error) < 0)
+        return -1;
+    if (mount_stage(error) < 0)
+        return -1;
+    if (file_write(SHARES_LIMIT_FILE, limit, 0644, error) < 0)
         return -1;
     for (size_t i = 0; i < json_array_size(shares); i++)
         if (mount_share(i, json_array_get(shares, i), error) < 0)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "guest/calls.h"
+#include "guest/call_function.h"
 
 /* Holds the file server's descriptor limit, once shares are mounted. */
 #define SHARES_LIMIT_FILE "/run/yard/file-limit"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "guest/calls.h"
+#include "guest/call_function.h"
 
 /* Gives {disk_full, killed}; the second holds for a minute after an out-of-memory kill is first
  * seen. */

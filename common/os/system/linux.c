@@ -194,9 +194,12 @@ size_t system_ask_resolver(const char *name, int type, uint8_t *reply, size_t ro
     res_nclose(&resolver);
     if (length > 0 && (size_t)length <= room)
         return (size_t)length;
-    reply[0] = problem == NO_DATA          ? DNS_FOUND
-               : problem == HOST_NOT_FOUND ? DNS_NO_SUCH_NAME
-                                           : DNS_FAILED;
+    if (problem == NO_DATA)
+        reply[0] = DNS_FOUND;
+    else if (problem == HOST_NOT_FOUND)
+        reply[0] = DNS_NO_SUCH_NAME;
+    else
+        reply[0] = DNS_FAILED;
     return 1;
 }
 
