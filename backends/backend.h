@@ -21,7 +21,8 @@
 struct backend_vm {
     const char *name;       /* BACKEND_VM_PREFIX and the project's id */
     const char *run_folder; /* the VM's own, for what lasts only while it runs */
-    /* For the backend's files that last as long as the VM. The backend creates it if it needs it. */
+    /* For the backend's files that last as long as the VM. The backend creates it if it needs it.
+     */
     const char *state_folder;
     /* What `start` gave to find the running VM again. yardd stores it unread. May be NULL. */
     const json_t *ticket;
@@ -146,7 +147,8 @@ struct backend_disks {
                      struct error *error);
 };
 
-/* The guest has a network of its own, whose gateway is the host's loopback, and loads a firewall. */
+/* The guest has a network of its own, whose gateway is the host's loopback, and loads a firewall.
+ */
 struct backend_network {
     const char *subnet, *gateway, *resolver;
 };

@@ -1,118 +1,120 @@
-#include "config/fit.h"
+#include "backends/fit.h"
 
-#include "backends/backend.h"
+#include <stdlib.h>
+
+#include "backends/registry.h"
 #include "common/os/path.h"
 #include "common/text.h"
+#include "config/config.h"
 
-/* Each setting that needs a capability, and the value, as JSON, with which it needs none. */
-static const struct {
-    const char *key, *inert;
-    enum backend_capability capability;
-} demands[] = {
-    {"network.mode", "\"open\"", BACKEND_FIREWALL},
-    {"network.allow", "[]", BACKEND_FIREWALL},
-    {"network.hostPorts", "[]", BACKEND_FIREWALL},
-    {"enforce.network.mode", "\"open\"", BACKEND_FIREWALL},
-    {"share.readonly", "[]", BACKEND_GUARDED_FOLDERS},
-    {"share.hooks", "\"writable\"", BACKEND_GUARDED_FOLDERS},
-    {"share.guestOnly", "[]", BACKEND_AGENT},
-    {"images", "[]", BACKEND_AGENT},
-    {"packages", "[]", BACKEND_AGENT},
-    {"provision", "[]", BACKEND_AGENT},
-    {"ports", "{}", BACKEND_AGENT},
-    {"box", "{}", BACKEND_AGENT},
-    {"idle", "0", BACKEND_AGENT},
-    {"ssh.forwardAgent", "false", BACKEND_AGENT},
-    {"isolation.minimum", "\"emulated\"", BACKEND_AGENT},
-    {"enforce.isolation.minimum", "\"emulated\"", BACKEND_AGENT},
-};
-
-static int check_demands(const json_t *plan, const struct backend *backend, struct error *error)
+static int check_demands(const struct plan *plan, const struct backend *backend,
+                         struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(demands); i++) {
-        const json_t *value = json_at(json_at(plan, "asked"), demands[i].key);
-        json_auto_t *inert = json_loads(demands[i].inert, JSON_DECODE_ANY, NULL);
-        if (value && !json_equal(value, inert) &&
-            backend_require(backend, demands[i].capability, demands[i].key, error) < 0)
+    struct config_demand demand;
+    if (!config_unmet_demand(plan, backend_capabilities(backend), &demand))
+        return 0;
+    return registry_require(backend, demand.capability, demand.key, error);
+}
+
+/* A firewall inside the guest knows only addresses, and those behind a wildcard cannot be listed.
+ */
+static int check_wildcards(const struct text_list *rules, const struct backend *backend,
+                           struct error *error)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        if (rules->items[i][0] != '*')
+            continue;
+        AUTO_FREE char *what = text_format("network.allow: the wildcard %s", rules->items[i]);
+        return registry_require(backend, CAPABILITY_HOST_EGRESS, what, error);
+    }
+    return 0;
+}
+
+static int check_network(const struct plan_network *network, const struct backend *backend,
+                         struct error *error)
+{
+    if (network->mode != POLICY_ALLOWLIST)
+        return 0;
+    if (check_wildcards(&network->rules, backend, error) < 0)
+        return -1;
+    return check_wildcards(&network->public_rules, backend, error);
+}
+
+static bool lies_in_writable_share(const struct share_list *shares, const char *path)
+{
+    for (size_t i = 0; i < shares->count; i++)
+        if (shares->items[i].writable && path_below(shares->items[i].path, path))
+            return true;
+    return false;
+}
+
+static int check_shares(const struct share_list *shares, const struct backend *backend,
+                        struct error *error)
+{
+    for (size_t i = 0; i < shares->count; i++) {
+        const struct share *share = &shares->items[i];
+        if (share->writable)
+            continue;
+        AUTO_FREE char *what = text_format("mounts: the read-only %s", share->path);
+        if (registry_require(backend, CAPABILITY_READONLY_SHARES, what, error) < 0)
+            return -1;
+        if (!lies_in_writable_share(shares, share->path))
+            continue;
+        if (registry_require(backend, CAPABILITY_GUARDED_FOLDERS, what, error) < 0)
             return -1;
     }
-    return text_equal(json_text(plan, "accel"), "auto")
-               ? 0
-               : backend_require(backend, BACKEND_AGENT, "YARD_ACCEL", error);
-}
-
-/* Without yardd in the way, every address behind a rule must be known in advance. */
-static int check_wildcards(const json_t *plan, const struct backend *backend, struct error *error)
-{
-    static const char *const lists[] = {"network.rules", "network.publicRules"};
-    if (!text_equal(json_text(plan, "network.mode"), "allowlist"))
-        return 0;
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        const json_t *rules = json_at(plan, lists[i]);
-        for (size_t j = 0; j < json_array_size(rules); j++) {
-            AUTO_FREE char *what =
-                text_format("network.allow: the wildcard %s", json_text_item(rules, j));
-            if (json_text_item(rules, j)[0] == '*' &&
-                backend_require(backend, BACKEND_HOST_EGRESS, what, error) < 0)
-                return -1;
-        }
-    }
     return 0;
 }
 
-static void add_limit(json_t *plan, const struct backend *backend, const char *text)
+static void add_limit(struct plan *plan, const char *text)
 {
-    json_array_append_new(json_at(plan, "limits"),
-                          json_sprintf("the %s backend %s", backend->name, text));
+    text_list_add_format(&plan->limits, "the %s backend %s", plan->backend, text);
 }
 
-static int fit_shares(json_t *plan, const struct backend *backend, struct error *error)
+/* Those that a config asked for have been refused, so only git's folders are left. */
+static void drop_guarded_folders(struct plan *plan)
 {
-    bool unguarded = false;
-    size_t index, other;
-    json_t *share, *parent;
-    json_array_foreach (json_at(plan, "shares"), index, share) {
-        AUTO_FREE char *what = text_format("mounts: the read-only %s", json_text(share, "path"));
-        if (!json_flag(share, "writable")) {
-            if (backend_require(backend, BACKEND_READONLY_SHARES, what, error) < 0)
-                return -1;
-            json_array_foreach (json_at(plan, "shares"), other, parent)
-                if (json_flag(parent, "writable") &&
-                    path_below(json_text(parent, "path"), json_text(share, "path")) &&
-                    backend_require(backend, BACKEND_GUARDED_FOLDERS, what, error) < 0)
-                    return -1;
-        }
-        if (!backend_can(backend, BACKEND_GUARDED_FOLDERS)) {
-            unguarded |= json_array_size(json_at(share, "readonly")) > 0;
-            json_array_clear(json_at(share, "readonly"));
-            json_array_clear(json_at(share, "pinned"));
-        }
+    bool dropped = false;
+    for (size_t i = 0; i < plan->shares.count; i++) {
+        struct share *share = &plan->shares.items[i];
+        dropped |= share->readonly.count > 0;
+        text_list_free(&share->readonly);
+        text_list_free(&share->pinned);
     }
-    if (unguarded)
-        add_limit(plan, backend,
-                  "cannot keep the VM from writing git hooks, which git runs on the host");
-    return 0;
+    if (dropped)
+        add_limit(plan, "cannot keep the VM from writing git hooks, which git runs on the host");
 }
 
-int fit_plan(json_t *plan, struct error *error)
+static void fit_network(struct plan *plan, const struct backend *backend)
 {
-    const struct backend *backend = backend_of(plan);
-    json_object_set_new(plan, "limits", json_array());
-    if (check_demands(plan, backend, error) < 0 || check_wildcards(plan, backend, error) < 0 ||
-        fit_shares(plan, backend, error) < 0 ||
-        (backend->instances && backend->instances->check_plan(plan, error) < 0))
-        return -1;
-    if (!backend_can(backend, BACKEND_AGENT))
-        json_object_set_new(plan, "idle", json_integer(0));
-    const bool walled = backend_can(backend, BACKEND_FIREWALL);
-    json_object_set_new(json_at(plan, "network"), "reach",
-                        json_string(walled ? json_text(plan, "network.mode") : "open"));
-    if (!walled)
-        add_limit(plan, backend,
-                  "has no firewall: the VM reaches all that the host does, and a published port "
-                  "may open on every address");
-    else if (!backend_can(backend, BACKEND_HOST_EGRESS))
-        add_limit(plan, backend,
+    const bool has_firewall = backend_can(backend, CAPABILITY_FIREWALL);
+    plan->network.reach = has_firewall ? plan->network.mode : POLICY_OPEN;
+    if (!has_firewall)
+        add_limit(plan, "has no firewall: the VM reaches all that the host does, and a published "
+                        "port may open on every address");
+    else if (!backend_can(backend, CAPABILITY_HOST_EGRESS))
+        add_limit(plan,
                   "has its firewall only inside the VM, where code that gets root can lift it");
+}
+
+int fit_plan(struct plan *plan, const struct backend *backend, struct error *error)
+{
+    free(plan->backend);
+    plan->backend = text_copy(backend->name);
+    if (check_demands(plan, backend, error) < 0)
+        return -1;
+    if (check_network(&plan->network, backend, error) < 0)
+        return -1;
+    if (check_shares(&plan->shares, backend, error) < 0)
+        return -1;
+    if (backend->check_plan && backend->check_plan(plan, error) < 0)
+        return -1;
+
+    if (!backend_can(backend, CAPABILITY_GUARDED_FOLDERS))
+        drop_guarded_folders(plan);
+    /* Only the agent can tell that a VM is idle. */
+    if (!backend_can(backend, CAPABILITY_AGENT))
+        plan->idle_seconds = 0;
+    fit_network(plan, backend);
     return 0;
 }

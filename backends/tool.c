@@ -1,15 +1,31 @@
 #include "backends/tool.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/os/system.h"
 #include "common/text.h"
+#include "common/text_list.h"
+
+/* CONTAINER_CONNECTION would make podman the client of some other engine. */
+static int run_locally(struct program program, const struct task *task, struct error *error)
+{
+    static char *const no_variables[] = {NULL};
+    AUTO_TEXT_LIST struct text_list environment = {0};
+    for (char *const *entry = task->environment ? task->environment : environ; *entry; entry++)
+        if (!text_starts(*entry, "CONTAINER_CONNECTION="))
+            text_list_add(&environment, *entry);
+    program.environment = environment.count ? environment.items : no_variables;
+    return program_run(&program, task, error);
+}
 
 char *tool_ask(const char *const *arguments, const struct task *task, struct error *error)
 {
     AUTO_BUFFER struct buffer answer = {0};
     const struct program program = {
         .arguments = arguments, .timeout_ms = TOOL_QUESTION_MS, .answer = &answer};
-    return program_run(&program, task, error) < 0 ? NULL : buffer_take(&answer);
+    return run_locally(program, task, error) < 0 ? NULL : buffer_take(&answer);
 }
 
 json_t *tool_ask_json(const char *const *arguments, const struct task *task, struct error *error)
@@ -34,12 +50,10 @@ static void report_line(const struct task *task, const char *line)
         task_report(task, TASK_DETAIL, "%.*s", (int)length, message);
 }
 
-int tool_do(const char *const *arguments, enum tool_patience patience, const struct task *task,
-            struct error *error)
+int tool_do(const char *const *arguments, const struct task *task, struct error *error)
 {
-    return program_run(
-        &(struct program){.arguments = arguments, .timeout_ms = (int)patience, .line = report_line},
-        task, error);
+    const struct program program = {.arguments = arguments, .line = report_line};
+    return run_locally(program, task, error);
 }
 
 int tool_misheard(const char *const *arguments, const char *answer, struct error *error)

@@ -1,6 +1,7 @@
 #include "backends/libvirt/accelerator.h"
 
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -29,7 +30,17 @@ enum {
 static void watch_boot(const struct task *task, const char *line)
 {
     if (strstr(line, BROKEN) || strstr(line, "KVM: entry failed"))
-        eventfd_write(task->cancel_fd, 1);
+        eventfd_write(*(const int *)task->context, 1);
+}
+
+/* A descriptor that is readable when either of these is. One that is -1 is left out. */
+static int watch_either(int first, int second)
+{
+    const int either = epoll_create1(EPOLL_CLOEXEC);
+    struct epoll_event event = {.events = EPOLLIN};
+    epoll_ctl(either, EPOLL_CTL_ADD, first, &event);
+    epoll_ctl(either, EPOLL_CTL_ADD, second, &event);
+    return either;
 }
 
 /* Gives {works, certain}. A failure without KVM's own complaint may be a passing one. */
@@ -41,7 +52,11 @@ static json_t *try_boot(const char *qemu, const char *kernel, const struct task 
         text_format("console=%s panic=-1 quiet", host_architecture()->console);
     AUTO_FREE char *machine = text_format("%s%s", host_architecture()->machine,
                                           host_architecture()->x86 ? "" : ",gic-version=host");
-    const struct task task = {.cancel_fd = verdict, .environment = caller->environment};
+    AUTO_CLOSE int cancel = watch_either(verdict, caller->cancel_fd);
+    const struct task task = {.cancel_fd = cancel,
+                              .context = &verdict,
+                              .environment = caller->environment,
+                              .deadline = caller->deadline};
     const struct program program = {
         .arguments = PROGRAM_ARGUMENTS(qemu, "-machine", machine, "-accel", "kvm", "-cpu", "host",
                                        "-m", "256", "-nodefaults", "-no-user-config", "-display",
@@ -75,6 +90,9 @@ static bool runs_guests(const char *qemu, const char *kernel, const struct task 
         return json_flag(memo, "works");
     task_report(task, TASK_STEP, "Trying KVM");
     json_auto_t *found = try_boot(qemu, kernel, task);
+    /* A trial that was cut short says nothing about KVM. */
+    if (task_sleep(task, 0, &ignored) < 0)
+        return false;
     json_object_update_new(found,
                            json_pack("{ss sI}", "boot_id", boot, "time", (json_int_t)clock_now()));
     json_write_stored(path, MEMO_VERSION, found, &ignored);
@@ -112,6 +130,8 @@ int accelerator_probe(enum accelerator wanted, const char *kernel, struct backen
     const struct kvm_problem problem = wanted == ACCELERATOR_TCG
                                            ? (struct kvm_problem){0}
                                            : accelerator_find_problem(qemu, kernel, task);
+    if (task_sleep(task, 0, error) < 0)
+        return -1;
     AUTO_FREE char *reason =
         *problem.detail ? text_format("%s (%s)", problem.detail, problem.fix) : text_copy("");
     if (*problem.detail && wanted == ACCELERATOR_KVM)
@@ -120,14 +140,15 @@ int accelerator_probe(enum accelerator wanted, const char *kernel, struct backen
         *problem.detail || wanted == ACCELERATOR_TCG ? ACCELERATOR_TCG : ACCELERATOR_KVM;
     text_store(host->reason, sizeof(host->reason), reason);
 
-    /* A blank machine's XML stands for the virtual hardware that this yard gives a guest. */
-    const struct machine blank = {.folder = "",
-                                  .architecture = host_architecture(),
-                                  .accelerator = host->accelerator,
-                                  .kernel = "",
-                                  .initrd = "",
-                                  .system_disk = "",
-                                  .data_disk = ""};
+    /* A blank VM's XML stands for the virtual hardware that this yard gives a guest. */
+    static const struct plan no_plan;
+    const struct backend_boot no_files = {.architecture = host_architecture(),
+                                          .accelerator = host->accelerator,
+                                          .kernel = "",
+                                          .initrd = "",
+                                          .system_disk = "",
+                                          .data_disk = ""};
+    const struct backend_spec blank = {.vm.run_folder = "", .plan = &no_plan, .boot = &no_files};
     AUTO_FREE char *hardware = domain_xml(&blank, "", "");
     struct digest digest;
     digest_start(&digest);

@@ -4,8 +4,8 @@
 #include <libxml/xmlwriter.h>
 #include <pthread.h>
 
-#include "backends/libvirt/confine.h"
 #include "backends/libvirt/jail/spec.h"
+#include "backends/libvirt/vm_folder.h"
 #include "common/os/host.h"
 #include "common/os/program.h"
 #include "common/text.h"
@@ -72,12 +72,12 @@ static void close_with_text(const struct xml *xml, const char *text)
     close_element(xml);
 }
 
-static void add_features(const struct xml *xml, const struct machine *machine)
+static void add_features(const struct xml *xml, const struct backend_spec *spec)
 {
-    const bool kvm = machine->accelerator == ACCELERATOR_KVM;
+    const bool kvm = spec->boot->accelerator == ACCELERATOR_KVM;
     OPEN(xml, "features");
     /* With no firmware, an Arm guest learns of its devices from a device tree. */
-    if (machine->architecture->x86)
+    if (spec->boot->architecture->x86)
         EMPTY(xml, "acpi");
     else
         EMPTY(xml, "gic", "version", kvm ? "host" : "3");
@@ -89,21 +89,20 @@ static void add_features(const struct xml *xml, const struct machine *machine)
     close_element(xml);
 }
 
-static void add_processor(const struct xml *xml, const struct machine *machine)
+static void add_processor(const struct xml *xml, const struct backend_spec *spec)
 {
-    const bool kvm = machine->accelerator == ACCELERATOR_KVM;
-    AUTO_FREE char *cpus = text_format("%u", machine->cpus);
+    const bool kvm = spec->boot->accelerator == ACCELERATOR_KVM;
+    AUTO_FREE char *cpus = text_format("%u", spec->plan->cpus);
     TEXT(xml, cpus, "vcpu");
-    add_features(xml, machine);
-    if (!kvm && machine->architecture->emulated_cpu) {
+    add_features(xml, spec);
+    if (!kvm && spec->boot->architecture->emulated_cpu) {
         OPEN(xml, "cpu", "mode", "custom");
-        TEXT(xml, machine->architecture->emulated_cpu, "model");
-    } else if (!machine->architecture->x86) {
+        TEXT(xml, spec->boot->architecture->emulated_cpu, "model");
+    } else if (!spec->boot->architecture->x86) {
         OPEN(xml, "cpu", "mode", "host-passthrough");
     } else {
         OPEN(xml, "cpu", "mode", kvm ? "host-passthrough" : "maximum", "migratable", "on");
-        /* A guest has no need of nested virtualisation, and five-level paging is slow to emulate.
-         */
+        /* A guest needs no nested virtualisation, and five-level paging is slow to emulate. */
         EMPTY(xml, "feature", "policy", "disable", "name", "vmx");
         EMPTY(xml, "feature", "policy", "disable", "name", "svm");
         if (!kvm)
@@ -112,9 +111,9 @@ static void add_processor(const struct xml *xml, const struct machine *machine)
     close_element(xml);
 }
 
-static void add_memory(const struct xml *xml, const struct machine *machine)
+static void add_memory(const struct xml *xml, const struct backend_spec *spec)
 {
-    AUTO_FREE char *mebibytes = text_format("%ju", (uintmax_t)(machine->memory / MIB));
+    AUTO_FREE char *mebibytes = text_format("%ju", (uintmax_t)(spec->plan->memory / MIB));
     TEXT(xml, mebibytes, "memory", "unit", "MiB");
     OPEN(xml, "memoryBacking");
     EMPTY(xml, "source", "type", "memfd");
@@ -122,41 +121,57 @@ static void add_memory(const struct xml *xml, const struct machine *machine)
     close_element(xml);
 }
 
-static void add_boot(const struct xml *xml, const struct machine *machine)
+static void add_boot(const struct xml *xml, const struct backend_spec *spec)
 {
-    const struct host_architecture *architecture = machine->architecture;
+    const struct host_architecture *architecture = spec->boot->architecture;
     AUTO_FREE char *options =
         text_format("console=%s " KERNEL_OPTIONS "%s", architecture->console,
-                    machine->accelerator == ACCELERATOR_KVM ? "" : EMULATED_OPTIONS);
+                    spec->boot->accelerator == ACCELERATOR_KVM ? "" : EMULATED_OPTIONS);
     OPEN(xml, "os");
     TEXT(xml, "hvm", "type", "arch", architecture->name, "machine", architecture->machine);
-    if (machine->kernel) {
-        TEXT(xml, machine->kernel, "kernel");
-        TEXT(xml, machine->initrd, "initrd");
+    if (spec->boot->kernel) {
+        TEXT(xml, spec->boot->kernel, "kernel");
+        TEXT(xml, spec->boot->initrd, "initrd");
         TEXT(xml, options, "cmdline");
     }
     close_element(xml);
     TEXT(xml, "destroy", "on_reboot");
 }
 
-static void add_disk(const struct xml *xml, const char *path, const char *device, const char *cache)
+/* Unless a chain is spelled out to its end, libvirt's daemon follows the names in the headers. */
+static void add_backing(const struct xml *xml, const struct text_list *backing)
+{
+    const size_t count = backing ? backing->count : 0;
+    for (size_t i = 0; i < count; i++) {
+        OPEN(xml, "backingStore", "type", "file");
+        EMPTY(xml, "format", "type", "qcow2");
+        EMPTY(xml, "source", "file", backing->items[i]);
+    }
+    EMPTY(xml, "backingStore");
+    for (size_t i = 0; i < count; i++)
+        close_element(xml);
+}
+
+static void add_disk(const struct xml *xml, const char *path, const struct text_list *backing,
+                     const char *device, const char *cache)
 {
     OPEN(xml, "disk", "type", "file", "device", "disk");
     EMPTY(xml, "driver", "name", "qemu", "type", "qcow2", "cache", cache, "discard", "unmap",
           "error_policy", "report");
     EMPTY(xml, "source", "file", path);
+    add_backing(xml, backing);
     EMPTY(xml, "target", "dev", device, "bus", "virtio");
     close_element(xml);
 }
 
 static void add_sockets(const struct xml *xml, const char *folder)
 {
-    AUTO_FREE char *console = machine_console_socket(folder);
+    AUTO_FREE char *console = vm_folder_console_socket(folder);
     OPEN(xml, "serial", "type", "unix");
     EMPTY(xml, "source", "mode", "bind", "path", console);
     close_element(xml);
     for (enum channel_port port = 0; port < CHANNEL_PORT_COUNT; port++) {
-        AUTO_FREE char *path = machine_channel_socket(folder, port);
+        AUTO_FREE char *path = vm_folder_channel_socket(folder, port);
         AUTO_FREE char *name = text_format("yard.%u", port);
         OPEN(xml, "channel", "type", "unix");
         EMPTY(xml, "source", "mode", "bind", "path", path);
@@ -165,35 +180,35 @@ static void add_sockets(const struct xml *xml, const char *folder)
     }
 }
 
-char *domain_xml(const struct machine *machine, const char *name, const char *emulator)
+char *domain_xml(const struct backend_spec *spec, const char *name, const char *emulator)
 {
     const struct xml document = begin(), *xml = &document;
-    OPEN(xml, "domain", "type", machine->accelerator == ACCELERATOR_KVM ? "kvm" : "qemu",
+    OPEN(xml, "domain", "type", spec->boot->accelerator == ACCELERATOR_KVM ? "kvm" : "qemu",
          "xmlns:qemu", "http://libvirt.org/schemas/domain/qemu/1.0");
     TEXT(xml, name, "name");
-    add_memory(xml, machine);
-    add_processor(xml, machine);
-    add_boot(xml, machine);
+    add_memory(xml, spec);
+    add_processor(xml, spec);
+    add_boot(xml, spec);
 
     /* There is no network card: the channel is the only way out. */
     OPEN(xml, "devices");
     TEXT(xml, emulator, "emulator");
-    add_disk(xml, machine->system_disk, "vda", "unsafe");
-    add_disk(xml, machine->data_disk, "vdb", "writeback");
+    add_disk(xml, spec->boot->system_disk, spec->boot->system_backing, "vda", "unsafe");
+    add_disk(xml, spec->boot->data_disk, spec->boot->data_backing, "vdb", "writeback");
     EMPTY(xml, "controller", "type", "usb", "model", "none");
     EMPTY(xml, "controller", "type", "virtio-serial", "ports", "3");
-    AUTO_FREE char *own_folder = text_format("%s/%s", machine->folder, name);
+    AUTO_FREE char *own_folder = text_format("%s/%s", spec->vm.run_folder, name);
     add_sockets(xml, own_folder);
     EMPTY(xml, "memballoon", "model", "virtio", "freePageReporting", "on");
     close_element(xml);
 
-    AUTO_FREE char *spec = confine_file(machine->folder, MACHINE_HYPERVISOR, "json");
+    AUTO_FREE char *jail_spec = vm_folder_part_file(spec->vm.run_folder, PART_HYPERVISOR, "json");
     OPEN(xml, "qemu:commandline");
-    if (machine->template) {
+    if (spec->boot->template) {
         EMPTY(xml, "qemu:arg", "value", "-incoming");
         EMPTY(xml, "qemu:arg", "value", "defer");
     }
-    EMPTY(xml, "qemu:env", "name", SPEC_VARIABLE, "value", spec);
+    EMPTY(xml, "qemu:env", "name", SPEC_VARIABLE, "value", jail_spec);
     return finish(xml);
 }
 

@@ -4,6 +4,7 @@
 
 #include "backends/libvirt/confine.h"
 #include "backends/libvirt/jail/spec.h"
+#include "backends/libvirt/vm_folder.h"
 #include "common/advice.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
@@ -35,24 +36,24 @@ static char *ask_for_help(const char *path, const struct task *task)
     return buffer_take(&help);
 }
 
-static bool has_overlay(const json_t *shares)
+static bool has_overlay(const struct share_list *shares)
 {
-    for (size_t i = 0; i < json_array_size(shares); i++)
-        if (json_flag(json_array_get(shares, i), "overlay"))
+    for (size_t i = 0; i < shares->count; i++)
+        if (shares->items[i].overlay)
             return true;
     return false;
 }
 
-int file_server_start(const struct machine *machine, const char *socket, uint64_t *file_limit,
+int file_server_start(const struct backend_spec *vm, const char *socket, uint64_t *file_limit,
                       const struct task *task, struct error *error)
 {
     AUTO_FREE char *server = file_server_find(task);
     if (!server)
         return advice_missing("virtiofsd", error);
     AUTO_FREE char *jail = places_program("yard-jail");
-    AUTO_FREE char *spec = confine_file(machine->folder, MACHINE_FILE_SERVER, "json");
-    AUTO_FREE char *log = confine_file(machine->folder, MACHINE_FILE_SERVER, "log");
-    if (confine_file_server(machine, task, error) < 0)
+    AUTO_FREE char *spec = vm_folder_part_file(vm->vm.run_folder, PART_FILE_SERVER, "json");
+    AUTO_FREE char *log = vm_folder_part_file(vm->vm.run_folder, PART_FILE_SERVER, "log");
+    if (confine_file_server(vm, task, error) < 0)
         return -1;
     AUTO_CLOSE int listener = io_listen(socket, 0600);
     if (listener < 0)
@@ -61,7 +62,9 @@ int file_server_start(const struct machine *machine, const char *socket, uint64_
     /* The Rust server shows each of the host's mounts as one, and an overlay cannot enter those. */
     static const char no_submounts[] = "--no-announce-submounts";
     AUTO_FREE char *help = ask_for_help(server, task);
-    const bool flatten = has_overlay(machine->shares) && strstr(help, no_submounts);
+    if (task_sleep(task, 0, error) < 0)
+        return -1;
+    const bool flatten = has_overlay(&vm->plan->shares) && strstr(help, no_submounts);
 
     /* The jail is the sandbox. Each server's own would need more than an ordinary user has. */
     static const char source[] = "source=" SPEC_SHARES;
@@ -80,6 +83,6 @@ int file_server_start(const struct machine *machine, const char *socket, uint64_
 
 char *file_server_complaints(const char *folder)
 {
-    AUTO_FREE char *log = confine_file(folder, MACHINE_FILE_SERVER, "log");
+    AUTO_FREE char *log = vm_folder_part_file(folder, PART_FILE_SERVER, "log");
     return file_tail(log, 600);
 }

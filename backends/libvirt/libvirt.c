@@ -1,195 +1,262 @@
 /*
- * Machines as transient domains of a libvirt daemon of yard's own.
- *
- * A machine's folder holds pid files, jail specs and logs. The folder behind its `vm` link, with
- * the sockets, is the only part that QEMU sees.
+ * VMs as transient domains of a libvirt daemon of yard's own. A VM is known by its run folder, and
+ * libvirt forgets it when its process ends. So there is nothing to create or to remove, and a stop
+ * does not depend on the daemon.
  */
 #include "backends/libvirt/libvirt.h"
 
-#include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "backends/libvirt/accelerator.h"
 #include "backends/libvirt/confine.h"
 #include "backends/libvirt/domain_xml.h"
 #include "backends/libvirt/examine.h"
 #include "backends/libvirt/file_server.h"
+#include "backends/libvirt/process_view.h"
 #include "backends/libvirt/security_module.h"
 #include "backends/libvirt/service.h"
+#include "backends/libvirt/vm_folder.h"
 #include "backends/libvirt/warm.h"
 #include "common/digest.h"
 #include "common/os/file.h"
+#include "common/os/io.h"
 #include "common/os/path.h"
-#include "common/os/process.h"
 #include "common/os/program.h"
 #include "common/text.h"
 
-#define AUTO_DOMAIN __attribute__((cleanup(release_domain)))
-
-enum {
-    GRACE_MS = 10000
-};
-
-static void release_domain(virDomainPtr *domain)
+static struct connection *connect_for(const struct backend_vm *vm, const struct task *task,
+                                      struct error *error)
 {
-    if (*domain)
-        virDomainFree(*domain);
+    AUTO_FREE char *run = path_parent(vm->run_folder);
+    return service_connect(run, task, error);
 }
 
-/*
- * Each start has a name of its own, and its sockets lie under that name, because libvirt may
- * notice the last one's end late and then deletes that one's sockets.
- */
-static char *name_file(const char *folder)
+/* Passes on the failure of a `connection` that is NULL. */
+static virDomainPtr find_domain(const struct connection *connection, const struct backend_vm *vm,
+                                struct error *error)
 {
-    return path_join(folder, "domain");
-}
-
-static virDomainPtr find_domain(const char *folder, const struct task *task, struct error *error)
-{
-    AUTO_FREE char *path = name_file(folder);
-    AUTO_FREE char *name = file_text(path);
-    AUTO_FREE char *run = path_parent(folder);
-    AUTO_CONNECTION virConnectPtr connection = service_connect(run, task, error);
-    virDomainPtr domain = connection ? virDomainLookupByName(connection, name) : NULL;
-    if (connection && !domain)
-        service_error(error, "cannot find the VM");
+    if (!connection)
+        return NULL;
+    AUTO_FREE char *name = vm_folder_domain(vm->run_folder);
+    virDomainPtr domain = virDomainLookupByName(connection_libvirt(connection), name);
+    if (!domain)
+        connection_fail(connection, "cannot find the VM", error);
     return domain;
 }
 
-static int prepare_folder(const struct machine *machine, const char *name, const struct task *task,
-                          struct error *error)
+/* A run folder's name is a letter, a dash and the VM's id. */
+static int list_folder(void *context, const char *run_folder, const char *name)
 {
-    AUTO_FREE char *sockets = text_format("%s/%s/vm", machine->folder, name);
-    AUTO_FREE char *link = path_join(machine->folder, "vm");
-    AUTO_FREE char *name_path = name_file(machine->folder);
+    struct backend_listing *listing = context;
+    AUTO_FREE char *folder = path_join(run_folder, name);
+    AUTO_FREE char *domain = vm_folder_domain(folder);
+    const char *dash = strchr(name, '-');
+    if (!dash || !*domain)
+        return 0;
+    text_list_add_format(&listing->names, BACKEND_VM_PREFIX "%s", dash + 1);
+    AUTO_CLOSE int hypervisor = vm_folder_watch(folder, PART_HYPERVISOR);
+    if (hypervisor >= 0)
+        text_list_add_format(&listing->running, BACKEND_VM_PREFIX "%s", dash + 1);
+    return 0;
+}
+
+static int list(const char *run_folder, struct backend_listing *listing, const struct task *task,
+                struct error *error)
+{
+    (void)task, (void)error;
+    return file_each(run_folder, list_folder, listing);
+}
+
+static int create(const struct backend_spec *spec, bool exists, const struct task *task,
+                  struct error *error)
+{
+    (void)exists, (void)task;
+    return file_make_folders(spec->vm.run_folder, 0700, error);
+}
+
+static int make_system_disk(const struct backend_boot *boot, const struct task *task,
+                            struct error *error)
+{
+    const char *base = boot->system_backing->items[0];
     const struct program overlay = {
         .arguments = PROGRAM_ARGUMENTS("qemu-img", "create", "-q", "-f", "qcow2", "-F", "qcow2",
-                                       "-b", machine->base_disk, machine->system_disk),
+                                       "-b", base, boot->system_disk),
     };
-    if (file_make_folders(sockets, 0700, error) < 0 || file_write(name_path, name, 0600, error) < 0)
-        return -1;
-    if (symlink(sockets, link) < 0)
-        return error_errno(error, "cannot create %s", link);
-    return program_run(&overlay, task, error) < 0 ? -1 : confine_hypervisor(machine, error);
+    return program_run(&overlay, task, error);
 }
 
-static int size_disk(virDomainPtr domain, uint64_t bytes, struct error *error)
+static int size_disk(const struct connection *connection, virDomainPtr domain, uint64_t bytes,
+                     struct error *error)
 {
-    return virDomainBlockResize(domain, "vdb", bytes, VIR_DOMAIN_BLOCK_RESIZE_BYTES) < 0
-               ? service_error(error, "cannot size the data disk")
-               : 0;
+    if (virDomainBlockResize(domain, "vdb", bytes, VIR_DOMAIN_BLOCK_RESIZE_BYTES) < 0)
+        return connection_fail(connection, "cannot size the data disk", error);
+    return 0;
 }
 
-static int start(const struct machine *machine, const struct task *task, struct error *error)
+static int run_domain(const struct connection *connection, const struct backend_spec *spec,
+                      const char *name, const struct task *task, struct error *error)
 {
-    AUTO_FREE char *run = path_parent(machine->folder);
-    AUTO_FREE char *name = text_format("yard-%s", digest_random(8).text);
-    AUTO_CONNECTION virConnectPtr connection = service_connect(run, task, error);
-    if (!connection || prepare_folder(machine, name, task, error) < 0)
-        return -1;
-
+    AUTO_FREE char *run = path_parent(spec->vm.run_folder);
     AUTO_FREE char *emulator = service_emulator(run);
-    AUTO_FREE char *xml = domain_xml(machine, name, emulator);
-    AUTO_DOMAIN virDomainPtr domain = virDomainCreateXML(connection, xml, VIR_DOMAIN_START_PAUSED);
+    AUTO_FREE char *xml = domain_xml(spec, name, emulator);
+    AUTO_DOMAIN virDomainPtr domain =
+        virDomainCreateXML(connection_libvirt(connection), xml, VIR_DOMAIN_START_PAUSED);
     if (!domain) {
-        service_error(error, "cannot start the VM");
+        connection_fail(connection, "cannot start the VM", error);
         return security_module_explain(task, error);
     }
-    if (machine->template && warm_load(domain, machine, task, error) < 0)
+    if (spec->boot->template && warm_load(connection, domain, spec, task, error) < 0)
         return -1;
     if (virDomainResume(domain) < 0)
-        return service_error(error, "cannot run the VM");
+        return connection_fail(connection, "cannot run the VM", error);
     /* This also tells a restored guest that the disk is not the one it was saved with. */
-    return size_disk(domain, machine->data_bytes, error);
+    return size_disk(connection, domain, spec->boot->data_bytes, error);
 }
 
-/* The device is plugged in late because a machine that has one cannot be saved. */
-static int share(const struct machine *machine, uint64_t *file_limit, const struct task *task,
-                 struct error *error)
+static int start(const struct backend_spec *spec, struct backend_started *started,
+                 const struct task *task, struct error *error)
 {
-    AUTO_FREE char *socket = path_join(machine->folder, "vm/shares.sock");
-    AUTO_FREE char *xml = domain_xml_shares(socket);
-    if (file_server_start(machine, socket, file_limit, task, error) < 0)
+    (void)started;
+    AUTO_CONNECTION struct connection *connection = connect_for(&spec->vm, task, error);
+    if (!connection)
         return -1;
-    AUTO_DOMAIN virDomainPtr domain = find_domain(machine->folder, task, error);
+    AUTO_FREE char *name = text_format("yard-%s", digest_random(8).text);
+    if (vm_folder_prepare(spec->vm.run_folder, name, error) < 0)
+        return -1;
+    if (make_system_disk(spec->boot, task, error) < 0)
+        return -1;
+    if (confine_hypervisor(spec, name, error) < 0)
+        return -1;
+    if (run_domain(connection, spec, name, task, error) == 0)
+        return 0;
+    /* A daemon can be stuck and still take connections. The next start then gets a new one. */
+    AUTO_FREE char *run = path_parent(spec->vm.run_folder);
+    if (error->code == ERROR_DEADLINE)
+        service_kill(run);
+    return -1;
+}
+
+static int stop(const struct backend_vm *vm, const struct task *task, struct error *error)
+{
+    (void)task;
+    if (!file_exists(vm->run_folder))
+        return 0;
+    AUTO_FREE char *run = path_parent(vm->run_folder);
+    service_sweep_logs(run);
+    return vm_folder_clear(vm->run_folder, error);
+}
+
+/* The device is plugged in late because a VM that has one cannot be saved. */
+static int offer_shares(const struct backend_spec *spec, uint64_t *file_limit,
+                        const struct task *task, struct error *error)
+{
+    AUTO_FREE char *socket = path_join(spec->vm.run_folder, "vm/shares.sock");
+    if (file_server_start(spec, socket, file_limit, task, error) < 0)
+        return -1;
+    AUTO_CONNECTION struct connection *connection = connect_for(&spec->vm, task, error);
+    AUTO_DOMAIN virDomainPtr domain = find_domain(connection, &spec->vm, error);
     if (!domain)
         return -1;
+    AUTO_FREE char *xml = domain_xml_shares(socket);
     if (virDomainAttachDeviceFlags(domain, xml, VIR_DOMAIN_AFFECT_LIVE) == 0)
         return 0;
-    AUTO_FREE char *said = file_server_complaints(machine->folder);
-    service_error(error, "cannot share the folders");
+    AUTO_FREE char *said = file_server_complaints(spec->vm.run_folder);
+    connection_fail(connection, "cannot share the folders", error);
     program_quote(error, said);
     return security_module_explain(task, error);
 }
 
-static int save(const struct machine *machine, const char *template, const struct task *task,
+static int save(const struct backend_spec *spec, const char *template, const struct task *task,
                 struct error *error)
 {
-    AUTO_DOMAIN virDomainPtr domain = find_domain(machine->folder, task, error);
-    return domain ? warm_save(domain, machine, template, task, error) : -1;
+    AUTO_CONNECTION struct connection *connection = connect_for(&spec->vm, task, error);
+    AUTO_DOMAIN virDomainPtr domain = find_domain(connection, &spec->vm, error);
+    return domain ? warm_save(connection, domain, spec, template, task, error) : -1;
 }
 
-static int grow_disk(const char *folder, uint64_t bytes, const struct task *task,
+static int grow_disk(const struct backend_vm *vm, uint64_t bytes, const struct task *task,
                      struct error *error)
 {
-    AUTO_DOMAIN virDomainPtr domain = find_domain(folder, task, error);
-    return domain ? size_disk(domain, bytes, error) : -1;
+    AUTO_CONNECTION struct connection *connection = connect_for(vm, task, error);
+    AUTO_DOMAIN virDomainPtr domain = find_domain(connection, vm, error);
+    return domain ? size_disk(connection, domain, bytes, error) : -1;
 }
 
-static int switch_disk(const char *folder, const char *overlay, const struct task *task,
+static int switch_disk(const struct backend_vm *vm, const char *overlay, const struct task *task,
                        struct error *error)
 {
     const unsigned flags =
         VIR_DOMAIN_SNAPSHOT_CREATE_DISK_ONLY | VIR_DOMAIN_SNAPSHOT_CREATE_REUSE_EXT |
         VIR_DOMAIN_SNAPSHOT_CREATE_NO_METADATA | VIR_DOMAIN_SNAPSHOT_CREATE_ATOMIC;
+    AUTO_CONNECTION struct connection *connection = connect_for(vm, task, error);
+    AUTO_DOMAIN virDomainPtr domain = find_domain(connection, vm, error);
+    if (!domain)
+        return -1;
     AUTO_FREE char *xml = domain_xml_overlay(overlay);
-    AUTO_DOMAIN virDomainPtr domain = find_domain(folder, task, error);
-    virDomainSnapshotPtr snapshot = domain ? virDomainSnapshotCreateXML(domain, xml, flags) : NULL;
+    virDomainSnapshotPtr snapshot = virDomainSnapshotCreateXML(domain, xml, flags);
     if (!snapshot)
-        return domain ? service_error(error, "cannot switch the data disk") : -1;
-    return virDomainSnapshotFree(snapshot);
+        return connection_fail(connection, "cannot switch the data disk", error);
+    virDomainSnapshotFree(snapshot);
+    return 0;
 }
 
-/* By pid, so that it works when libvirt's daemon does not. QEMU flushes its disks on SIGTERM. */
-static int destroy(const char *folder, struct error *error)
+static int open_channel(const struct backend_vm *vm, enum channel_port port)
 {
-    for (enum machine_part part = 0; part < MACHINE_PART_COUNT; part++) {
-        AUTO_FREE char *record = confine_file(folder, part, "pid");
-        if (process_end(record, part == MACHINE_HYPERVISOR ? GRACE_MS : 0, error) < 0)
-            return -1;
-    }
-    AUTO_FREE char *run = path_parent(folder);
-    service_sweep_logs(run);
-    return file_remove_tree(folder, error);
+    AUTO_FREE char *socket = vm_folder_channel_socket(vm->run_folder, port);
+    return io_connect(socket, IO_NONBLOCKING);
 }
 
-static char *complaints(const char *folder)
+static int open_console(const struct backend_vm *vm)
 {
-    AUTO_FREE char *name_path = name_file(folder);
-    AUTO_FREE char *name = file_text(name_path);
-    AUTO_FREE char *run = path_parent(folder);
+    AUTO_FREE char *socket = vm_folder_console_socket(vm->run_folder);
+    return io_connect(socket, IO_NONBLOCKING);
+}
+
+static int watch(const struct backend_vm *vm, enum vm_part part)
+{
+    return vm_folder_watch(vm->run_folder, part);
+}
+
+static char *complaints(const struct backend_vm *vm)
+{
+    AUTO_FREE char *name = vm_folder_domain(vm->run_folder);
+    AUTO_FREE char *run = path_parent(vm->run_folder);
     AUTO_FREE char *log = service_domain_log(run, name);
     AUTO_FREE char *hypervisor = file_tail(log, 300);
-    AUTO_FREE char *server = file_server_complaints(folder);
+    AUTO_FREE char *server = file_server_complaints(vm->run_folder);
     return text_trim(text_format("%s\n%s", hypervisor, server));
 }
 
+static void rest(const char *run_folder, const struct task *task)
+{
+    (void)task;
+    service_stop(run_folder);
+}
+
+static const struct backend_image image = {.probe = accelerator_probe};
+static const struct backend_channel channel = {.open = open_channel, .open_console = open_console};
+static const struct backend_events events = {.watch = watch, .complaints = complaints};
+static const struct backend_shares shares = {.offer = offer_shares};
+static const struct backend_memory memory = {.save = save};
+static const struct backend_disks disks = {.grow = grow_disk, .switch_to = switch_disk};
+
 const struct backend libvirt_backend = {
     .name = "libvirt",
-    .capabilities = BACKEND_CONCURRENT | BACKEND_FIREWALL | BACKEND_HOST_EGRESS |
-                    BACKEND_READONLY_SHARES | BACKEND_GUARDED_FOLDERS | BACKEND_GUEST_ROOT |
-                    BACKEND_WARM_START | BACKEND_SNAPSHOTS | BACKEND_AGENT,
-    .examine = examine_host,
-    .probe = accelerator_probe,
+    .tool = "libvirt",
+    .capabilities = CAPABILITY_CONCURRENT | CAPABILITY_READONLY_SHARES |
+                    CAPABILITY_GUARDED_FOLDERS | CAPABILITY_GUEST_ROOT,
+    .list = list,
+    .create = create,
     .start = start,
-    .share = share,
-    .save = save,
-    .grow_disk = grow_disk,
-    .switch_disk = switch_disk,
-    .destroy = destroy,
-    .watch = confine_watch,
-    .inspect = confine_inspect,
-    .complaints = complaints,
-    .rest = service_stop,
+    .stop = stop,
+    .remove = stop,
+    .examine = examine_host,
+    .inspect = process_view_fill,
+    .rest = rest,
+    .image = &image,
+    .channel = &channel,
+    .events = &events,
+    .shares = &shares,
+    .memory = &memory,
+    .disks = &disks,
 };

@@ -1,9 +1,10 @@
 #include "backends/libvirt/security_module.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "backends/libvirt/file_server.h"
@@ -12,6 +13,7 @@
 #include "common/os/file.h"
 #include "common/os/process.h"
 #include "common/os/program.h"
+#include "common/os/system.h"
 #include "common/places.h"
 #include "common/text.h"
 
@@ -31,8 +33,11 @@ static char *profile_of(pid_t pid)
 }
 
 /* The same for a program. The kernel does not say what a profile attaches to, so it is started. */
-static char *profile_for(const char *program)
+static char *profile_for(const char *program, const struct task *task)
 {
+    enum {
+        VERSION_MS = 10000
+    };
     posix_spawn_file_actions_t quiet;
     posix_spawn_file_actions_init(&quiet);
     posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
@@ -44,10 +49,13 @@ static char *profile_for(const char *program)
     posix_spawn_file_actions_destroy(&quiet);
     if (failure)
         return NULL;
-    /* Only now is it sure to have its profile, which it keeps until it is reaped. */
-    siginfo_t ending;
-    waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT);
+    /* Only once it has ended is it sure to have its profile, which it keeps until it is reaped. */
+    struct error ignored;
+    const struct task unbound = {.cancel_fd = task->cancel_fd, .deadline = task->deadline};
+    AUTO_CLOSE int handle = system_process_handle(child);
+    task_wait(&unbound, handle, POLLIN, VERSION_MS, &ignored);
     char *profile = profile_of(child);
+    kill(child, SIGKILL);
     process_reap(child);
     return profile;
 }
@@ -85,13 +93,15 @@ static int blame_profile(const char *profile, const char *confined, struct error
 
 int security_module_explain(const struct task *task, struct error *error)
 {
+    if (error->code != ERROR_FAILED)
+        return -1;
     struct error ignored;
     AUTO_FREE char *qemu = service_find_qemu(task, &ignored);
     AUTO_FREE char *server = file_server_find(task);
     AUTO_FREE char *jail = places_program("yard-jail");
     const char *const programs[] = {qemu, server, jail};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
-        AUTO_FREE char *profile = programs[i] ? profile_for(programs[i]) : NULL;
+        AUTO_FREE char *profile = programs[i] ? profile_for(programs[i], task) : NULL;
         if (profile)
             return blame_profile(profile, programs[i], error);
     }

@@ -1,8 +1,6 @@
 #include "backends/libvirt/service.h"
 
-#include <libvirt/virterror.h>
-#include <poll.h>
-#include <pthread.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,8 +8,10 @@
 #include <unistd.h>
 
 #include "backends/libvirt/confine.h"
+#include "backends/libvirt/vm_folder.h"
 #include "common/advice.h"
 #include "common/digest.h"
+#include "common/log.h"
 #include "common/os/file.h"
 #include "common/os/host.h"
 #include "common/os/io.h"
@@ -24,6 +24,13 @@
 /* The name is short because libvirt's sockets lie deep inside it. */
 #define FOLDER "lv"
 #define LOG_FOLDER "/libvirt/qemu/log"
+
+enum {
+    START_MS = 30000,
+    /* A daemon that sleeps or is stopped for this long, while it is being greeted, is hung. */
+    GREETING_MS = 10000,
+    GRACE_MS = 5000,
+};
 
 static char *own_file(const char *run_folder, const char *name)
 {
@@ -45,7 +52,9 @@ char *service_find_qemu(const struct task *task, struct error *error)
     AUTO_FREE char *name = text_format("qemu-system-%s", host_architecture()->name);
     char *path = program_find(task, name);
     /* RHEL keeps its QEMU off the PATH. */
-    if (!path && !(path = program_find(task, "/usr/libexec/qemu-kvm")))
+    if (!path)
+        path = program_find(task, "/usr/libexec/qemu-kvm");
+    if (!path)
         advice_missing(name, error);
     return path;
 }
@@ -53,25 +62,11 @@ char *service_find_qemu(const struct task *task, struct error *error)
 char *service_find_daemon(const struct task *task, struct error *error)
 {
     char *path = program_find(task, "libvirtd");
-    if (!path && !(path = program_find(task, "virtqemud")))
+    if (!path)
+        path = program_find(task, "virtqemud");
+    if (!path)
         advice_missing("libvirtd", error);
     return path;
-}
-
-int service_error(struct error *error, const char *what)
-{
-    return error_fail(error, "%s: %s", what, virGetLastErrorMessage());
-}
-
-static void keep_quiet(void *context, virErrorPtr error)
-{
-    (void)context, (void)error;
-}
-
-static void initialise(void)
-{
-    virInitialize();
-    virSetErrorFunc(NULL, keep_quiet);
 }
 
 static int point(const char *link, const char *target, struct error *error)
@@ -87,10 +82,12 @@ static int point(const char *link, const char *target, struct error *error)
 static int follow_qemu(const char *run_folder, const struct task *task, struct error *error)
 {
     AUTO_FREE char *qemu = service_find_qemu(task, error);
+    if (!qemu)
+        return -1;
     AUTO_FREE char *jail = places_program("yard-jail");
     struct digest digest;
     digest_start(&digest);
-    if (!qemu || digest_add_stamp(&digest, qemu, error) < 0)
+    if (digest_add_stamp(&digest, qemu, error) < 0)
         return -1;
     digest_add_text(&digest, qemu);
     digest_add_text(&digest, jail);
@@ -104,8 +101,11 @@ static int follow_qemu(const char *run_folder, const struct task *task, struct e
     AUTO_FREE char *real = text_format("%s.real", emulator);
     AUTO_FREE char *abilities = own_file(run_folder, "cache/libvirt/qemu/cache");
     service_stop(run_folder);
-    if (file_remove_tree(abilities, error) < 0 || point(emulator, jail, error) < 0 ||
-        point(real, qemu, error) < 0)
+    if (file_remove_tree(abilities, error) < 0)
+        return -1;
+    if (point(emulator, jail, error) < 0)
+        return -1;
+    if (point(real, qemu, error) < 0)
         return -1;
     return file_write(stamp_path, stamp.text, 0600, error);
 }
@@ -114,7 +114,7 @@ static int runs_domain(void *domain, const char *run_folder, const char *name)
 {
     AUTO_FREE char *folder = path_join(run_folder, name);
     AUTO_FREE char *sockets = path_join(folder, domain);
-    AUTO_CLOSE int handle = file_exists(sockets) ? confine_watch(folder, MACHINE_HYPERVISOR) : -1;
+    AUTO_CLOSE int handle = file_exists(sockets) ? vm_folder_watch(folder, PART_HYPERVISOR) : -1;
     return handle >= 0;
 }
 
@@ -138,15 +138,17 @@ static int launch(const char *run_folder, const char *daemon, const struct task 
     AUTO_FREE char *record = own_file(run_folder, "daemon.pid");
     AUTO_FREE char *log = own_file(run_folder, "daemon.log");
     AUTO_FREE char *jail = places_program("yard-jail");
-    if (process_end(record, 2000, error) < 0 || file_copy(settings, settings_copy, error) < 0 ||
-        confine_service(spec, record, error) < 0)
+    if (process_end(record, 2000, error) < 0)
+        return -1;
+    if (file_copy(settings, settings_copy, error) < 0)
+        return -1;
+    if (confine_service(spec, record, error) < 0)
         return -1;
     unlink(log);
     AUTO_FREE char *statuses = own_file(run_folder, "libvirt/qemu/run");
     file_each(statuses, forget_if_ended, (void *)run_folder);
 
-    /* With nothing useful on its PATH, libvirt spends no time asking other emulators what they can
-     * do. */
+    /* With nothing on its PATH, libvirt spends no time asking other emulators what they can do. */
     AUTO_FREE char *home = text_format("HOME=%s", folder);
     AUTO_FREE char *config = text_format("XDG_CONFIG_HOME=%s", folder);
     AUTO_FREE char *runtime = text_format("XDG_RUNTIME_DIR=%s", folder);
@@ -160,23 +162,18 @@ static int launch(const char *run_folder, const char *daemon, const struct task 
     return program_detach(&program, log, -1, task, error);
 }
 
-static bool answers(const char *socket)
-{
-    AUTO_CLOSE int fd = io_connect(socket, IO_BLOCKING);
-    return fd >= 0;
-}
-
+/* Gives a socket that is connected to the new daemon. */
 static int await_socket(const char *run_folder, const char *socket, int handle,
                         const struct task *task, struct error *error)
 {
     enum {
-        START_MS = 30000,
         ATTEMPT_MS = 5
     };
     struct patience patience = patience_begin(handle, START_MS);
     while (!patience_is_over(&patience) && !process_has_ended(handle)) {
-        if (answers(socket))
-            return 0;
+        const int fd = io_connect(socket, IO_NONBLOCKING);
+        if (fd >= 0)
+            return fd;
         if (task_sleep(task, ATTEMPT_MS, error) < 0)
             return -1;
     }
@@ -186,45 +183,66 @@ static int await_socket(const char *run_folder, const char *socket, int handle,
     return program_quote(error, said);
 }
 
-static char *ensure_running(const char *run_folder, const struct task *task, struct error *error)
+static struct connection *connect_to_new(const char *run_folder, const char *daemon,
+                                         const char *socket, const struct task *task,
+                                         struct error *error)
+{
+    AUTO_CLOSE int process = launch(run_folder, daemon, task, error);
+    if (process < 0)
+        return NULL;
+    AUTO_CLOSE int fd = await_socket(run_folder, socket, process, task, error);
+    if (fd < 0)
+        return NULL;
+    AUTO_FREE char *relay = own_file(run_folder, "relay.sock");
+    const struct connection_target target = {fd, process, START_MS, relay};
+    bool unanswered;
+    return connection_open(&target, task, &unanswered, error);
+}
+
+/* On failure, `needs_new` says whether that is because no daemon runs, or it is of no use. */
+static struct connection *connect_to_running(const char *run_folder, const char *socket,
+                                             const struct task *task, bool *needs_new,
+                                             struct error *error)
+{
+    AUTO_CLOSE int fd = io_connect(socket, IO_NONBLOCKING);
+    if (fd < 0) {
+        *needs_new = errno != EMFILE && errno != ENFILE;
+        error_record_errno(error, "cannot reach libvirt");
+        return NULL;
+    }
+    AUTO_FREE char *record = own_file(run_folder, "daemon.pid");
+    AUTO_CLOSE int process = process_open(record, NULL);
+    AUTO_FREE char *relay = own_file(run_folder, "relay.sock");
+    const struct connection_target target = {fd, process, GREETING_MS, relay};
+    struct connection *connection = connection_open(&target, task, needs_new, error);
+    if (*needs_new) {
+        log_line("%s; replacing the daemon", error->message);
+        service_kill(run_folder);
+    }
+    return connection;
+}
+
+/* The lock lasts until the daemon has answered, so only one caller ever judges and replaces it. */
+struct connection *service_connect(const char *run_folder, const struct task *task,
+                                   struct error *error)
 {
     AUTO_FREE char *daemon = service_find_daemon(task, error);
     if (!daemon)
         return NULL;
-    const bool whole = text_ends(daemon, "libvirtd");
     AUTO_FREE char *folder = own_file(run_folder, "libvirt");
+    if (file_make_folders(folder, 0700, error) < 0)
+        return NULL;
     AUTO_FREE char *lock_path = own_file(run_folder, "lock");
-    AUTO_FREE char *socket = path_join(folder, whole ? "libvirt-sock" : "virtqemud-sock");
-    AUTO_CLOSE int lock =
-        file_make_folders(folder, 0700, error) < 0 ? -1 : file_lock(lock_path, task, NULL, error);
-    if (lock < 0 || follow_qemu(run_folder, task, error) < 0)
+    AUTO_CLOSE int lock = file_lock(lock_path, task, NULL, error);
+    if (lock < 0)
         return NULL;
-    if (!answers(socket)) {
-        AUTO_CLOSE int handle = launch(run_folder, daemon, task, error);
-        if (handle < 0 || await_socket(run_folder, socket, handle, task, error) < 0)
-            return NULL;
-    }
-    return text_copy(socket);
-}
-
-virConnectPtr service_connect(const char *run_folder, const struct task *task, struct error *error)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, initialise);
-    AUTO_FREE char *socket = ensure_running(run_folder, task, error);
-    if (!socket)
+    if (follow_qemu(run_folder, task, error) < 0)
         return NULL;
-    AUTO_FREE char *uri = text_format("qemu+unix:///session?socket=%s", socket);
-    virConnectPtr connection = virConnectOpen(uri);
-    if (!connection)
-        service_error(error, "cannot reach libvirt");
-    return connection;
-}
-
-void service_disconnect(virConnectPtr *connection)
-{
-    if (*connection)
-        virConnectClose(*connection);
+    AUTO_FREE char *socket =
+        path_join(folder, text_ends(daemon, "libvirtd") ? "libvirt-sock" : "virtqemud-sock");
+    bool needs_new;
+    struct connection *connection = connect_to_running(run_folder, socket, task, &needs_new, error);
+    return needs_new ? connect_to_new(run_folder, daemon, socket, task, error) : connection;
 }
 
 static int sweep_log(void *run_folder, const char *folder, const char *name)
@@ -248,9 +266,19 @@ void service_sweep_logs(const char *run_folder)
     file_each(folder, sweep_log, (void *)run_folder);
 }
 
-void service_stop(const char *run_folder)
+static void end_daemon(const char *run_folder, int grace_ms)
 {
     struct error ignored;
     AUTO_FREE char *record = own_file(run_folder, "daemon.pid");
-    process_end(record, 5000, &ignored);
+    process_end(record, grace_ms, &ignored);
+}
+
+void service_stop(const char *run_folder)
+{
+    end_daemon(run_folder, GRACE_MS);
+}
+
+void service_kill(const char *run_folder)
+{
+    end_daemon(run_folder, 0);
 }

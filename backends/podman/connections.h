@@ -6,6 +6,6 @@
 
 #include "backends/tool.h"
 
-/* Like tool_do, for a command that may write connections. */
-int connections_do(const char *folder, const char *const *arguments, enum tool_patience patience,
-                   const struct task *task, struct error *error);
+/* Like tool_do, for a `podman machine` command that changes something. */
+int connections_do(const char *folder, const char *const *arguments, const struct task *task,
+                   struct error *error);

@@ -53,6 +53,33 @@ static void keep_apparmor_profile(void)
         file_write("/proc/self/attr/apparmor/exec", request, 0, &ignored);
 }
 
+/* libvirt names the domain in an argument such as "guest=NAME,debug-threads=on". */
+static bool is_for_domain(char **arguments, const char *domain)
+{
+    AUTO_FREE char *alone = text_format("guest=%s", domain);
+    AUTO_FREE char *with_options = text_format("guest=%s,", domain);
+    for (; *arguments; arguments++)
+        if (text_equal(*arguments, alone) || text_starts(*arguments, with_options))
+            return true;
+    return false;
+}
+
+/*
+ * yardd may have given this start up. It then deletes the spec before it looks for the record, and
+ * a later start writes a spec for another domain.
+ */
+static int record_if_wanted(const char *spec_path, const json_t *spec, char **arguments,
+                            struct error *error)
+{
+    const char *domain = json_text(spec, "domain");
+    if (*domain && !is_for_domain(arguments, domain))
+        return error_fail(error, "this start was given up, and another has taken its place");
+    if (process_record_self(json_text(spec, "record"), error) < 0)
+        return -1;
+    json_auto_t *again = json_load_file(spec_path, 0, NULL);
+    return json_equal(again, spec) ? 0 : error_fail(error, "this start was given up");
+}
+
 static int confine(const char *spec_path, const char *program, char **arguments,
                    struct error *error)
 {
@@ -60,7 +87,7 @@ static int confine(const char *spec_path, const char *program, char **arguments,
     json_auto_t *spec = json_load_file(spec_path, 0, &problem);
     if (!spec)
         return error_fail(error, "%s", problem.text);
-    if (process_record_self(json_text(spec, "record"), error) < 0)
+    if (record_if_wanted(spec_path, spec, arguments, error) < 0)
         return -1;
     if (json_flag(spec, "few_files")) {
         struct rlimit limit;
@@ -79,7 +106,9 @@ static int confine(const char *spec_path, const char *program, char **arguments,
         keep_apparmor_profile();
     if (!json_flag(spec, "isolate"))
         return 0;
-    return root_enter(spec, program, error) < 0 ? -1 : privileges_limit(spec, error);
+    if (root_enter(spec, program, error) < 0)
+        return -1;
+    return privileges_limit(spec, error);
 }
 
 /* AppArmor lets a namespace be made, and then refuses what is done in it. */

@@ -1,8 +1,8 @@
 #include "backends/libvirt/jail/privileges.h"
 
+#include <errno.h>
 #include <linux/capability.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
+#include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -28,24 +28,21 @@ static int keep_file_capabilities(struct error *error)
     return 0;
 }
 
-#define PRETEND(call)                                                                              \
-    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO)
-
 /* With one id mapped these calls would fail, and with them every write by another guest user. */
 static int pretend_ownership(struct error *error)
 {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        PRETEND(SYS_setresuid),
-        PRETEND(SYS_setresgid),
-        PRETEND(SYS_setgroups),
-        PRETEND(SYS_fchownat),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(rules), rules}) <
-        0)
-        return error_errno(error, "cannot install a seccomp filter");
-    return 0;
+    static const int calls[] = {SCMP_SYS(setresuid), SCMP_SYS(setresgid), SCMP_SYS(setgroups),
+                                SCMP_SYS(fchownat)};
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    int result = filter ? 0 : -ENOMEM;
+    /* An errno of 0 has the kernel skip the call and report success. */
+    for (size_t i = 0; i < COUNT_OF(calls) && result == 0; i++)
+        result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), calls[i], 0);
+    if (result == 0)
+        result = seccomp_load(filter);
+    seccomp_release(filter);
+    errno = -result;
+    return result < 0 ? error_errno(error, "cannot install a seccomp filter") : 0;
 }
 
 /* Keeps signals from the user's other processes. Kernels before 6.12 cannot, and go without. */

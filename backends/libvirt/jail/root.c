@@ -59,6 +59,21 @@ static int add_path(struct grafts *grafts, const char *path, bool writable)
     return add(grafts, open(path, O_PATH | O_CLOEXEC), path, writable);
 }
 
+static int add_mount(struct grafts *grafts, const json_t *item, struct error *error)
+{
+    const char *path = json_text(item, "path");
+    const bool plain = json_flag(item, "plain_file");
+    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC | (plain ? O_NOFOLLOW : 0));
+    struct stat facts;
+    if (fd < 0 || fstat(fd, &facts) < 0)
+        return error_errno(error, "cannot mount %s", path);
+    if (plain && !S_ISREG(facts.st_mode))
+        return error_fail(error, "cannot mount %s, which is not a plain file", path);
+    if (add(grafts, memory_take_fd(&fd), path, json_flag(item, "writable")) < 0)
+        return error_errno(error, "cannot mount %s", path);
+    return 0;
+}
+
 static int gather_system(struct grafts *grafts, const char *program, struct error *error)
 {
     AUTO_FREE char *libraries = path_absolute(program, "../../lib");
@@ -87,8 +102,8 @@ static int gather_spec(struct grafts *grafts, const json_t *spec, struct error *
     size_t index;
     json_t *item;
     json_array_foreach (json_at(spec, "mounts"), index, item)
-        if (add_path(grafts, json_text(item, "path"), json_flag(item, "writable")) < 0)
-            return error_errno(error, "cannot mount %s", json_text(item, "path"));
+        if (add_mount(grafts, item, error) < 0)
+            return -1;
     json_array_foreach (json_at(spec, "shares"), index, item) {
         AUTO_FREE char *target = text_format(SPEC_SHARES "/%zu", index);
         if (add(grafts, file_open_beneath("/", json_text(item, "path") + 1, O_PATH | O_DIRECTORY),
@@ -129,6 +144,21 @@ static int pin(const json_t *share, size_t index, const char *list, bool writabl
     return 0;
 }
 
+static int switch_root(struct error *error)
+{
+    if (chdir(STAGE) < 0)
+        return error_errno(error, "cannot enter the new root");
+    if (syscall(SYS_pivot_root, ".", ".") < 0)
+        return error_errno(error, "cannot enter the new root");
+    if (umount2(".", MNT_DETACH) < 0)
+        return error_errno(error, "cannot leave the old root");
+    if (chdir("/") < 0)
+        return error_errno(error, "cannot leave the old root");
+    if (mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID, NULL) < 0)
+        return error_errno(error, "cannot make the new root read-only");
+    return 0;
+}
+
 static int assemble(const struct grafts *grafts, const json_t *spec, struct error *error)
 {
     if (users_become_owner(spec, error) < 0)
@@ -140,15 +170,13 @@ static int assemble(const struct grafts *grafts, const json_t *spec, struct erro
             return -1;
     size_t index;
     json_t *share;
-    json_array_foreach (json_at(spec, "shares"), index, share)
-        if (pin(share, index, "pinned", true, error) < 0 ||
-            pin(share, index, "readonly", false, error) < 0)
+    json_array_foreach (json_at(spec, "shares"), index, share) {
+        if (pin(share, index, "pinned", true, error) < 0)
             return -1;
-    if (chdir(STAGE) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 ||
-        chdir("/") < 0 ||
-        mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID, NULL) < 0)
-        return error_errno(error, "cannot enter the new root");
-    return 0;
+        if (pin(share, index, "readonly", false, error) < 0)
+            return -1;
+    }
+    return switch_root(error);
 }
 
 int root_enter(const json_t *spec, const char *program, struct error *error)
@@ -156,12 +184,15 @@ int root_enter(const json_t *spec, const char *program, struct error *error)
     struct grafts grafts = {0};
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return error_errno(error, "cannot make mounts private");
-    const bool done = gather_system(&grafts, program, error) == 0 &&
-                      gather_spec(&grafts, spec, error) == 0 && assemble(&grafts, spec, error) == 0;
+    int result = gather_system(&grafts, program, error);
+    if (result == 0)
+        result = gather_spec(&grafts, spec, error);
+    if (result == 0)
+        result = assemble(&grafts, spec, error);
     for (size_t i = 0; i < grafts.count; i++) {
         close(grafts.items[i].tree);
         free(grafts.items[i].target);
     }
     free(grafts.items);
-    return done ? 0 : -1;
+    return result;
 }
