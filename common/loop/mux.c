@@ -189,20 +189,24 @@ static nghttp2_nv header(const char *value)
     return (nghttp2_nv){(uint8_t *)"target", (uint8_t *)value, strlen("target"), strlen(value), 0};
 }
 
-/* These are small, yet each can have nghttp2 go through all streams. No mux sends them. */
-static bool is_forbidden(struct mux *mux, const nghttp2_frame *frame)
+/*
+ * Refuses priorities, and settings after the first. No mux sends either, and each can have nghttp2
+ * go through all streams for the price of a few bytes.
+ */
+static int on_frame_start(nghttp2_session *session, const nghttp2_frame_hd *frame, void *context)
 {
-    if (frame->hd.type != NGHTTP2_SETTINGS || (frame->hd.flags & NGHTTP2_FLAG_ACK))
-        return frame->hd.type == NGHTTP2_PRIORITY;
-    const bool again = mux->has_settings;
-    mux->has_settings = true;
-    return again;
+    (void)session;
+    struct mux *mux = context;
+    const bool is_settings = frame->type == NGHTTP2_SETTINGS && !(frame->flags & NGHTTP2_FLAG_ACK);
+    if (frame->type == NGHTTP2_PRIORITY || (is_settings && mux->has_settings))
+        return NGHTTP2_ERR_CALLBACK_FAILURE;
+    mux->has_settings |= is_settings;
+    return 0;
 }
 
 static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *context)
 {
-    if (is_forbidden(context, frame))
-        return NGHTTP2_ERR_CALLBACK_FAILURE;
+    (void)context;
     struct mux_stream *self = find(session, frame->hd.stream_id);
     if (!self || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA))
         return 0;
@@ -391,6 +395,7 @@ static nghttp2_session *new_session(struct mux *mux)
     nghttp2_session *session;
     if (nghttp2_session_callbacks_new(&callbacks) < 0 || nghttp2_option_new(&options) < 0)
         abort();
+    nghttp2_session_callbacks_set_on_begin_frame_callback(callbacks, on_frame_start);
     nghttp2_session_callbacks_set_on_header_callback(callbacks, on_header);
     nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, on_frame);
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_chunk);
