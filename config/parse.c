@@ -3,9 +3,8 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "common/buffer.h"
 #include "common/text.h"
-#include "config/schema.h"
+#include "config/keys.h"
 
 /* Aliases are counted each time they are used, so they cannot blow a small file up. */
 enum {
@@ -23,7 +22,7 @@ struct reader {
 };
 
 static json_t *read_node(struct reader *reader, const yaml_node_t *node,
-                         const struct schema *schema, const char *path);
+                         const struct value_type *type, const char *path);
 
 PRINTF_LIKE(4, 5)
 static json_t *refuse(const struct reader *reader, const yaml_node_t *node, const char *path,
@@ -55,24 +54,8 @@ static bool is_null(const yaml_node_t *node)
            (!*text || text_equal(text, "~") || strcasecmp(text, "null") == 0);
 }
 
-static json_t *read_choice(const struct reader *reader, const yaml_node_t *node,
-                           const char *const *choices, const char *path)
-{
-    AUTO_BUFFER struct buffer all = {0};
-    const char *nearest = choices[0];
-    for (; *choices; choices++) {
-        if (strcasecmp(scalar(node), *choices) == 0)
-            return json_string(*choices);
-        if (text_distance(scalar(node), *choices) < text_distance(scalar(node), nearest))
-            nearest = *choices;
-        buffer_printf(&all, "%s%s", all.length ? ", " : "", *choices);
-    }
-    return refuse(reader, node, path, "\"%s\" is not one of %s; did you mean \"%s\"?", scalar(node),
-                  all.data, nearest);
-}
-
-static json_t *read_value(struct reader *reader, const yaml_node_t *node,
-                          const struct schema *schema, const char *path)
+static json_t *read_scalar(struct reader *reader, const yaml_node_t *node,
+                           const struct value_type *type, const char *path)
 {
     if (!scalar(node))
         return refuse(reader, node, path, "expected a single value, not a %s",
@@ -82,125 +65,148 @@ static json_t *read_value(struct reader *reader, const yaml_node_t *node,
     if (strlen(scalar(node)) != node->data.scalar.length)
         return refuse(reader, node, path, "it holds a NUL character");
     reader->text += node->data.scalar.length;
-    if (schema->choices)
-        return read_choice(reader, node, schema->choices, path);
-    json_t *value = schema->convert(scalar(node), reader->error);
+    json_t *value = value_convert(type, scalar(node), reader->error);
     return value ? value : refuse(reader, node, path, "%s", reader->error->message);
 }
 
 static json_t *read_list(struct reader *reader, const yaml_node_t *node,
-                         const struct schema *schema, const char *path)
+                         const struct value_type *type, const char *path)
 {
     if (node->type != YAML_SEQUENCE_NODE)
         return refuse(reader, node, path, "expected a list, such as [a, b]");
     json_auto_t *list = json_array();
     for (const yaml_node_item_t *item = node->data.sequence.items.start;
-         item < node->data.sequence.items.top; item++)
-        if (json_array_append_new(
-                list, read_node(reader, node_at(reader, *item), schema->inner, path)) < 0)
+         item < node->data.sequence.items.top; item++) {
+        json_t *value = read_node(reader, node_at(reader, *item), type->item, path);
+        if (!value)
             return NULL;
+        json_array_append_new(list, value);
+    }
     return json_incref(list);
 }
 
-static const struct schema *find_key(const struct reader *reader, const yaml_node_t *key,
-                                     const struct schema *schema, const char *path)
+/* A map that is being read. */
+struct map {
+    const struct value_type *type;
+    const struct value_field *fields; /* NULL for a dictionary */
+    const char *path;
+};
+
+static const struct value_field *find_field(const struct reader *reader, const yaml_node_t *key,
+                                            const struct map *map)
 {
-    const struct schema *nearest = schema->inner;
-    for (const struct schema *entry = schema->inner; entry->key; entry++) {
-        if (text_equal(entry->key, scalar(key)))
-            return entry;
-        if (text_distance(scalar(key), entry->key) < text_distance(scalar(key), nearest->key))
-            nearest = entry;
+    const struct value_field *nearest = map->fields;
+    for (const struct value_field *field = map->fields; field->name; field++) {
+        if (text_equal(field->name, scalar(key)))
+            return field;
+        if (text_distance(scalar(key), field->name) < text_distance(scalar(key), nearest->name))
+            nearest = field;
     }
-    refuse(reader, key, path, "unknown key \"%s\"; did you mean \"%s\"?", scalar(key),
-           nearest->key);
+    refuse(reader, key, map->path, "unknown key \"%s\"; did you mean \"%s\"?", scalar(key),
+           nearest->name);
     return NULL;
 }
 
-static json_t *read_pair(struct reader *reader, const yaml_node_pair_t *pair,
-                         const struct schema *schema, const char *path, json_t *map)
+/* The one spelling of a name in a dictionary, or NULL. Caller frees. */
+static char *read_name(struct reader *reader, const yaml_node_t *key, const struct map *map)
 {
-    const yaml_node_t *key = node_at(reader, pair->key);
-    const struct schema *entry = schema->inner;
-    AUTO_FREE char *name = NULL;
-    if (schema->kind == SCHEMA_DICTIONARY) {
-        json_auto_t *checked = read_value(reader, key, schema, path);
-        if (!checked)
-            return NULL;
-        name = json_is_string(checked) ? text_copy(scalar(key))
-                                       : text_format("%lld", json_integer_value(checked));
-    } else if ((entry = find_key(reader, key, schema, path))) {
-        name = text_copy(entry->key);
-    } else {
+    json_auto_t *name = read_scalar(reader, key, map->type->name, map->path);
+    if (!name)
         return NULL;
-    }
-    AUTO_FREE char *inner_path = text_format("%s%s%s", path, *path ? "." : "", name);
-    if (json_object_get(map, name))
-        return refuse(reader, key, inner_path, "this key appears twice");
-    if ((entry->flags & SCHEMA_USER_ONLY) && reader->owner != CONFIG_OF_USER)
-        return refuse(reader, key, inner_path, "this key belongs in the user's own config.yaml");
-    return json_object_set_new(
-               map, name, read_node(reader, node_at(reader, pair->value), entry, inner_path)) < 0
-               ? NULL
-               : map;
+    if (json_is_integer(name))
+        return text_format("%lld", json_integer_value(name));
+    return text_copy(json_string_value(name));
 }
 
-static json_t *read_pairs(struct reader *reader, const yaml_node_t *node,
-                          const struct schema *schema, const char *path, unsigned depth)
+/* Gives `object`, or NULL on failure. */
+static json_t *add_field(struct reader *reader, const yaml_node_pair_t *pair, const struct map *map,
+                         const struct value_field *field, json_t *object)
+{
+    const yaml_node_t *key = node_at(reader, pair->key);
+    AUTO_FREE char *path = text_format("%s%s%s", map->path, *map->path ? "." : "", field->name);
+    if (json_object_get(object, field->name))
+        return refuse(reader, key, path, "this key appears twice");
+    if (field->user_only && reader->owner != CONFIG_OF_USER)
+        return refuse(reader, key, path, "this key belongs in the user's own config.yaml");
+    json_t *value = read_node(reader, node_at(reader, pair->value), field->type, path);
+    if (!value)
+        return NULL;
+    json_object_set_new(object, field->name, value);
+    return object;
+}
+
+static json_t *add_pair(struct reader *reader, const yaml_node_pair_t *pair, const struct map *map,
+                        json_t *object)
+{
+    const yaml_node_t *key = node_at(reader, pair->key);
+    if (map->fields) {
+        const struct value_field *field = find_field(reader, key, map);
+        return field ? add_field(reader, pair, map, field, object) : NULL;
+    }
+    AUTO_FREE char *name = read_name(reader, key, map);
+    const struct value_field entry = {.name = name, .type = map->type->item};
+    return name ? add_field(reader, pair, map, &entry, object) : NULL;
+}
+
+/* `depth` counts the merge keys ("<<") that led here. */
+static json_t *read_pairs(struct reader *reader, const yaml_node_t *node, const struct map *map,
+                          unsigned depth)
 {
     if (node->type != YAML_MAPPING_NODE)
-        return refuse(reader, node, path, "expected keys with values, such as \"%s: …\"",
-                      schema->inner->key ? schema->inner->key : "key");
+        return refuse(reader, node, map->path, "expected keys with values, such as \"%s: …\"",
+                      map->fields ? map->fields->name : "key");
     if (depth > DEPTH_LIMIT || ++reader->values > VALUE_LIMIT)
-        return refuse(reader, node, path, "its merge keys expand too far");
-    json_auto_t *map = json_object();
+        return refuse(reader, node, map->path, "its merge keys expand too far");
+    json_auto_t *object = json_object();
     json_auto_t *merged = json_object();
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
         const yaml_node_t *key = node_at(reader, pair->key);
         if (!scalar(key))
-            return refuse(reader, key, path, "a key must be a plain word");
+            return refuse(reader, key, map->path, "a key must be a plain word");
         if (text_equal(scalar(key), "<<")) {
-            json_auto_t *other =
-                read_pairs(reader, node_at(reader, pair->value), schema, path, depth + 1);
-            if (json_object_update(merged, other) < 0)
+            json_auto_t *other = read_pairs(reader, node_at(reader, pair->value), map, depth + 1);
+            if (!other)
                 return NULL;
-        } else if (!read_pair(reader, pair, schema, path, map)) {
+            json_object_update(merged, other);
+        } else if (!add_pair(reader, pair, map, object)) {
             return NULL;
         }
     }
-    json_object_update_missing(map, merged);
-    return json_incref(map);
+    json_object_update_missing(object, merged);
+    return json_incref(object);
 }
 
-static json_t *read_map(struct reader *reader, const yaml_node_t *node, const struct schema *schema,
-                        const char *path)
+static json_t *read_map(struct reader *reader, const yaml_node_t *node,
+                        const struct value_type *type, const char *path)
 {
-    json_auto_t *map = is_null(node) ? json_object() : read_pairs(reader, node, schema, path, 0);
-    if (!map)
+    AUTO_FREE struct value_field *fields =
+        type->kind == VALUE_DICTIONARY ? NULL : keys_in_map(type, path);
+    const struct map map = {.type = type, .fields = fields, .path = path};
+    json_auto_t *object = is_null(node) ? json_object() : read_pairs(reader, node, &map, 0);
+    if (!object)
         return NULL;
-    for (const struct schema *entry = schema->inner; schema->kind == SCHEMA_MAP && entry->key;
-         entry++)
-        if ((entry->flags & SCHEMA_REQUIRED) && !json_object_get(map, entry->key))
-            return refuse(reader, node, path, "\"%s\" is missing", entry->key);
-    if ((schema->flags & SCHEMA_EXCLUSIVE) && json_object_size(map) > 1)
-        return refuse(reader, node, path, "give either \"%s\" or \"%s\"", schema->inner[0].key,
-                      schema->inner[1].key);
-    return json_incref(map);
+    for (const struct value_field *field = fields; field && field->name; field++)
+        if (field->required && !json_object_get(object, field->name))
+            return refuse(reader, node, path, "\"%s\" is missing", field->name);
+    if (fields && type->exclusive && json_object_size(object) > 1)
+        return refuse(reader, node, path, "give either \"%s\" or \"%s\"", fields[0].name,
+                      fields[1].name);
+    return json_incref(object);
 }
 
 static json_t *read_node(struct reader *reader, const yaml_node_t *node,
-                         const struct schema *schema, const char *path)
+                         const struct value_type *type, const char *path)
 {
     if (++reader->values > VALUE_LIMIT || reader->text > EXPANDED_TEXT_LIMIT)
         return refuse(reader, node, path,
                       "with its aliases expanded, the file is past %d values or %d KiB",
                       VALUE_LIMIT, EXPANDED_TEXT_LIMIT / 1024);
-    if (schema->kind == SCHEMA_VALUE)
-        return read_value(reader, node, schema, path);
-    if (schema->kind == SCHEMA_LIST)
-        return is_null(node) ? json_array() : read_list(reader, node, schema, path);
-    return read_map(reader, node, schema, path);
+    if (type->kind == VALUE_SCALAR)
+        return read_scalar(reader, node, type, path);
+    if (type->kind == VALUE_LIST)
+        return is_null(node) ? json_array() : read_list(reader, node, type, path);
+    return read_map(reader, node, type, path);
 }
 
 static int syntax_error(const struct reader *reader, const yaml_parser_t *parser, const char *text)
@@ -273,7 +279,7 @@ json_t *config_parse(const char *text, const char *name, enum config_owner owner
     json_t *config = NULL;
     if (yaml_parser_load(&parser, &reader.document)) {
         const yaml_node_t *root = yaml_document_get_root_node(&reader.document);
-        config = root ? read_node(&reader, root, &schema_root, "") : json_object();
+        config = root ? read_node(&reader, root, &value_section, "") : json_object();
         yaml_document_delete(&reader.document);
     } else {
         syntax_error(&reader, &parser, text);

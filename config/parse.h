@@ -1,3 +1,4 @@
+/* The YAML edge: from the text of a config to a document (see config/document.h). Pure. */
 #pragma once
 
 #include "common/json.h"
@@ -8,7 +9,7 @@ enum config_owner {
 };
 
 /*
- * Checks YAML text against the schema, and gives it as JSON with every value in its one form:
+ * Checks YAML text against the keys, and gives it as JSON with every value in its one form:
  * sizes in bytes, durations in seconds. NULL text is an empty config. `name` is for messages.
  */
 json_t *config_parse(const char *text, const char *name, enum config_owner owner,

@@ -1,138 +1,116 @@
 #include "config/widening.h"
 
-#include <string.h>
-
 #include "common/text.h"
-#include "model/policy.h"
 
-static bool contains(const json_t *list, const json_t *value)
+bool widening_is_empty(const json_t *value, const struct plan *usual)
 {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), value))
-            return true;
-    return false;
+    (void)usual;
+    return json_array_size(value) == 0 && json_object_size(value) == 0;
 }
 
-static void list_additions(json_t *sentences, const json_t *old, const json_t *new,
-                           const char *lead, const char *tail)
+bool widening_mode_is_harmless(const json_t *mode, const struct plan *usual)
 {
-    for (size_t i = 0; i < json_array_size(new); i++) {
-        const json_t *item = json_array_get(new, i);
-        if (contains(old, item))
-            continue;
-        json_array_append_new(
-            sentences, json_is_string(item)
-                           ? json_sprintf("%s %s%s", lead, json_string_value(item), tail)
-                           : json_sprintf("%s %lld%s", lead, json_integer_value(item), tail));
-    }
-}
-
-static void list_shares(json_t *sentences, const json_t *before, const json_t *after)
-{
-    const json_t *old_shares = json_at(before, "shares");
-    size_t index;
-    json_t *share;
-    json_array_foreach (json_at(after, "shares"), index, share) {
-        const char *path = json_text(share, "path");
-        const json_t *old = NULL;
-        for (size_t i = 0; i < json_array_size(old_shares); i++)
-            if (text_equal(json_text(json_array_get(old_shares, i), "path"), path))
-                old = json_array_get(old_shares, i);
-        const bool writable = json_flag(share, "writable");
-        if (!old || (writable && !json_flag(old, "writable")))
-            json_array_append_new(sentences, json_sprintf("the VM can read %s%s",
-                                                          writable ? "and write " : "", path));
-        else if (writable)
-            list_additions(sentences, json_at(share, "readonly"), json_at(old, "readonly"),
-                           "the VM can write", ", which was read-only");
-    }
-}
-
-json_t *widening_list(const json_t *before, const json_t *after)
-{
-    static const char *const reach[] = {
-        [POLICY_ALLOWLIST] = "the hosts in its allow list",
-        [POLICY_PUBLIC] = "the whole internet",
-        [POLICY_OPEN] = "the whole internet and your private networks",
-    };
-    /* Each setting, the value that is the narrow one, and what any other means. */
-    static const struct {
-        const char *key, *narrow, *sentence;
-    } switches[] = {
-        {"ports.bind", "\"127.0.0.1\"", "other machines may reach the VM's ports"},
-        {"registryLogins", "\"project\"", "clients send your registry logins into the VM"},
-        {"ssh.forwardAgent", "false", "the VM can sign with the keys in your SSH agent"},
-        {"isolation.minimum", "\"vm\"",
-         "the VM may run under emulation, which is no security boundary"},
-    };
-    json_t *sentences = json_array();
-    const enum policy_mode mode = policy_mode_parse(json_text(after, "network.mode"));
-    if (mode > policy_mode_parse(json_text(before, "network.mode")))
-        json_array_append_new(sentences, json_sprintf("the VM can reach %s", reach[mode]));
-    list_additions(sentences, json_at(before, "network.rules"), json_at(after, "network.rules"),
-                   "the VM can connect to", "");
-    list_additions(sentences, json_at(before, "network.hostPorts"),
-                   json_at(after, "network.hostPorts"), "the VM can reach port",
-                   " on your host's loopback");
-    list_additions(sentences, json_at(before, "passEnv"), json_at(after, "passEnv"),
-                   "the box gets your variable", "");
-    list_shares(sentences, before, after);
-    list_additions(sentences, json_at(before, "limits"), json_at(after, "limits"), "mind that", "");
-    if (json_at(after, "lima.template") &&
-        !json_equal(json_at(before, "lima"), json_at(after, "lima")))
-        json_array_append_new(sentences, json_sprintf("Lima makes the VM from %s",
-                                                      json_text(after, "lima.template")));
-    size_t index;
-    json_t *image;
-    json_array_foreach (json_at(after, "images"), index, image)
-        if (!contains(json_at(before, "images"), image))
-            json_array_append_new(sentences, json_sprintf("the host fetches %s, and the VM runs it",
-                                                          json_text(image, "location")));
-    for (size_t i = 0; i < COUNT_OF(switches); i++) {
-        json_auto_t *narrow = json_loads(switches[i].narrow, JSON_DECODE_ANY, NULL);
-        const json_t *value = json_at(after, switches[i].key);
-        if (!json_equal(value, narrow) && !json_equal(value, json_at(before, switches[i].key)))
-            json_array_append_new(sentences, json_string(switches[i].sentence));
-    }
-    return sentences;
+    return policy_mode_parse(json_string_value(mode)) <= usual->network.mode;
 }
 
 static bool is_public_rule(const char *text)
 {
     struct rule rule;
     struct error ignored;
-    return text[0] == '@' || (rule_parse(text, &rule, &ignored) == 0 &&
-                              (rule.kind != RULE_RANGE ||
-                               address_classify(&rule.range.base, NULL) == ADDRESS_PUBLIC));
+    if (text[0] == '@')
+        return true;
+    if (rule_parse(text, &rule, &ignored) < 0)
+        return false;
+    return rule.kind != RULE_RANGE || address_classify(&rule.range.base, NULL) == ADDRESS_PUBLIC;
 }
 
 /* A name may resolve to a private address, which is why an unapproved list unlocks none. */
-static bool only_narrows(const json_t *network, const json_t *baseline)
+bool widening_rules_are_harmless(const json_t *rules, const struct plan *usual)
 {
-    const enum policy_mode usual = policy_mode_parse(json_text(baseline, "network.mode"));
-    const enum policy_mode mode =
-        json_at(network, "mode") ? policy_mode_parse(json_text(network, "mode")) : usual;
-    const json_t *allow = json_at(network, "allow");
-    if (mode > usual || json_array_size(json_at(network, "hostPorts")) ||
-        json_object_size(json_at(network, "sets")))
-        return false;
-    for (size_t i = 0; i < json_array_size(allow); i++)
-        if (usual < POLICY_PUBLIC || !is_public_rule(json_text_item(allow, i)))
+    for (size_t i = 0; i < json_array_size(rules); i++)
+        if (usual->network.mode < POLICY_PUBLIC || !is_public_rule(json_text_item(rules, i)))
             return false;
     return true;
 }
 
-bool widening_is_harmless(json_t *config, const json_t *baseline)
+bool widening_hooks_are_harmless(const json_t *access, const struct plan *usual)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach (config, key, value) {
-        AUTO_FREE char *word = text_format(" %s ", key);
-        if (!strstr(" cpus memory disk idle box packages provision isolation share network ", word))
-            return false;
+    (void)usual;
+    return text_equal(json_string_value(access), hooks_access_names[HOOKS_READONLY]);
+}
+
+bool widening_isolation_is_harmless(const json_t *tier, const struct plan *usual)
+{
+    return usual->minimum_isolation == ISOLATION_EMULATED ||
+           text_equal(json_string_value(tier), isolation_tier_names[ISOLATION_VM]);
+}
+
+void widening_describe_mode(const struct plan *before, const struct plan *after,
+                            struct text_list *sentences)
+{
+    static const char *const reach[] = {
+        [POLICY_ALLOWLIST] = "the hosts in its allow list",
+        [POLICY_PUBLIC] = "the whole internet",
+        [POLICY_OPEN] = "the whole internet and your private networks",
+    };
+    if (after->network.mode > before->network.mode)
+        text_list_add_format(sentences, "the VM can reach %s", reach[after->network.mode]);
+}
+
+static void describe_share(const struct share *old, const struct share *share,
+                           struct text_list *sentences)
+{
+    if (!old || (share->writable && !old->writable)) {
+        text_list_add_format(sentences, "the VM can read %s%s", share->writable ? "and write " : "",
+                             share->path);
+        return;
     }
-    const bool lowers_isolation = text_equal(json_text(baseline, "isolation.minimum"), "vm") &&
-                                  text_equal(json_text(config, "isolation.minimum"), "emulated");
-    return !lowers_isolation && !text_equal(json_text(config, "share.hooks"), "writable") &&
-           only_narrows(json_at(config, "network"), baseline);
+    for (size_t i = 0; share->writable && i < old->readonly.count; i++)
+        if (!text_list_has(&share->readonly, old->readonly.items[i]))
+            text_list_add_format(sentences, "the VM can write %s, which was read-only",
+                                 old->readonly.items[i]);
+}
+
+void widening_describe_shares(const struct plan *before, const struct plan *after,
+                              struct text_list *sentences)
+{
+    for (size_t i = 0; i < after->shares.count; i++) {
+        const struct share *share = &after->shares.items[i];
+        describe_share(share_list_find(&before->shares, share->path), share, sentences);
+    }
+}
+
+static bool same_optional(const char *a, const char *b)
+{
+    return a == b || text_equal(a, b);
+}
+
+void widening_describe_lima(const struct plan *before, const struct plan *after,
+                            struct text_list *sentences)
+{
+    const bool same = same_optional(before->lima.template, after->lima.template) &&
+                      same_optional(before->lima.template_text, after->lima.template_text) &&
+                      same_optional(before->lima.vm_type, after->lima.vm_type);
+    if (after->lima.template && !same)
+        text_list_add_format(sentences, "Lima makes the VM from %s", after->lima.template);
+}
+
+static bool has_image(const struct image_sources *images, const struct image_source *wanted)
+{
+    for (size_t i = 0; i < images->count; i++) {
+        const struct image_source *image = &images->items[i];
+        if (text_equal(image->location, wanted->location) &&
+            text_equal(image->arch, wanted->arch) && text_equal(image->digest, wanted->digest))
+            return true;
+    }
+    return false;
+}
+
+void widening_describe_images(const struct plan *before, const struct plan *after,
+                              struct text_list *sentences)
+{
+    for (size_t i = 0; i < after->images.count; i++)
+        if (!has_image(&before->images, &after->images.items[i]))
+            text_list_add_format(sentences, "the host fetches %s, and the VM runs it",
+                                 after->images.items[i].location);
 }

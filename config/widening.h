@@ -1,9 +1,21 @@
-/* What a config adds to a VM's reach. Pure. */
+/* The rules of trust that are too particular to fit in a row of config/keys.c. Pure. */
 #pragma once
 
-#include "common/json.h"
+#include "model/plan.h"
 
-/* Plain sentences on what the second plan allows and the first does not. */
-json_t *widening_list(const json_t *before, const json_t *after);
-/* Whether a parsed config cannot reach further than `baseline`, the plan with no config. */
-bool widening_is_harmless(json_t *config, const json_t *baseline);
+/* Whether a value from a file keeps the VM within what the `usual` plan lets it do. */
+bool widening_is_empty(const json_t *value, const struct plan *usual);
+bool widening_mode_is_harmless(const json_t *mode, const struct plan *usual);
+bool widening_rules_are_harmless(const json_t *rules, const struct plan *usual);
+bool widening_hooks_are_harmless(const json_t *access, const struct plan *usual);
+bool widening_isolation_is_harmless(const json_t *tier, const struct plan *usual);
+
+/* Each adds sentences on what `after` lets the VM do and `before` does not. */
+void widening_describe_mode(const struct plan *before, const struct plan *after,
+                            struct text_list *sentences);
+void widening_describe_shares(const struct plan *before, const struct plan *after,
+                              struct text_list *sentences);
+void widening_describe_lima(const struct plan *before, const struct plan *after,
+                            struct text_list *sentences);
+void widening_describe_images(const struct plan *before, const struct plan *after,
+                              struct text_list *sentences);

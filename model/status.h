@@ -22,8 +22,7 @@ enum vm_state {
 
 const char *vm_state_name(enum vm_state state);
 
-/* How a running VM was started. It is const once its start has ended, and any thread may hold it.
- */
+/* How a running VM was started. After its start it is const, and any thread may hold it. */
 struct vm_facts {
     atomic_uint holders;
     const struct plan *plan;
