@@ -219,6 +219,10 @@ static void overlay_shares(struct share_list *shares)
             continue;
         struct share *copy = share_list_add(&kept, share->path, false);
         copy->overlay = share->writable || share->overlay;
+        if (!copy->overlay) {
+            text_list_add_all(&copy->readonly, &share->readonly);
+            text_list_add_all(&copy->pinned, &share->pinned);
+        }
     }
     share_list_free(shares);
     *shares = kept;
