@@ -1,76 +1,99 @@
 #include "guest/net/dns_message.h"
 
+#include <arpa/inet.h>
+#include <resolv.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-    FLAG_RESPONSE = 0x80,
-    FLAG_TRUNCATED = 0x02,
-    FLAG_RECURSION_DESIRED = 0x01,
-    FLAG_RECURSION_AVAILABLE = 0x80,
     LIFETIME_SECONDS = 30,
 };
 
-static uint16_t read16(const uint8_t *bytes)
+/* An EDNS record says how large a datagram may be, in the place of its class. */
+static uint16_t find_room(ns_msg *message)
 {
-    return (uint16_t)(bytes[0] << 8 | bytes[1]);
+    ns_rr record;
+    for (int i = 0; ns_parserr(message, ns_s_ar, i, &record) == 0; i++)
+        if (ns_rr_type(record) == ns_t_opt)
+            return (uint16_t)MAX((int)ns_rr_class(record), NS_PACKETSZ);
+    return NS_PACKETSZ;
+}
+
+static bool is_plain_query(const ns_msg *message)
+{
+    HEADER header;
+    memcpy(&header, ns_msg_base(*message), sizeof(header));
+    return !header.qr && header.opcode == ns_o_query && ns_msg_count(*message, ns_s_qd) == 1;
 }
 
 bool dns_message_parse(const uint8_t *query, size_t length, struct dns_question *question)
 {
-    if (length < NS_HFIXEDSZ || (query[2] & 0xf8) || read16(query + 4) != 1)
+    ns_msg message;
+    ns_rr asked;
+    if (length > NS_MAXMSG || ns_initparse(query, (int)length, &message) < 0)
         return false;
-    char dotted[NS_MAXCDNAME + 1] = "";
-    size_t at = NS_HFIXEDSZ, used = 0;
-    bool odd = false;
-    while (at < length && query[at]) {
-        const size_t label = query[at++];
-        if (label > NS_MAXLABEL || at + label > length || used + label + 1 >= NS_MAXCDNAME)
-            return false;
-        odd |= memchr(query + at, '.', label) || memchr(query + at, '\0', label);
-        memcpy(dotted + used, query + at, label);
-        dotted[used + label] = '.';
-        used += label + 1;
-        at += label;
-    }
-    const size_t end = at + 1 + NS_QFIXEDSZ;
-    if (end > length)
+    if (!is_plain_query(&message) || ns_parserr(&message, ns_s_qd, 0, &asked) < 0)
+        return false;
+    const int name_length = dn_skipname(query + NS_HFIXEDSZ, query + length);
+    if (name_length < 0 || name_length > NS_MAXCDNAME)
         return false;
 
     *question = (struct dns_question){
-        .type = read16(query + at + 1), .room = NS_PACKETSZ, .wire_length = end};
-    memcpy(question->wire, query, end);
-    if (odd || !endpoint_clean_name(dotted, question->name))
+        .type = (uint16_t)ns_rr_type(asked),
+        .room = find_room(&message),
+        .wire_length = NS_HFIXEDSZ + (size_t)name_length + NS_QFIXEDSZ,
+    };
+    memcpy(question->wire, query, question->wire_length);
+    /* A dot or an odd byte within a label comes with a backslash, which no host name has. */
+    if (!endpoint_clean_name(ns_rr_name(asked), question->name))
         question->name[0] = '\0';
-    if (end + 5 <= length && read16(query + end + 1) == ns_t_opt &&
-        read16(query + end + 3) > NS_PACKETSZ)
-        question->room = read16(query + end + 3);
     return true;
+}
+
+static HEADER reply_header(const struct dns_question *question)
+{
+    HEADER asked;
+    memcpy(&asked, question->wire, sizeof(asked));
+    return (HEADER){.id = asked.id, .qr = 1, .rd = asked.rd, .ra = 1, .qdcount = htons(1)};
+}
+
+static void begin_reply(const HEADER *header, const struct dns_question *question,
+                        struct buffer *reply)
+{
+    buffer_add(reply, header, sizeof(*header));
+    buffer_add(reply, question->wire + NS_HFIXEDSZ, question->wire_length - NS_HFIXEDSZ);
+}
+
+static void add_16_bits(struct buffer *reply, uint16_t number)
+{
+    buffer_add(reply, &(uint16_t){htons(number)}, sizeof(number));
+}
+
+static void add_address_record(struct buffer *reply, const uint32_t *address)
+{
+    const uint16_t name_of_question = NS_CMPRSFLGS << 8 | NS_HFIXEDSZ;
+    add_16_bits(reply, name_of_question);
+    add_16_bits(reply, ns_t_a);
+    add_16_bits(reply, ns_c_in);
+    buffer_add(reply, &(uint32_t){htonl(LIFETIME_SECONDS)}, sizeof(uint32_t));
+    add_16_bits(reply, sizeof(*address));
+    buffer_add(reply, address, sizeof(*address));
 }
 
 void dns_message_reply(const struct dns_question *question, ns_rcode code, const uint32_t *address,
                        struct buffer *reply)
 {
-    const uint8_t header[NS_HFIXEDSZ] = {
-        question->wire[0],
-        question->wire[1],
-        (uint8_t)(FLAG_RESPONSE | (question->wire[2] & FLAG_RECURSION_DESIRED)),
-        (uint8_t)(FLAG_RECURSION_AVAILABLE | code),
-        [5] = 1,
-        [7] = address != NULL,
-    };
-    /* Points at the question's name. */
-    static const uint8_t record[] = {0xc0, NS_HFIXEDSZ, 0, ns_t_a,           0, ns_c_in,
-                                     0,    0,           0, LIFETIME_SECONDS, 0, 4};
-    buffer_add(reply, header, sizeof(header));
-    buffer_add(reply, question->wire + NS_HFIXEDSZ, question->wire_length - NS_HFIXEDSZ);
-    if (address) {
-        buffer_add(reply, record, sizeof(record));
-        buffer_add(reply, address, sizeof(*address));
-    }
+    HEADER header = reply_header(question);
+    header.rcode = code & 0xfU;
+    header.ancount = htons(address ? 1 : 0);
+    begin_reply(&header, question, reply);
+    if (address)
+        add_address_record(reply, address);
 }
 
 void dns_message_truncated(const struct dns_question *question, struct buffer *reply)
 {
-    dns_message_reply(question, ns_r_noerror, NULL, reply);
-    reply->data[2] |= FLAG_TRUNCATED;
+    HEADER header = reply_header(question);
+    header.tc = 1;
+    begin_reply(&header, question, reply);
 }

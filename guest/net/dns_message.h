@@ -1,4 +1,4 @@
-/* The little of DNS that the agent reads and writes. */
+/* The little of DNS that the agent reads, with libresolv, and writes. */
 #pragma once
 
 #include <arpa/nameser.h>

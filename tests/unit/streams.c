@@ -12,6 +12,7 @@
 static struct mux *client, *server;
 static struct stream *client_transport, *server_transport, *stalled;
 static const char *loss;
+static struct mux **lost_end;
 static ssize_t echoed;
 static int notes;
 
@@ -35,6 +36,7 @@ static void on_opened(void *context, struct stream *stream, const char *target)
 static void on_lost(void *context, const char *reason)
 {
     loss = reason;
+    lost_end = context;
     mux_free(*(struct mux **)context);
     uv_stop(loop_get());
 }
@@ -211,6 +213,7 @@ START_TEST(a_frame_that_touches_every_stream_ends_the_connection)
     send_frame(dear_frames[_i].type, dear_frames[_i].stream_id, dear_frames[_i].length);
     round_trip("echo", 5);
     ck_assert_pstr_eq(loss, "the peer broke the protocol");
+    ck_assert_ptr_eq(lost_end, &server);
 }
 
 TEST_GROUP(stream)
