@@ -112,7 +112,7 @@ static int check_disk(const char *path, struct error *error)
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (read(fd, header, sizeof(header)) != sizeof(header) ||
         memcmp(header, magic, sizeof(magic)) != 0)
-        return error_fail(error, "its %s is no qcow2 disk", path_name(path));
+        return error_fail(error, "its %s is not a qcow2 disk", path_name(path));
     if (memcmp(header + BACKING_OFFSET, none, sizeof(none)) != 0 ||
         (header[FEATURES_LAST_BYTE] & EXTERNAL_DATA))
         return error_fail(error, "its %s refers to another file", path_name(path));
@@ -128,7 +128,8 @@ static int take_member(struct archive *archive, struct archive_entry *entry, con
         known |= text_equal(name, members[i]);
     if (!known || archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) ||
         (uint64_t)archive_entry_size(entry) > MEMBER_LIMIT)
-        return error_fail(error, "it holds \"%s\", which is no file of a yard image", name);
+        return error_fail(error, "it holds \"%s\", which is not one of the files of a yard image",
+                          name);
     AUTO_FREE char *path = path_join(folder, name);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0)

@@ -47,7 +47,7 @@ static int default_key(struct digest_text *key, struct error *error)
     if (!host_architecture())
         return error_fail(error, "yard's own images are for x86_64 and aarch64 only");
     if (!file_exists(recipe))
-        return error_fail(error, "yard's templates folder is missing");
+        return error_fail(error, "yard is not fully installed: its folder %s is missing", recipe);
     digest_start(&hashing.digest);
     digest_add_text(&hashing.digest, host_architecture()->name);
     if (file_each(recipe, hash_recipe_file, &hashing) < 0)

@@ -1,4 +1,4 @@
-/* Facts about the machine that this process runs on. */
+/* Facts about the system that this process runs on. */
 #pragma once
 
 #include <stdbool.h>

@@ -73,7 +73,7 @@ static int read_guest(struct session_recorder *recorder, struct buffer *incoming
                       struct error *error)
 {
     if (io_read_some(recorder->guest, incoming, NULL, 0, error) <= 0)
-        return error_fail(error, "the VM went away");
+        return error_fail(error, "the connection to the VM ended before the command did");
     return sort_frames(recorder, incoming, error);
 }
 

@@ -29,10 +29,11 @@ static void claim_on_loop(void *context)
 
 static int refuse(const struct attempt *attempt, const char *holder, struct error *error)
 {
-    return error_fail(
-        error,
-        "port %u/%s is already in use by %s; stop that, or use `ports: {remap: …}` in yard.yaml",
-        attempt->claim.host_port, transport_name(attempt->endpoint.transport), holder);
+    return error_fail(error,
+                      "port %u/%s is already in use by %s; stop that, or move the port with "
+                      "`ports: {remap: {%u: OTHER_PORT}}` in yard.yaml and run `yard trust`",
+                      attempt->claim.host_port, transport_name(attempt->endpoint.transport), holder,
+                      attempt->endpoint.port);
 }
 
 /* podman would refuse this too, but without saying who has the port. */

@@ -51,10 +51,12 @@ static void watch_folder(struct watcher *watcher, const char *path, json_t *queu
 {
     if (json_object_size(watcher->folders) >= watcher->budget) {
         if (!watcher->warned)
-            task_report(watcher->guest->task, TASK_NOTICE,
-                        "changes are watched in the first %zu folders only; raise "
-                        "fs.inotify.max_user_watches",
-                        watcher->budget);
+            task_report(
+                watcher->guest->task, TASK_NOTICE,
+                "programs in the VM hear of the host's edits in the first %zu folders only; "
+                "for more, raise fs.inotify.max_user_watches with `sudo sysctl`, and run `yard "
+                "restart`",
+                watcher->budget);
         watcher->warned = true;
         return;
     }
@@ -131,9 +133,10 @@ void watcher_run(const struct guest *guest, const struct plan *plan)
     struct watcher watcher = {guest, plan, fd, folders, changed, budget, false};
     struct error error;
     if (fd < 0) {
-        task_report(
-            guest->task, TASK_NOTICE,
-            "host edits will not reach watchers in the VM; raise fs.inotify.max_user_instances");
+        task_report(guest->task, TASK_NOTICE,
+                    "programs in the VM will not hear of the host's edits, because this user has "
+                    "no inotify instance left; raise fs.inotify.max_user_instances with `sudo "
+                    "sysctl`, and run `yard restart`");
         return;
     }
     for (size_t i = 0; i < plan->shares.count; i++) {
