@@ -87,6 +87,19 @@ static void report_lines(const struct program *program, const struct task *task,
     buffer_keep_tail(pending, OUTPUT_KEPT);
 }
 
+/* A program can close its output and still hang. */
+static int await_end(pid_t child, struct patience *patience, const struct task *task,
+                     struct error *error)
+{
+    AUTO_CLOSE int handle = system_process_handle(child);
+    if (process_has_ended(handle))
+        return 0;
+    const int ended = patience_wait(patience, task, handle, POLLIN, error);
+    if (ended == 0)
+        return error_fail(error, "no answer in time");
+    return ended < 0 ? -1 : 0;
+}
+
 static int follow(const struct program *program, const struct task *task, pid_t child, int fd,
                   struct buffer *output, struct error *error)
 {
@@ -96,8 +109,10 @@ static int follow(const struct program *program, const struct task *task, pid_t 
         patience_begin(worker, program->timeout_ms ? program->timeout_ms : TASK_FOREVER);
     for (;;) {
         const ssize_t count = io_read_within(fd, &pending, &patience, task, error);
-        if (count <= 0)
-            return (int)count;
+        if (count < 0)
+            return -1;
+        if (count == 0)
+            return await_end(child, &patience, task, error);
         buffer_add(output, pending.data + pending.length - count, (size_t)count);
         buffer_keep_tail(output, OUTPUT_KEPT);
         report_lines(program, task, &pending);
