@@ -23,6 +23,7 @@
 #include "common/os/path.h"
 #include "common/os/program.h"
 #include "common/text.h"
+#include "store/qcow2.h"
 
 static struct connection *connect_for(const struct backend_vm *vm, const struct task *task,
                                       struct error *error)
@@ -74,13 +75,18 @@ static int create(const struct backend_spec *spec, bool exists, const struct tas
     return file_make_folders(spec->vm.run_folder, 0700, error);
 }
 
+/* A builder VM may have written the base, so -u keeps qemu-img from opening it. */
 static int make_system_disk(const struct backend_boot *boot, const struct task *task,
                             struct error *error)
 {
     const char *base = boot->system_backing->items[0];
+    struct qcow2_header header;
+    if (qcow2_read_header(base, &header, error) < 0)
+        return -1;
+    AUTO_FREE char *size = text_format("%ju", (uintmax_t)header.size);
     const struct program overlay = {
-        .arguments = PROGRAM_ARGUMENTS("qemu-img", "create", "-q", "-f", "qcow2", "-F", "qcow2",
-                                       "-b", base, boot->system_disk),
+        .arguments = PROGRAM_ARGUMENTS("qemu-img", "create", "-q", "-u", "-f", "qcow2", "-F",
+                                       "qcow2", "-b", base, boot->system_disk, size),
     };
     return program_run(&overlay, task, error);
 }

@@ -21,8 +21,9 @@ static int keep_file_capabilities(struct error *error)
     syscall(SYS_capget, &header, sets);
     for (size_t i = 0; i < COUNT_OF(file_capabilities); i++) {
         sets[0].inheritable |= 1U << file_capabilities[i];
-        if (syscall(SYS_capset, &header, sets) < 0 ||
-            prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, file_capabilities[i], 0, 0) < 0)
+        if (syscall(SYS_capset, &header, sets) < 0)
+            return error_errno(error, "cannot keep a capability");
+        if (prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, file_capabilities[i], 0, 0) < 0)
             return error_errno(error, "cannot keep a capability");
     }
     return 0;

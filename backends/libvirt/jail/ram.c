@@ -26,7 +26,9 @@ int ram_provide(const json_t *ram, char **arguments, struct error *error)
 {
     const off_t size = (off_t)json_count(ram, "bytes");
     AUTO_CLOSE int fd = memfd_create("yard-ram", MFD_CLOEXEC);
-    if (fd < 0 || ftruncate(fd, size) < 0 || dup2(fd, SPEC_RAM_FD) < 0)
+    if (fd < 0 || ftruncate(fd, size) < 0)
+        return error_errno(error, "cannot make the VM's memory");
+    if (dup2(fd, SPEC_RAM_FD) < 0)
         return error_errno(error, "cannot make the VM's memory");
     if (json_at(ram, "from")) {
         AUTO_CLOSE int from = open(json_text(ram, "from"), O_RDONLY | O_CLOEXEC);

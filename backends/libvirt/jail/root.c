@@ -36,8 +36,10 @@ static int clone_tree(int fd, bool writable)
     struct mount_attr readonly = {.attr_set = MOUNT_ATTR_RDONLY};
     AUTO_CLOSE int tree =
         open_tree(fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
-    if (tree < 0 || (!writable && mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &readonly,
-                                                sizeof(readonly)) < 0))
+    if (tree < 0)
+        return -1;
+    if (!writable &&
+        mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &readonly, sizeof(readonly)) < 0)
         return -1;
     return memory_take_fd(&tree);
 }
@@ -117,9 +119,10 @@ static int attach(const struct graft *graft, struct error *error)
 {
     struct stat facts;
     AUTO_FREE char *parent = path_parent(graft->target);
-    if (fstat(graft->tree, &facts) < 0 ||
-        file_make_folders(S_ISDIR(facts.st_mode) ? graft->target : parent, 0755, error) < 0)
+    if (fstat(graft->tree, &facts) < 0)
         return error_errno(error, "cannot prepare %s", graft->target);
+    if (file_make_folders(S_ISDIR(facts.st_mode) ? graft->target : parent, 0755, error) < 0)
+        return -1;
     if (!file_exists(graft->target) && file_write(graft->target, "", 0600, error) < 0)
         return -1;
     if (move_mount(graft->tree, "", AT_FDCWD, graft->target, MOVE_MOUNT_F_EMPTY_PATH) < 0)

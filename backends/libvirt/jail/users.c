@@ -47,7 +47,9 @@ static int write_maps(const char *pid, const json_t *ids, struct error *error)
     AUTO_FREE char *groups = text_format("/proc/%s/setgroups", pid);
     if (json_array_size(ids) == 1 && file_write(groups, "deny", 0, error) < 0)
         return -1;
-    return write_map(pid, ids, "uid", error) < 0 ? -1 : write_map(pid, ids, "gid", error);
+    if (write_map(pid, ids, "uid", error) < 0)
+        return -1;
+    return write_map(pid, ids, "gid", error);
 }
 
 /* Only a process that stays outside the namespace can map other ids than its own into it. */
@@ -69,8 +71,10 @@ static int enter(const json_t *ids, int namespaces, struct error *error)
         _exit(1);
     }
     int result = 0;
-    if (unshare(namespaces) < 0 || write(entered[1], "", 1) != 1)
+    if (unshare(namespaces) < 0)
         result = error_errno(error, "cannot make a user namespace");
+    else if (write(entered[1], "", 1) != 1)
+        result = error_errno(error, "cannot reach the helper that maps ids");
     close(entered[0]);
     close(entered[1]);
     if (process_reap(helper) != 0 && result == 0)
@@ -92,10 +96,15 @@ int users_enter(const json_t *spec, struct error *error)
 int users_become_owner(const json_t *spec, struct error *error)
 {
     const json_t *first = json_array_get(json_at(spec, "ids"), 0);
+    if (!first)
+        return 0;
     const uid_t id = (uid_t)json_count(first, "inside");
     /* A file server changes its user for each request, and must not lose capabilities by that. */
-    if (first && (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 ||
-                  setresgid(id, id, id) < 0 || setresuid(id, id, id) < 0))
+    if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0)
+        return error_errno(error, "cannot keep capabilities across a change of user");
+    if (setresgid(id, id, id) < 0)
+        return error_errno(error, "cannot join the group of the shares' owner");
+    if (setresuid(id, id, id) < 0)
         return error_errno(error, "cannot become the shares' owner");
     return 0;
 }
