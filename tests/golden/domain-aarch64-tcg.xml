@@ -27,11 +27,21 @@
   <disk type="file" device="disk">
    <driver name="qemu" type="qcow2" cache="unsafe" discard="unmap" error_policy="report"/>
    <source file="/run/m/system.qcow2"/>
+   <backingStore type="file">
+    <format type="qcow2"/>
+    <source file="/cache/template/system.qcow2"/>
+    <backingStore type="file">
+     <format type="qcow2"/>
+     <source file="/cache/image/system.qcow2"/>
+     <backingStore/>
+    </backingStore>
+   </backingStore>
    <target dev="vda" bus="virtio"/>
   </disk>
   <disk type="file" device="disk">
    <driver name="qemu" type="qcow2" cache="writeback" discard="unmap" error_policy="report"/>
    <source file="/a &quot;b&quot; &lt;c&gt; &amp; 'd'/data.qcow2"/>
+   <backingStore/>
    <target dev="vdb" bus="virtio"/>
   </disk>
   <controller type="usb" model="none"/>

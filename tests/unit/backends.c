@@ -1,25 +1,41 @@
 #include <stdlib.h>
 
+#include "backends/registry.h"
 #include "common/advice.h"
-#include "daemon/instance/guard.h"
+#include "common/buffer.h"
 #include "tests/unit/suites.h"
 
-static json_t *list_one_running(const struct task *task, struct error *error)
+/* The names are part of `status --json`. */
+static const char *const abilities[][2] = {
+    {"libvirt", "concurrent firewall host-egress readonly-shares guarded-folders guest-root "
+                "warm-start snapshots agent own-image "},
+    {"lima", "concurrent firewall readonly-shares "},
+    {"podman", "guest-root "},
+};
+
+START_TEST(capabilities_follow_from_what_a_backend_declares_and_its_tables)
 {
-    return json_pack("{sb sb}", "stopped", false, "other", true);
+    registry_use(registry_built_in());
+    AUTO_TEXT_LIST struct text_list names = {0};
+    backend_list_capabilities(registry_find(abilities[_i][0]), &names);
+    AUTO_BUFFER struct buffer joined = {0};
+    for (size_t i = 0; i < names.count; i++)
+        buffer_printf(&joined, "%s ", names.items[i]);
+    ck_assert_str_eq(buffer_text(&joined), abilities[_i][1]);
 }
 
-START_TEST(one_capability_turns_the_guard_off)
+START_TEST(every_backend_has_the_required_calls_and_a_way_to_the_engine)
 {
-    const struct instance_driver driver = {.stop_command = "tool stop", .list = list_one_running};
-    struct backend backend = {.name = "unit-test", .instances = &driver};
-    const struct instance instance = {.name = "mine"};
-    struct error error;
-    int lock;
-    ck_assert_int_eq(guard_enter(&backend, &instance, &lock, NULL, &error), -1);
-    assert_has(error.hint, "tool stop other");
-    backend.capabilities = BACKEND_CONCURRENT;
-    ck_assert_int_eq(guard_enter(&backend, &instance, &lock, NULL, &error), 0);
+    for (const struct backend *const *next = registry_built_in(); *next; next++) {
+        const struct backend *backend = *next;
+        ck_assert_msg(backend->list && backend->create && backend->start && backend->stop &&
+                          backend->remove,
+                      "%s lacks a required call", backend->name);
+        ck_assert_msg(backend->open_engine || backend->channel, "%s has no way to the engine",
+                      backend->name);
+        ck_assert_msg(backend->stop_command || backend_can(backend, CAPABILITY_CONCURRENT),
+                      "%s does not say how to stop a VM that is in the way", backend->name);
+    }
 }
 
 static const char *const fixes[][3] = {
@@ -41,6 +57,7 @@ START_TEST(fixes_suit_the_distribution)
 
 TEST_GROUP(backend)
 {
-    tcase_add_test(tests, one_capability_turns_the_guard_off);
+    ADD_TABLE(tests, capabilities_follow_from_what_a_backend_declares_and_its_tables, abilities);
+    tcase_add_test(tests, every_backend_has_the_required_calls_and_a_way_to_the_engine);
     ADD_TABLE(tests, fixes_suit_the_distribution, fixes);
 }

@@ -28,21 +28,24 @@ static const struct {
 
 START_TEST(domains_are_as_recorded_and_valid)
 {
-    const struct machine machine = {
-        .folder = "/run/m",
+    AUTO_TEXT_LIST struct text_list backing = {0};
+    text_list_add(&backing, "/cache/template/system.qcow2");
+    text_list_add(&backing, "/cache/image/system.qcow2");
+    const struct plan plan = {.cpus = 2, .memory = 4 * GIB};
+    const struct backend_boot boot = {
         .architecture = host_architecture_named(hosts[_i].architecture),
         .accelerator = hosts[_i].accelerator,
-        .cpus = 2,
-        .memory = 4 * GIB,
         .kernel = "/cache/kernel",
         .initrd = "/cache/initrd",
         .system_disk = "/run/m/system.qcow2",
+        .system_backing = &backing,
         .data_disk = "/a \"b\" <c> & 'd'/data.qcow2",
         .template = "/cache/template",
     };
-    AUTO_FREE char *xml = domain_xml(&machine, "yard-test", "/run/emulator");
+    const struct backend_spec spec = {.vm.run_folder = "/run/m", .plan = &plan, .boot = &boot};
+    AUTO_FREE char *xml = domain_xml(&spec, "yard-test", "/run/emulator");
     AUTO_FREE char *path = text_format("tests/golden/domain-%s-%s.xml", hosts[_i].architecture,
-                                       accelerator_name(machine.accelerator));
+                                       accelerator_names[boot.accelerator]);
     struct error error;
     compare(path, xml);
     AUTO_FREE char *whole = realpath(path, NULL);
@@ -71,14 +74,17 @@ START_TEST(routed_rulesets_are_as_recorded)
     struct policy policy = {.mode = (enum policy_mode)_i};
     struct digest_text mark;
     struct error error;
-    json_auto_t *ports = json_pack("[i]", 11434);
-    json_auto_t *own = json_pack("[ss]", "198.51.100.1", "10.1.0.1");
+    const struct port_list ports = {(uint16_t[]){11434}, 1};
+    AUTO_TEXT_LIST struct text_list own = {0};
+    text_list_add(&own, "198.51.100.1");
+    text_list_add(&own, "10.1.0.1");
     policy_add(&policy, "0.0.0.0/0:22", POLICY_ALLOW, &error);
     policy_add(&policy, "100.64.0.0/10", POLICY_ALLOW, &error);
     policy_add(&policy, "10.1.0.0/16:8000-8100", POLICY_ALLOW, &error);
     policy_add(&policy, "172.16.0.1", POLICY_ALLOW_PUBLIC, &error);
     policy_add(&policy, "203.0.113.7", POLICY_DENY, &error);
-    const struct ruleset_route route = {"192.168.5.0/24", "192.168.5.2", "192.168.5.3", ports, own};
+    const struct ruleset_route route = {"192.168.5.0/24", "192.168.5.2", "192.168.5.3", &ports,
+                                        &own};
     AUTO_FREE char *ruleset = ruleset_render_routed(&policy, &route, &mark);
     AUTO_FREE char *path = text_format("tests/golden/routed-%s.nft", policy_mode_names[_i]);
     compare(path, ruleset);
