@@ -2,7 +2,7 @@
 
 #include "daemon/host/findings.h"
 
-int diagnosis_check(const json_t *plan, const struct task *task, struct error *error)
+int diagnosis_check(const struct plan *plan, const struct task *task, struct error *error)
 {
     json_auto_t *findings = findings_gather(plan, task);
     const json_t *problem = findings_first_problem(findings);
@@ -13,7 +13,7 @@ int diagnosis_check(const json_t *plan, const struct task *task, struct error *e
                       json_text(problem, "name"), json_text(problem, "fix"));
 }
 
-void diagnosis_advise(const json_t *plan, const struct task *task, struct error *error)
+void diagnosis_advise(const struct plan *plan, const struct task *task, struct error *error)
 {
     if (*error->hint || (error->code != ERROR_FAILED && error->code != ERROR_SETUP))
         return;

@@ -6,7 +6,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "backends/backend.h"
+#include "backends/calls.h"
+#include "backends/registry.h"
 #include "common/advice.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
@@ -42,22 +43,23 @@ static void examine_room(json_t *findings, const char *name, const char *folder,
     AUTO_FREE char *detail = text_format("%s free for %s", units_size(available).text, folder);
     AUTO_FREE char *fix =
         text_format("make room there, or set %s to a folder on another disk", variable);
-    advice_add_finding(findings, name,
-                       available < ROOM_NEEDED   ? FINDING_PROBLEM
-                       : available < ROOM_WANTED ? FINDING_WARNING
-                                                 : FINDING_OK,
-                       detail, fix);
+    enum finding_level level = FINDING_OK;
+    if (available < ROOM_WANTED)
+        level = FINDING_WARNING;
+    if (available < ROOM_NEEDED)
+        level = FINDING_PROBLEM;
+    advice_add_finding(findings, name, level, detail, fix);
 }
 
-static void examine_memory(json_t *findings, const json_t *plan)
+static void examine_memory(json_t *findings, const struct plan *plan)
 {
     const uint64_t unused = host_figure("/proc/meminfo", "MemAvailable:") * KIB;
     const uint64_t available = unused ? MIN(unused, system_memory()) : system_memory();
     AUTO_FREE char *detail =
         text_format("%s available, and the VM may grow to %s", units_size(available).text,
-                    units_size(json_count(plan, "memory")).text);
+                    units_size(plan->memory).text);
     advice_add_finding(
-        findings, "memory", available < json_count(plan, "memory") ? FINDING_WARNING : FINDING_OK,
+        findings, "memory", available < plan->memory ? FINDING_WARNING : FINDING_OK,
         detail,
         advice_is_wsl() ? "lower `memory` in yard.yaml, or raise `memory` in "
                           "%UserProfile%\\.wslconfig and run `wsl --shutdown`"
@@ -74,15 +76,15 @@ static void examine_watches(json_t *findings)
                        "sudo sysctl fs.inotify.max_user_watches=524288");
 }
 
-static void examine_image(json_t *findings, const json_t *plan, const char *image,
+static void examine_image(json_t *findings, const struct plan *plan, const char *image,
                           const struct task *task)
 {
     struct subordinate_ids ids;
     AUTO_FREE char *builder = program_find(task, "mmdebstrap");
-    const json_t *named = json_at(plan, "images");
+    const struct image_sources *named = &plan->images;
     struct error ignored;
     const bool suits = image_check_sources(named, &ignored) == 0;
-    if (json_array_size(named))
+    if (named->count)
         advice_add_finding(findings, "guest image", suits ? FINDING_OK : FINDING_PROBLEM,
                            suits ? "the config names one"
                                  : "the config names none for this architecture",
@@ -102,41 +104,30 @@ static void examine_image(json_t *findings, const json_t *plan, const char *imag
                            NULL);
 }
 
-static void examine_machines(json_t *findings, const json_t *plan, const struct task *task)
+static void examine_backend(json_t *findings, const struct plan *plan, const struct task *task)
 {
-    if (!host_architecture()) {
+    const struct backend *backend = registry_for_plan(plan);
+    if (backend->image && !host_architecture()) {
         advice_add_finding(findings, "architecture", FINDING_PROBLEM,
                            "yard's own images are for x86_64 and aarch64 only",
                            "set `backend: lima`");
         return;
     }
-    AUTO_FREE char *cache = places_cache(task);
-    AUTO_FREE char *image = image_find(json_at(plan, "images"), task);
+    AUTO_FREE char *image = backend->image ? image_find(&plan->images, task) : NULL;
     AUTO_FREE char *kernel = image ? path_join(image, "kernel") : NULL;
-    const struct backend_needs needs = {.kernel = kernel,
-                                        .memory = json_count(plan, "memory"),
-                                        .kvm =
-                                            text_equal(json_text(plan, "accel"), "kvm") ||
-                                            text_equal(json_text(plan, "isolation.minimum"), "vm")};
-    backend_of(plan)->examine(&needs, findings, task);
-    examine_image(findings, plan, image, task);
-    examine_watches(findings);
-    examine_room(findings, "room for images", cache, "YARD_CACHE");
-}
-
-static void examine_tool(json_t *findings, const struct instance_driver *driver,
-                         const struct task *task)
-{
-    AUTO_FREE char *tool = program_find(task, driver->program);
-    AUTO_FREE char *ssh = program_find(task, "ssh");
-    advice_add_program(findings, driver->program, tool, FINDING_PROBLEM);
-    advice_add_program(findings, "ssh", ssh, FINDING_PROBLEM);
-    struct error error;
-    json_auto_t *known = tool ? driver->list(task, &error) : NULL;
-    if (tool)
-        advice_add_finding(findings, "its VMs", known ? FINDING_OK : FINDING_PROBLEM,
-                           known ? "it lists them" : error.message,
-                           "see to what it says, or choose another backend");
+    const struct backend_needs needs = {
+        .kernel = kernel,
+        .memory = plan->memory,
+        .kvm = plan->accelerator == ACCELERATOR_KVM || plan->minimum_isolation == ISOLATION_VM};
+    backend_examine(backend, &needs, findings, task);
+    if (backend->image)
+        examine_image(findings, plan, image, task);
+    if (backend->channel)
+        examine_watches(findings);
+    if (backend->image) {
+        AUTO_FREE char *cache = places_cache(task);
+        examine_room(findings, "room for images", cache, "YARD_CACHE");
+    }
 }
 
 static void examine_shutdown(json_t *findings)
@@ -162,18 +153,14 @@ const char *findings_judge_folder(const char *path)
                                          : NULL;
 }
 
-json_t *findings_gather(const json_t *plan, const struct task *task)
+json_t *findings_gather(const struct plan *plan, const struct task *task)
 {
     json_t *findings = json_array();
-    const struct backend *backend = backend_of(plan);
-    if (backend_can(backend, BACKEND_AGENT))
-        examine_machines(findings, plan, task);
-    else
-        examine_tool(findings, backend->instances, task);
+    examine_backend(findings, plan, task);
     examine_room(findings, "room for data", home_places()->state, "YARD_HOME");
     examine_memory(findings, plan);
     examine_shutdown(findings);
-    const char *misgiving = findings_judge_folder(json_text(plan, "project.path"));
+    const char *misgiving = findings_judge_folder(plan->project.path);
     if (misgiving)
         advice_add_finding(findings, "project folder", FINDING_WARNING, misgiving,
                            "clone it into your WSL home folder");

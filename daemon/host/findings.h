@@ -3,9 +3,10 @@
 
 #include "common/json.h"
 #include "common/os/task.h"
+#include "model/plan.h"
 
 /* [{name, level, detail, fix}], for a VM of that plan. */
-json_t *findings_gather(const json_t *plan, const struct task *task);
+json_t *findings_gather(const struct plan *plan, const struct task *task);
 /* The first that is a problem, borrowed; or NULL. */
 const json_t *findings_first_problem(const json_t *findings);
 /* Why a project's folder suits yard badly, or NULL. */

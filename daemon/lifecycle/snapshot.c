@@ -1,7 +1,10 @@
-/* The jobs that save, restore and remove snapshots. */
+#include "daemon/lifecycle/snapshot.h"
+
+#include "backends/calls.h"
 #include "common/text.h"
-#include "daemon/lifecycle/job.h"
-#include "daemon/lifecycle/setup.h"
+#include "daemon/job/guest_steps.h"
+#include "daemon/lifecycle/start.h"
+#include "daemon/lifecycle/stop.h"
 #include "store/audit.h"
 #include "store/data_disk.h"
 #include "store/snapshots.h"
@@ -10,6 +13,9 @@
 enum {
     SNAPSHOT_LIMIT = 64,
     CHAIN_LIMIT = 128
+};
+enum {
+    THAW_MS = 15000
 };
 
 static int check_room(const struct job *job, const char *top, struct error *error)
@@ -32,52 +38,62 @@ static int check_room(const struct job *job, const char *top, struct error *erro
     return 0;
 }
 
+static int switch_while_frozen(const struct job *job, struct error *error)
+{
+    AUTO_FREE char *overlay = data_disk_path(&job->project);
+    if (guest_steps_freeze_disk(&job->guest, error) < 0)
+        return -1;
+    return backend_switch_disk(job->backend, &job->address.vm, overlay, &job->task, error);
+}
+
+/* The disk is thawed whatever happens, since all that writes in the guest waits until then. */
+static int switch_running_vm(struct job *job, struct error *error)
+{
+    job_need(job, PART_HYPERVISOR);
+    const int result = switch_while_frozen(job, error);
+    const struct task steady = task_uncancellable(&job->task);
+    const struct guest guest = {job->guest.agent, &steady, THAW_MS};
+    struct error later;
+    if (guest_steps_thaw_disk(&guest, result < 0 ? &later : error) < 0)
+        return -1;
+    return result;
+}
+
 /*
- * The new file becomes current before the machine writes to it. If that switch never happens, the
- * file stays empty and shows all that is written below it, and the snapshot has not been named.
+ * The new file becomes current before the VM writes to it. If that switch never happens, the file
+ * stays empty and shows all that is written below it, and the snapshot has not been named.
  */
-int job_snapshot_save(struct job *job, struct error *error)
+int snapshot_save(struct job *job, struct error *error)
 {
     AUTO_FREE char *top = data_disk_path(&job->project);
-    AUTO_CLOSE int hypervisor = job->backend->watch(job->machine_folder, MACHINE_HYPERVISOR);
-    const struct task steady = setup_steady_task(hypervisor);
-    const struct guest guest = {job->guest.agent, &steady, GUEST_CALL_MS};
-    job->running = job->facts != NULL;
-    if (snapshots_check_name(job->subject, error) < 0 || check_room(job, top, error) < 0 ||
-        data_disk_stack(&job->project, top, &job->task, error) < 0)
+    if (snapshots_check_name(job->subject, error) < 0 || check_room(job, top, error) < 0)
         return -1;
-    if (job->running) {
-        AUTO_FREE char *overlay = data_disk_path(&job->project);
-        struct error thaw_error;
-        const bool switched =
-            guest_call(&guest, "disk-freeze", json_pack("{sb}", "frozen", true), NULL, error) ==
-                0 &&
-            job->backend->switch_disk(job->machine_folder, overlay, &job->task, error) == 0;
-        if (guest_call(&guest, "disk-freeze", NULL, NULL, switched ? error : &thaw_error) < 0 ||
-            !switched)
-            return -1;
-    }
+    if (data_disk_stack(&job->project, top, &job->task, error) < 0)
+        return -1;
+    if (job->facts && switch_running_vm(job, error) < 0)
+        return -1;
     return snapshots_add(&job->project, job->subject, top, error);
 }
 
-int job_snapshot_restore(struct job *job, struct error *error)
+int snapshot_restore(struct job *job, struct error *error)
 {
     const bool was_running = job->facts != NULL;
     AUTO_FREE char *disk = snapshots_find(&job->project, job->subject, error);
-    job->running = was_running;
-    if (!disk || (was_running && job_stop(job, error) < 0) ||
-        data_disk_stack(&job->project, disk, &job->task, error) < 0)
+    if (!disk)
+        return -1;
+    if (was_running && stop_vm(job, error) < 0)
+        return -1;
+    if (data_disk_stack(&job->project, disk, &job->task, error) < 0)
         return -1;
     audit_record(&job->project, "restore", json_pack("{ss}", "snapshot", job->subject));
     snapshots_tidy(&job->project, true, &job->task);
-    return was_running ? job_start(job, error) : 0;
+    return was_running ? start_vm(job, error) : 0;
 }
 
-int job_snapshot_remove(struct job *job, struct error *error)
+int snapshot_remove(struct job *job, struct error *error)
 {
-    job->running = job->facts != NULL;
     if (snapshots_remove(&job->project, job->subject, error) < 0)
         return -1;
-    snapshots_tidy(&job->project, !job->running, &job->task);
+    snapshots_tidy(&job->project, !job->facts, &job->task);
     return 0;
 }

@@ -1,204 +1,245 @@
-#include <sys/param.h>
-#include <sys/statvfs.h>
+/* One start for every backend. A step that needs one of its optional tables is skipped without. */
+#include "daemon/lifecycle/start.h"
 
-#include "common/os/clock.h"
+#include <stdlib.h>
+
+#include "backends/calls.h"
 #include "common/os/file.h"
-#include "common/os/path.h"
 #include "common/text.h"
-#include "common/units.h"
 #include "config/shares.h"
-#include "daemon/host/diagnosis.h"
-#include "daemon/lifecycle/guest_setup.h"
-#include "daemon/lifecycle/layer.h"
-#include "daemon/lifecycle/runtime.h"
-#include "daemon/lifecycle/seed.h"
-#include "daemon/lifecycle/setup.h"
-#include "daemon/lifecycle/template.h"
-#include "daemon/lifecycle/trial_start.h"
+#include "daemon/boot/guest_setup.h"
+#include "daemon/boot/image_boot.h"
+#include "daemon/boot/layer.h"
+#include "daemon/boot/routed_firewall.h"
+#include "daemon/job/guest_steps.h"
+#include "daemon/job/power.h"
+#include "daemon/job/runtime.h"
+#include "daemon/lifecycle/stop.h"
+#include "daemon/lifecycle/turn.h"
 #include "daemon/repo/warnings.h"
-#include "provision/image.h"
-#include "store/data_disk.h"
+#include "store/audit.h"
 #include "store/home.h"
 
-#define ROOM_NEEDED (64 * MIB)
-
-enum {
-    QUICK_FAILURE_MS = 30000
+struct start {
+    struct job *job;
+    struct vm_facts *facts;
+    int turn;
+    struct boot_assets assets;
+    enum layer_outcome layer;
+    struct error layer_error;
+    struct routed_firewall firewall;
+    bool exists; /* the backend kept the VM from an earlier start */
+    bool is_new; /* the backend is to keep one, and has none yet */
+    bool begun;  /* there may be something to stop */
 };
 
-static int check_room(struct error *error)
+typedef int start_step(struct start *start, struct error *error);
+
+static int check_folder(struct start *start, struct error *error)
 {
-    struct statvfs room;
-    if (statvfs(home_projects(), &room) < 0 || room.f_bavail * room.f_frsize >= ROOM_NEEDED)
+    const char *path = start->job->project.path;
+    if (file_exists(path))
         return 0;
-    error_fail(error, "the host's disk is full: %s has %s free", home_places()->state,
-               units_size(room.f_bavail * room.f_frsize).text);
-    return error_hint(error, "make room there, then run `yard up` again");
+    error_fail(error, "%s no longer exists", path);
+    return error_hint(error, "if it was moved, run `yard adopt %s` in its new place",
+                      start->job->project.id);
 }
 
-static int check_accelerator(const struct job *job, const struct backend_host *host,
-                             struct error *error)
+static int make_firewall(struct start *start, struct error *error)
 {
-    if (host->accelerator == ACCELERATOR_KVM)
+    if (!start->job->backend->network)
         return 0;
-    const char *reason = *host->reason ? host->reason : "YARD_ACCEL is tcg";
-    if (text_equal(json_text(job->plan, "isolation.minimum"), "vm"))
-        return error_fail(error, "isolation.minimum is vm, but this VM would be emulated: %s",
-                          reason);
-    task_report(&job->task, TASK_NOTICE,
-                "using emulation, which is slow and no security boundary: %s", reason);
+    return routed_firewall_make(start->job, &start->firewall, error);
+}
+
+static int take_turn(struct start *start, struct error *error)
+{
+    if (backend_can(start->job->backend, CAPABILITY_CONCURRENT))
+        return 0;
+    start->turn = turn_take(start->job, error);
+    return start->turn < 0 ? -1 : 0;
+}
+
+static int prepare_image(struct start *start, struct error *error)
+{
+    if (!start->job->backend->image)
+        return 0;
+    if (image_boot_prepare(start->job, &start->assets, start->facts, error) < 0)
+        return -1;
+    start->layer = layer_apply(start->job, &start->assets, &start->layer_error);
+    if (start->layer != LAYER_FAILED)
+        return 0;
+    *error = start->layer_error;
+    return -1;
+}
+
+/* A VM on yard's own disks is nothing but those once it has stopped, so there is none to find. */
+static int find_kept_vm(struct start *start, struct error *error)
+{
+    struct job *job = start->job;
+    if (job->backend->image)
+        return 0;
+    AUTO_LISTING struct backend_listing listing = {0};
+    if (backend_list(job->backend, home_places()->run, &listing, &job->task, error) < 0)
+        return -1;
+    start->exists = text_list_has(&listing.names, job->address.name);
+    start->is_new = !start->exists;
+    if (start->is_new && job->ownership.backend)
+        task_report(&job->task, TASK_NOTICE,
+                    "%s no longer lists the VM %s, so this is a new one, without its data",
+                    job->backend->tool, job->address.name);
+    return text_list_has(&listing.running, job->address.name) ? power_reset(job, error) : 0;
+}
+
+static int prepare_repo(struct start *start, struct error *error)
+{
+    const struct job *job = start->job;
+    if (!job->project.disposable && warnings_accept_git(&job->project, false, error) < 0)
+        return -1;
+    return job->plan->overlay ? 0 : shares_prepare(job->plan, error);
+}
+
+/* This comes before the VM is made, so that no crash leaves one that nobody knows of. */
+static int claim_ownership(struct start *start, struct error *error)
+{
+    struct job *job = start->job;
+    start->begun = true;
+    if (job->ownership.backend)
+        return 0;
+    job->ownership.backend = job->backend;
+    text_list_add_all(&job->ownership.environment, job->environment);
+    return ownership_write(&job->project, &job->ownership, error);
+}
+
+/* `boot` is NULL for a backend that brings its own image. */
+static int attempt_launch(void *context, const struct backend_boot *boot, struct error *error)
+{
+    struct start *start = context;
+    struct job *job = start->job;
+    const struct backend_firewall routed = {.ruleset = start->firewall.ruleset,
+                                            .mark = start->firewall.mark.text,
+                                            .hosts = start->firewall.hosts};
+    struct backend_spec spec = power_spec(job, boot, routed.ruleset ? &routed : NULL);
+    start->facts->warm = boot && boot->template;
+    if (power_on(job, &spec, start->exists, error) < 0)
+        return error->code == ERROR_BUSY ? turn_explain_refusal(job, error) : -1;
+    spec.vm = job->address.vm;
+    if (!job->backend->channel)
+        return guest_steps_await_engine(&job->guest, job->guest.timeout_ms, error);
+    return guest_setup_system(job, &spec, boot ? &start->assets : NULL, start->facts, error);
+}
+
+static int launch(struct start *start, struct error *error)
+{
+    if (!start->job->backend->image)
+        return attempt_launch(start, NULL, error);
+    return image_boot_run(start->job, &start->assets, attempt_launch, start, error);
+}
+
+static int run_project_code(struct start *start, struct error *error)
+{
+    if (!start->job->backend->channel)
+        return 0;
+    return guest_setup_project(start->job, start->facts, error);
+}
+
+static int note_data_folder(struct start *start, struct error *error)
+{
+    struct job *job = start->job;
+    const char *folder = job->started.data_folder;
+    if (!folder || text_equal(folder, job->ownership.data_folder))
+        return 0;
+    free(job->ownership.data_folder);
+    job->ownership.data_folder = text_copy(folder);
+    return ownership_write(&job->project, &job->ownership, error);
+}
+
+static int record(struct start *start, struct error *error)
+{
+    const struct job *job = start->job;
+    start->facts->ticket = json_deep_copy(job->started.ticket);
+    return runtime_write(&job->project, RUNTIME_RUNNING, start->facts, job->environment, error);
+}
+
+static int take_steps(struct start *start, struct error *error)
+{
+    static start_step *const steps[] = {
+        check_folder,    make_firewall, take_turn,        prepare_image,
+        find_kept_vm,    prepare_repo,  claim_ownership,  launch,
+        note_data_folder, run_project_code, record,
+    };
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        if (steps[i](start, error) < 0)
+            return -1;
     return 0;
 }
 
-/* Getting an image takes minutes, so a host on which it could not run is found out first. */
-static int check_host_if_new(const struct job *job, struct error *error)
+/* A VM that never ran holds nothing of the user's, and goes. Any other is only stopped. */
+static void undo(const struct start *start)
 {
-    if (image_check_sources(json_at(job->plan, "images"), error) < 0)
-        return -1;
-    AUTO_FREE char *image = image_find(json_at(job->plan, "images"), &job->task);
-    if (image)
+    struct job *job = start->job;
+    struct error error;
+    if (!start->begun)
+        return;
+    const int result = start->is_new ? stop_and_discard_vm(job, &error) : stop_vm(job, &error);
+    if (result < 0)
+        task_report(&job->task, TASK_NOTICE, "%s may be left over, for `yard %s` to clear: %s",
+                    job->address.name, start->is_new ? "rm" : "down", error.message);
+}
+
+static void audit_start(const struct job *job)
+{
+    json_t *details = json_object();
+    json_object_set_new(details, "backend", json_string(job->backend->name));
+    json_object_set_new(details, "isolation", vm_facts_isolation_to_json(job->facts));
+    json_object_set_new(details, "network",
+                        json_string(policy_mode_names[job->plan->network.reach]));
+    json_object_set_new(details, "shares", share_list_to_json(&job->plan->shares));
+    audit_record(&job->project, "start", details);
+}
+
+static int conclude(const struct start *start, struct error *error)
+{
+    struct job *job = start->job;
+    vm_facts_replace(&job->facts, start->facts);
+    audit_start(job);
+    if (job->backend->image)
+        boot_assets_collect(&job->task);
+    if (start->layer == LAYER_CURRENT)
         return 0;
-    return diagnosis_check(job->plan, &job->task, error) < 0 ? -1 : trial_start_run(job, error);
-}
-
-/* Whether the failure may be chance or the template's, so that another start could do better. */
-static bool may_pass(const struct error *error)
-{
-    return error->code != ERROR_CANCELLED && error->code != ERROR_SETUP;
-}
-
-/* `template` may be NULL. A machine that fails is left for the caller to destroy. */
-static int boot(struct job *job, const struct boot_assets *assets, const char *template,
-                struct error *error)
-{
-    AUTO_FREE char *system = path_join(job->machine_folder, "system.qcow2");
-    AUTO_FREE char *data = data_disk_path(&job->project);
-    AUTO_FREE char *saved_disk = template ? path_join(template, "system.qcow2") : NULL;
-    json_auto_t *backing = json_deep_copy(assets->backing);
-    AUTO_FREE char *data_folder = path_parent(data);
-    data_disk_list_foreign(&job->project, backing);
-    struct machine machine = boot_assets_machine(job, assets);
-    machine.data_folder = data_folder;
-    machine.folder = job->machine_folder;
-    machine.system_disk = system;
-    machine.data_disk = data;
-    /* The disk may have grown since the plan was made, and must never be cut. */
-    const uint64_t size = data_disk_size(&job->project);
-    if (!size)
-        return error_fail(error, "%s cannot be read as a disk", data);
-    machine.data_bytes = MAX(json_count(job->plan, "disk"), size);
-    machine.shares = json_at(job->plan, "shares");
-    machine.project = job->project.path;
-    machine.backing = backing;
-    if (template) {
-        machine.template = template;
-        machine.base_disk = saved_disk;
-        json_array_append_new(backing, json_string(saved_disk));
-    }
-    task_report(&job->task, TASK_STEP, "%s", template ? "Starting the VM" : "Booting the VM");
-    json_object_set_new(job->facts, "start", json_string(template ? "warm" : "cold"));
-    if (setup_destroy(job->backend, job->machine_folder, &job->guest, error) < 0 ||
-        setup_boot(job->backend, &machine, &job->guest, &job->task, error) < 0)
-        return -1;
-    return guest_setup_system(job, assets, &machine, error);
-}
-
-/*
- * A quick failure may be chance, such as a process that was killed. Trying again costs far less
- * than a cold boot and a new template.
- */
-static int boot_warm(struct job *job, const struct boot_assets *assets, const char *template,
-                     struct error *error)
-{
-    const int64_t start = clock_now();
-    if (boot(job, assets, template, error) == 0)
-        return 0;
-    if (!may_pass(error) || clock_now() - start > QUICK_FAILURE_MS)
-        return -1;
-    task_report(&job->task, TASK_DETAIL, "trying again: %s", error->message);
-    return boot(job, assets, template, error);
-}
-
-static int boot_warm_or_cold(struct job *job, const struct boot_assets *assets, struct error *error)
-{
-    const bool warm = !job->cold && backend_can(job->backend, BACKEND_WARM_START);
-    AUTO_FREE char *template = warm ? template_obtain(job, assets, error) : NULL;
-    AUTO_FREE char *seed = seed_find(job, assets, json_count(job->plan, "disk"));
-    struct error disk_error;
-    if (warm && !template && !may_pass(error))
-        return -1;
-    if (data_disk_ensure(&job->project, seed, &disk_error) < 0) {
-        *error = disk_error;
-        return -1;
-    }
-    if (template && boot_warm(job, assets, template, error) == 0) {
-        template_judge(template, true);
+    if (!job->asked) {
+        task_report(&job->task, TASK_NOTICE, "running on an older layer: %s",
+                    start->layer_error.message);
         return 0;
     }
-    if (warm && !may_pass(error))
-        return -1;
-    if (warm)
-        task_report(&job->task, TASK_NOTICE, "booting cold, because a warm start did not work: %s",
-                    error->message);
-    if (boot(job, assets, NULL, error) < 0)
-        return -1;
-    /* Only now is it clear that the template was at fault, and not the project or the host. */
-    if (template)
-        template_judge(template, false);
-    return 0;
+    *error = start->layer_error;
+    return error_hint(error, "the VM runs on the last layer that could be built; fix the cause, "
+                             "then run `yard restart`");
 }
 
-/* Gives 1 if the VM runs, but on an older layer than the plan's. */
-static int start(struct job *job, struct boot_assets *assets, struct error *error)
+int start_vm(struct job *job, struct error *error)
 {
-    if (!file_exists(job->project.path))
-        return error_fail(error, "%s no longer exists", job->project.path);
-    if (check_room(error) < 0 || check_host_if_new(job, error) < 0)
-        return -1;
-    if (boot_assets_gather(job, assets, error) < 0 ||
-        check_accelerator(job, &assets->host, error) < 0)
-        return -1;
-    json_decref(job->facts);
-    job->facts =
-        json_pack("{sO so ss ss ss}", "plan", job->plan, "image", image_describe(assets->image),
-                  "accel", accelerator_name(assets->host.accelerator), "accel_reason",
-                  assets->host.reason, "started", clock_stamp().text);
-    struct error layer_error;
-    const int layered = layer_apply(job, assets, &layer_error);
-    if (!job->project.disposable)
-        warnings_accept_git(&job->project, false);
-    if (layered >= 0 &&
-        ((!json_flag(job->plan, "overlay") && shares_prepare(job->plan, error) < 0) ||
-         boot_warm_or_cold(job, assets, error) < 0 || guest_setup_project(job, error) < 0 ||
-         runtime_write(job, RUNTIME_RUNNING, error) < 0))
-        return -1;
-    if (layered != 0)
-        *error = layer_error;
-    return layered;
-}
-
-int job_start(struct job *job, struct error *error)
-{
-    struct boot_assets assets = {0};
-    struct error ignored;
-    runtime_write(job, RUNTIME_STOPPED, &ignored);
-    const int result = start(job, &assets, error);
-    setup_drop_needs(&job->task);
-    boot_assets_free(&assets);
-    job->running = result >= 0;
-    if (result < 0) {
-        AUTO_FREE char *console_log = project_file(&job->project, "console.log");
-        job_quote_machine(job->backend, job->machine_folder, console_log, error);
-        job_audit_start(job, error);
-        job_stop(job, &ignored);
-        return -1;
+    struct start start = {
+        .job = job, .facts = vm_facts_new(job->plan), .turn = -1, .layer = LAYER_CURRENT};
+    runtime_clear(&job->project);
+    int result = take_steps(&start, error);
+    job_drop_needs(job);
+    if (result == 0) {
+        result = conclude(&start, error);
+    } else {
+        job_quote_vm(job, error);
+        audit_record(&job->project, "start-refused",
+                     json_pack("{so}", "reason", json_printable(error->message)));
+        undo(&start);
     }
-    job_audit_start(job, NULL);
-    boot_assets_collect(&job->task);
-    if (result > 0 && job->asked)
-        return error_hint(error, "the VM runs on the last layer that could be built; fix the "
-                                 "cause, then run `yard restart`");
-    if (result > 0)
-        task_report(&job->task, TASK_NOTICE, "running on an older layer: %s", error->message);
-    return 0;
+    memory_close_at(&start.turn);
+    boot_assets_free(&start.assets);
+    routed_firewall_free(&start.firewall);
+    vm_facts_release(start.facts);
+    return result;
+}
+
+int start_vm_again(struct job *job, struct error *error)
+{
+    return stop_vm(job, error) < 0 ? -1 : start_vm(job, error);
 }

@@ -173,13 +173,15 @@ static void publish(void *context)
     grant_list_expire(&grants, clock_wall());
     const struct policy_view before = live_policy_view(policy);
     const struct policy_view after = {
-        .plan = change->plan,
+        .plan = change->plan ? change->plan : policy->plan,
         .grants = &grants,
         .environment = change->environment ? change->environment : &policy->environment};
     const bool rules_differ = !policy_views_agree(&before, &after);
 
-    policy->project = change->plan->project;
-    plan_replace(&policy->plan, change->plan);
+    if (change->plan) {
+        policy->project = change->plan->project;
+        plan_replace(&policy->plan, change->plan);
+    }
     grant_list_free(&policy->grants);
     policy->grants = grants;
     if (change->environment) {

@@ -56,7 +56,7 @@ void live_policy_unlock_at(struct live_policy **policy);
 bool live_policy_chosen_environment(struct live_policy *policy, struct text_list *environment);
 
 struct policy_change {
-    const struct plan *plan;
+    const struct plan *plan; /* NULL to keep it */
     const struct grant_list *grants;
     const struct text_list *environment; /* NULL to keep it */
     bool environment_is_chosen;          /* rather than a stand-in until some caller chooses */

@@ -25,12 +25,11 @@ static void fill_policy(const struct policy_scope *scope, const struct policy_vi
                         struct egress_rules *rules)
 {
     struct policy *policy = &rules->policy;
-    const bool only_extra = scope->extra_rule && view->plan->network.mode == POLICY_NONE;
-    if (only_extra)
-        policy->mode = POLICY_ALLOWLIST;
-    else
+    const enum policy_mode mode = MIN(view->plan->network.mode, scope->widest_mode);
+    const bool only_extra = scope->extra_rule && mode == POLICY_NONE;
+    if (!only_extra)
         plan_fill_policy(view->plan, policy);
-    policy->mode = MIN(policy->mode, scope->widest_mode);
+    policy->mode = only_extra ? POLICY_ALLOWLIST : mode;
 
     struct error ignored;
     if (scope->extra_rule)

@@ -1,0 +1,26 @@
+/* The files that a VM boots from. Each comes from the cache, or is built into it. Blocks. */
+#pragma once
+
+#include "common/digest.h"
+#include "daemon/job/job.h"
+
+struct boot_assets {
+    char *image, *kernel, *initrd;
+    struct text_list disks; /* the top one first: a layer's if there is one, then the image's */
+    struct backend_host host;
+};
+
+/* Before it gets an image, which takes minutes, it finds out whether the host could run one. */
+int boot_assets_gather(const struct job *job, struct boot_assets *assets, struct error *error);
+void boot_assets_free(struct boot_assets *assets);
+
+/* Puts a disk on top of the others. */
+void boot_assets_stack(struct boot_assets *assets, const char *disk);
+bool boot_assets_have_layer(const struct boot_assets *assets);
+/* What a backend needs of them. The VM has no disks of its own yet. */
+struct backend_boot boot_assets_describe(const struct boot_assets *assets);
+/* Starts a cache key that changes with the top disk. */
+int boot_assets_digest(const struct boot_assets *assets, struct digest *digest,
+                       struct error *error);
+/* Removes the cache's old entries. */
+void boot_assets_collect(const struct task *task);

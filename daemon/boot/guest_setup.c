@@ -1,0 +1,160 @@
+#include "daemon/boot/guest_setup.h"
+
+#include "backends/calls.h"
+#include "common/os/path.h"
+#include "common/os/program.h"
+#include "common/text.h"
+#include "config/git.h"
+#include "daemon/boot/isolation.h"
+#include "daemon/job/guest_steps.h"
+
+void guest_setup_variables(const struct plan *plan, struct text_list *variables)
+{
+    text_list_add(variables, "TESTCONTAINERS_HOST_OVERRIDE=localhost");
+    text_list_add(variables, "DOCKER_HOST=unix://" GUEST_ENGINE_SOCKET);
+    text_list_add(variables, "DOCKER_BUILDKIT=0");
+    text_list_add(variables, "LOCALDOMAIN=" GUEST_SERVICE_DOMAIN);
+    text_list_add(variables, "TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE=/var/run/docker.sock");
+    text_list_add_format(variables, "YARD_PROJECT=%s", path_name(plan->project.path));
+    if (plan->forward_ssh_agent)
+        text_list_add(variables, "SSH_AUTH_SOCK=" GUEST_SSH_AGENT);
+}
+
+static void add_link(json_t *files, const char *path, const char *target)
+{
+    json_array_append_new(files, json_pack("{ss ss}", "path", path, "link", target));
+}
+
+static json_t *project_files(const struct job *job, const struct boot_assets *assets)
+{
+    AUTO_FREE char *socket = project_socket(&job->project);
+    AUTO_FREE char *identity = git_identity(&job->task);
+    json_t *files = json_array();
+    add_link(files, "/run/docker.sock", GUEST_ENGINE_SOCKET);
+    /* Clients bind the engine's socket by the path that they know it by. */
+    add_link(files, socket, GUEST_ENGINE_SOCKET);
+    json_array_append_new(
+        files, json_pack("{ss so}", "path", "/etc/gitconfig", "text", json_printable(identity)));
+    if (assets)
+        guest_steps_add_certificates(files, assets->image, &job->task);
+    if (job->plan->forward_ssh_agent)
+        add_link(files, "/etc/containers/containers.conf.d/ssh-agent.conf",
+                 GUEST_SCRIPTS "/ssh-agent.conf");
+    return json_pack("{so}", "files", files);
+}
+
+static int weigh_isolation(const struct job *job, const char *guest_cpu,
+                           struct vm_isolation *isolation, struct error *error)
+{
+    AUTO_VIEW struct backend_view view = {0};
+    backend_inspect(job->backend, &job->address.vm, &view);
+    const bool hardware =
+        isolation_is_by_hardware(host_architecture(), view.accelerator, guest_cpu);
+    AUTO_FREE char *signature = text_format("%.12s", guest_cpu);
+    isolation->tier = hardware ? ISOLATION_VM : ISOLATION_EMULATED;
+    text_store(isolation->process_accelerator, sizeof(isolation->process_accelerator),
+               view.accelerator);
+    text_store(isolation->guest_cpu, sizeof(isolation->guest_cpu), signature);
+    if (isolation->tier < job->plan->minimum_isolation)
+        return error_set(error, ERROR_SETUP,
+                         "isolation.minimum is vm, but the guest turned out to be emulated");
+    return 0;
+}
+
+/* The agent has refused something that is the project's, and would after a cold boot too. */
+static int blame_project(struct error *error)
+{
+    if (error->code == ERROR_GUEST)
+        error->code = ERROR_SETUP;
+    return -1;
+}
+
+static int mount_shares(struct job *job, const struct backend_spec *spec, struct error *error)
+{
+    uint64_t file_limit;
+    if (backend_offer_shares(job->backend, spec, &file_limit, &job->task, error) < 0) {
+        /* The file server is no part of a template. */
+        if (error->code == ERROR_FAILED)
+            error->code = ERROR_SETUP;
+        return -1;
+    }
+    /* Without it, whatever touches a share in the guest hangs. */
+    job_need(job, PART_FILE_SERVER);
+    json_t *request = json_object();
+    json_object_set_new(request, "disposable", json_boolean(job->project.disposable));
+    json_object_set_new(request, "shares", share_list_to_json(&job->plan->shares));
+    json_object_set_new(request, "project", json_string(job->project.path));
+    json_object_set_new(request, "guest_only", text_list_to_json(&job->plan->guest_only));
+    json_object_set_new(request, "file_limit", json_integer((json_int_t)file_limit));
+    if (guest_call(&job->guest, "shares", request, NULL, error) < 0)
+        return blame_project(error);
+    return 0;
+}
+
+/* A template was saved with podman paused. Now that the data disk is mounted, it may go on. */
+static int release_engine(const struct job *job, struct error *error)
+{
+    json_t *request = json_pack("{sb}", "reconfigured", job->plan->forward_ssh_agent);
+    return guest_call(&job->guest, "engine-release", request, NULL, error);
+}
+
+static int open_network(const struct job *job, struct latch *firewall, struct error *error)
+{
+    if (latch_wait(firewall, &job->task, error) < 0)
+        return blame_project(error);
+    if (vm_connections_await_egress(job->connections, &job->task, error) < 0)
+        return -1;
+    if (!job->plan->forward_ssh_agent)
+        return 0;
+    return guest_call(&job->guest, "ssh-agent", json_pack("{sb}", "enabled", true), NULL, error);
+}
+
+int guest_setup_system(struct job *job, const struct backend_spec *spec,
+                       const struct boot_assets *assets, struct vm_facts *facts,
+                       struct error *error)
+{
+    const struct guest *guest = &job->guest;
+    json_auto_t *identity = NULL;
+    if (guest_steps_give_identity(guest, path_name(job->project.path), &identity, error) < 0)
+        return -1;
+
+    /* The calls overlap, since podman's start is the longest and needs only the disk. */
+    const uint64_t disk_bytes = spec->boot ? spec->boot->data_bytes : job->plan->disk;
+    json_t *size = json_pack("{sI}", "bytes", (json_int_t)disk_bytes);
+    AUTO_CLOSE int disk_call = guest_call_begin(guest, "disk-open", size, error);
+    if (disk_call < 0)
+        return -1;
+    AUTO_LATCH struct latch *firewall = job_load_firewall(job);
+    json_auto_t *files = project_files(job, assets);
+    if (weigh_isolation(job, json_text(identity, "hypervisor"), &facts->isolation, error) < 0)
+        return -1;
+
+    json_auto_t *disk = NULL;
+    if (guest_call_end(guest, disk_call, &disk, error) < 0)
+        return blame_project(error);
+    facts->has_containers = json_flag(disk, "containers");
+    if (guest_call(guest, "files", json_incref(files), NULL, error) < 0)
+        return -1;
+    if (release_engine(job, error) < 0)
+        return -1;
+    if (job->backend->shares && mount_shares(job, spec, error) < 0)
+        return -1;
+    if (open_network(job, firewall, error) < 0)
+        return -1;
+    if (guest_steps_await_engine(guest, guest->timeout_ms, error) < 0)
+        return -1;
+    return json_flag(disk, "ready") ? 0 : guest_steps_run_script(guest, "first-use", error);
+}
+
+int guest_setup_project(const struct job *job, const struct vm_facts *facts, struct error *error)
+{
+    static const char resume[] = GUEST_SCRIPTS "/resume-containers";
+    const char *folder = job->project.path;
+    if (guest_steps_provision(&job->guest, job->plan, PROVISION_SYSTEM, folder, error) < 0)
+        return -1;
+    if (guest_steps_provision(&job->guest, job->plan, PROVISION_USER, folder, error) < 0)
+        return -1;
+    const struct guest_command command = {
+        .arguments = PROGRAM_ARGUMENTS("setsid", "--fork", resume), .timeout_ms = GUEST_CALL_MS};
+    return facts->has_containers ? guest_run(&job->guest, &command, error) : 0;
+}

@@ -1,0 +1,158 @@
+#include "daemon/boot/image_boot.h"
+
+#include <sys/param.h>
+#include <sys/statvfs.h>
+
+#include "common/os/clock.h"
+#include "common/os/path.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "daemon/boot/seed.h"
+#include "daemon/boot/template.h"
+#include "daemon/job/power.h"
+#include "provision/image.h"
+#include "store/data_disk.h"
+#include "store/home.h"
+
+#define ROOM_NEEDED (64 * MIB)
+
+enum {
+    QUICK_FAILURE_MS = 30000
+};
+
+struct image_boot {
+    struct job *job;
+    const struct boot_assets *assets;
+    image_boot_attempt *attempt;
+    void *context;
+};
+
+static int check_room(struct error *error)
+{
+    struct statvfs room;
+    if (statvfs(home_projects(), &room) < 0 || room.f_bavail * room.f_frsize >= ROOM_NEEDED)
+        return 0;
+    error_fail(error, "the host's disk is full: %s has %s free", home_places()->state,
+               units_size(room.f_bavail * room.f_frsize).text);
+    return error_hint(error, "make room there, then run `yard up` again");
+}
+
+static int check_accelerator(const struct job *job, const struct backend_host *host,
+                             struct error *error)
+{
+    if (host->accelerator == ACCELERATOR_KVM)
+        return 0;
+    const char *reason = *host->reason ? host->reason : "YARD_ACCEL is tcg";
+    if (job->plan->minimum_isolation == ISOLATION_VM)
+        return error_fail(error, "isolation.minimum is vm, but this VM would be emulated: %s",
+                          reason);
+    task_report(&job->task, TASK_NOTICE,
+                "using emulation, which is slow and no security boundary: %s", reason);
+    return 0;
+}
+
+int image_boot_prepare(struct job *job, struct boot_assets *assets, struct vm_facts *facts,
+                       struct error *error)
+{
+    if (check_room(error) < 0)
+        return -1;
+    if (boot_assets_gather(job, assets, error) < 0)
+        return -1;
+    facts->image = image_describe(assets->image);
+    facts->accelerator = assets->host.accelerator;
+    text_store(facts->accelerator_reason, sizeof(facts->accelerator_reason), assets->host.reason);
+    return check_accelerator(job, &assets->host, error);
+}
+
+/* Whether the failure may be chance or the template's, so that another start could do better. */
+static bool may_pass(const struct error *error)
+{
+    return error->code != ERROR_CANCELLED && error->code != ERROR_SETUP;
+}
+
+/* `template` may be NULL. */
+static int boot(const struct image_boot *start, const char *template, struct error *error)
+{
+    struct job *job = start->job;
+    /* Nothing may be writing the disks while their chain is read. */
+    if (power_reset(job, error) < 0)
+        return -1;
+    AUTO_TEXT_LIST struct text_list chain = {0};
+    if (data_disk_chain(&job->project, &chain, error) < 0)
+        return -1;
+    const struct text_list data_backing = {chain.items + 1, chain.count - 1};
+    AUTO_TEXT_LIST struct text_list system_backing = {0};
+    if (template)
+        text_list_add_format(&system_backing, "%s/system.qcow2", template);
+    text_list_add_all(&system_backing, &start->assets->disks);
+
+    AUTO_FREE char *system = path_join(job->address.run_folder, "system.qcow2");
+    AUTO_FREE char *data_folder = path_parent(chain.items[0]);
+    struct backend_boot boot = boot_assets_describe(start->assets);
+    boot.template = template;
+    boot.system_disk = system;
+    boot.system_backing = &system_backing;
+    boot.data_disk = chain.items[0];
+    boot.data_backing = &data_backing;
+    boot.data_folder = data_folder;
+    /* The disk may have grown since the plan was made, and must never be cut. */
+    const uint64_t size = data_disk_size(&job->project);
+    if (!size)
+        return error_fail(error, "%s cannot be read as a disk", boot.data_disk);
+    boot.data_bytes = MAX(job->plan->disk, size);
+    task_report(&job->task, TASK_STEP, "%s", template ? "Starting the VM" : "Booting the VM");
+    return start->attempt(start->context, &boot, error);
+}
+
+/*
+ * A quick failure may be chance, such as a process that was killed. Trying again costs far less
+ * than a cold boot and a new template.
+ */
+static int boot_warm(const struct image_boot *start, const char *template, struct error *error)
+{
+    const int64_t began = clock_now();
+    if (boot(start, template, error) == 0)
+        return 0;
+    if (!may_pass(error) || clock_now() - began > QUICK_FAILURE_MS)
+        return -1;
+    task_report(&start->job->task, TASK_DETAIL, "trying again: %s", error->message);
+    return boot(start, template, error);
+}
+
+static int ensure_data_disk(const struct image_boot *start, struct error *error)
+{
+    const struct job *job = start->job;
+    AUTO_FREE char *seed = seed_find(start->assets, job->plan->disk, &job->task);
+    return data_disk_ensure(&job->project, seed, error);
+}
+
+int image_boot_run(struct job *job, const struct boot_assets *assets, image_boot_attempt *attempt,
+                   void *context, struct error *error)
+{
+    const struct image_boot start = {job, assets, attempt, context};
+    const bool wants_warm = !job->cold && job->backend->memory;
+    AUTO_FREE char *template = wants_warm ? template_obtain(job, assets, error) : NULL;
+    if (wants_warm && !template && !may_pass(error))
+        return -1;
+    /* This comes second, since making a template also makes better seeds. */
+    struct error disk_error;
+    if (ensure_data_disk(&start, &disk_error) < 0) {
+        *error = disk_error;
+        return -1;
+    }
+    if (template && boot_warm(&start, template, error) == 0) {
+        template_judge(template, true);
+        return 0;
+    }
+    if (wants_warm && !may_pass(error))
+        return -1;
+    if (wants_warm)
+        task_report(&job->task, TASK_NOTICE, "booting cold, because a warm start did not work: %s",
+                    error->message);
+    if (boot(&start, NULL, error) < 0)
+        return -1;
+    /* Only now is it clear that the template was at fault, and not the project or the host. */
+    if (template)
+        template_judge(template, false);
+    return 0;
+}

@@ -1,0 +1,118 @@
+#include "daemon/boot/template.h"
+
+#include <pthread.h>
+#include <sys/statvfs.h>
+
+#include "backends/calls.h"
+#include "common/os/path.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "daemon/boot/builder_vm.h"
+#include "daemon/host/diagnosis.h"
+#include "daemon/job/guest_steps.h"
+#include "daemon/job/power.h"
+#include "provision/cache.h"
+
+#define ROOM_NEEDED GIB
+
+enum {
+    FAILURE_LIMIT = 2,
+    HANG_UP_MS = 300
+};
+
+static pthread_mutex_t failures_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct text_list failures; /* a key for each time in a row that its template did not load */
+
+static size_t count_failures(const char *key)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&failures_lock);
+    for (size_t i = 0; i < failures.count; i++)
+        count += text_equal(failures.items[i], key);
+    pthread_mutex_unlock(&failures_lock);
+    return count;
+}
+
+static void forget_failures(const char *key)
+{
+    struct text_list others = {0};
+    for (size_t i = 0; i < failures.count; i++)
+        if (!text_equal(failures.items[i], key))
+            text_list_add(&others, failures.items[i]);
+    text_list_free(&failures);
+    failures = others;
+}
+
+void template_judge(const char *folder, bool loaded)
+{
+    pthread_mutex_lock(&failures_lock);
+    if (loaded)
+        forget_failures(path_name(folder));
+    else
+        text_list_add(&failures, path_name(folder));
+    pthread_mutex_unlock(&failures_lock);
+    if (!loaded)
+        cache_spoil(folder);
+}
+
+static int warm_and_save(struct builder_vm *builder, const char *draft, struct error *error)
+{
+    const struct job *job = &builder->job;
+    task_report(&job->task, TASK_DETAIL, "running a first container");
+    if (guest_steps_run_script(&job->guest, "warm-up", error) < 0)
+        return -1;
+    if (guest_call(&job->guest, "disk-close", NULL, NULL, error) < 0)
+        return error_wrap(error, "cannot release the data disk");
+    if (guest_call(&job->guest, "engine-park", NULL, NULL, error) < 0)
+        return error_wrap(error, "cannot pause podman before it opens its storage");
+    /* Once the agent has seen the hang-up, each copy of it begins by waiting for a greeting. */
+    vm_connections_close(job->connections);
+    if (task_sleep(&job->task, HANG_UP_MS, error) < 0)
+        return -1;
+    task_report(&job->task, TASK_DETAIL, "saving");
+    const struct backend_spec spec = power_spec(job, &builder->boot, NULL);
+    return backend_save(job->backend, &spec, draft, &job->task, error);
+}
+
+static int build(void *context, const char *draft, const struct task *task, struct error *error)
+{
+    struct builder_vm_order *order = context;
+    struct statvfs room;
+    if (statvfs(draft, &room) == 0 && room.f_bavail * room.f_frsize < ROOM_NEEDED)
+        return error_fail(error, "a template needs %s in the cache, and %s is free",
+                          units_size(ROOM_NEEDED).text,
+                          units_size(room.f_bavail * room.f_frsize).text);
+    if (diagnosis_check(order->job->plan, task, error) < 0)
+        return -1;
+    task_report(task, TASK_STEP,
+                "Booting a template, from which later starts are quick (once for each VM size)");
+    order->draft = draft;
+    return builder_vm_run(order, error);
+}
+
+char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error)
+{
+    struct digest digest;
+    if (boot_assets_digest(assets, &digest, error) < 0)
+        return NULL;
+    AUTO_FREE char *size = text_format("%u %ju", job->plan->cpus, (uintmax_t)job->plan->memory);
+    digest_add_text(&digest, size);
+    digest_add_text(&digest, assets->initrd);
+    digest_add_text(&digest, assets->host.fingerprint);
+    const struct digest_text key = digest_finish(&digest, 16);
+    if (count_failures(key.text) >= FAILURE_LIMIT) {
+        error_fail(
+            error,
+            "two templates in a row did not load here; after `yard daemon stop`, yard tries again");
+        return NULL;
+    }
+    /* Every project gets the template, so its builder gets no network. */
+    struct builder_vm_order order = {.job = job, .assets = assets, .work = warm_and_save};
+    const struct cache_recipe recipe = {
+        .kind = "templates",
+        .key = key.text,
+        .waiting = "Waiting for the template, which another start is making",
+        .build = build,
+        .context = &order};
+    return cache_obtain(&recipe, &job->task, error);
+}

@@ -1,0 +1,9 @@
+/* Templates: saved, warmed-up VMs from which others start at once. Every call blocks. */
+#pragma once
+
+#include "daemon/boot/boot_assets.h"
+
+/* Gives the folder of one of the job's size, making it if need be. Caller frees. */
+char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error);
+/* One that did not load is made again. If that one fails too, this yardd stops trying. */
+void template_judge(const char *folder, bool loaded);

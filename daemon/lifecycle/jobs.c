@@ -1,0 +1,77 @@
+#include "daemon/lifecycle/jobs.h"
+
+#include <stdlib.h>
+
+#include "backends/registry.h"
+#include "daemon/host/diagnosis.h"
+#include "daemon/job/runtime.h"
+#include "daemon/lifecycle/check.h"
+#include "daemon/lifecycle/snapshot.h"
+#include "daemon/lifecycle/start.h"
+#include "daemon/lifecycle/stop.h"
+
+static const struct job_row {
+    job_function *function;
+    bool may_start;
+    bool ends; /* the user asked for the VM's end, whatever state it is in */
+} rows[] = {
+    [JOB_START] = {start_vm, .may_start = true},
+    [JOB_RESTART] = {start_vm_again, .may_start = true},
+    [JOB_ADOPT] = {check_adopted_vm},
+    [JOB_CHECK] = {check_vm},
+    [JOB_RECORD] = {check_runtime_record},
+    [JOB_STOP] = {stop_vm, .ends = true},
+    [JOB_SLEEP] = {stop_vm_if_idle},
+    [JOB_CLEAR] = {stop_crashed_vm},
+    [JOB_REMOVE] = {stop_and_remove_project, .ends = true},
+    [JOB_SNAPSHOT_SAVE] = {snapshot_save},
+    [JOB_SNAPSHOT_RESTORE] = {snapshot_restore, .may_start = true},
+    [JOB_SNAPSHOT_REMOVE] = {snapshot_remove},
+};
+
+/* A VM whose record cannot be read may be running unseen, and must not be taken for stopped. */
+static int check_known_stopped(const struct job *job, struct error *error)
+{
+    AUTO_RUNTIME struct runtime runtime = {0};
+    return runtime_read(&job->project, &runtime, error);
+}
+
+static int find_backend(const struct job_row *row, struct job *job, struct error *error)
+{
+    if (ownership_read(&job->project, &job->ownership, error) < 0)
+        return -1;
+    if (row->may_start && ownership_check(&job->project, job->plan->backend, error) < 0)
+        return -1;
+    job->backend = job->ownership.backend ? job->ownership.backend : registry_for_plan(job->plan);
+    job->started.ticket = job->facts ? json_deep_copy(job->facts->ticket) : NULL;
+    vm_address_of_project(&job->address, &job->project, job->backend, job->started.ticket);
+    return 0;
+}
+
+static int run(const struct job_row *row, struct job *job, struct error *error)
+{
+    if (!job->facts && !row->ends && check_known_stopped(job, error) < 0)
+        return -1;
+    if (find_backend(row, job, error) < 0)
+        return -1;
+    AUTO_TEXT_LIST struct text_list environment = {0};
+    text_list_add_all(&environment, job->environment);
+    ownership_place(&job->ownership, &environment);
+    job->task.environment = environment.items;
+    const int result = row->function(job, error);
+    if (result < 0 && row->may_start && !job->facts)
+        diagnosis_advise(job->plan, &job->task, error);
+    job->task.environment = NULL;
+    return result;
+}
+
+int jobs_run(enum job_kind kind, struct job *job, struct error *error)
+{
+    LOOP_ASSERT_OFF_THREAD();
+    const int result = run(&rows[kind], job, error);
+    job_drop_needs(job);
+    ownership_free(&job->ownership);
+    json_decref(job->started.ticket);
+    free(job->started.data_folder);
+    return result;
+}
