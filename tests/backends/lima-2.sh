@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2034
+# Starts no VM.
 include conformance tools lima
 echo 2.2.0 >"$STANDIN/version"
 LOCATOR=template:podman VM_TYPE=vz

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Starts no VM.
 include conformance tools podman
 echo 5.4.2 >"$STANDIN/version"
 
@@ -8,5 +9,4 @@ test_a_question_that_hangs_is_given_up_on() {
     exits 1 yard up
     has "$OUTPUT" 'podman: no answer in time'
     has "$OUTPUT" 'waiting for a lock'
-    yard rm --force
 }

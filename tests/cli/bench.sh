@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The benchmark's arithmetic, on made-up samples.
+# Starts no VM.
 
 test_the_report_gives_medians_p90_and_ratios() {
     jq -cn '{side: "yard", measure: "new", value: (4, 1, 2)}, {side: "lima", measure: "new", value: 100}' |

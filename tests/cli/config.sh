@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# Reading yard.yaml, and the trust rule. No VM starts here.
+# Reading yard.yaml, and the trust rule.
+# Starts no VM.
 
-planned() { yard up --dry-run --json | jq -c "$1"; }
+planned() { yard up --dry-run --json | pick "$1"; }
 
 test_a_mistake_names_file_line_and_spelling_and_starts_nothing() {
     project typo $'cpus: 1\nnetwrok: {mode: none}'
@@ -37,10 +38,11 @@ test_a_config_that_is_no_plain_file_is_refused() {
     mkfifo yard.yaml
     exits 2 yard up
     has "$OUTPUT" 'not a regular file'
-    rm yard.yaml && ln -s /etc/passwd yard.yaml
+    ln -sf /etc/passwd yard.yaml
     exits 2 yard up
     has "$OUTPUT" 'symbolic link'
-    rm yard.yaml && head -c 200000 /dev/zero | tr '\0' '#' >yard.yaml
+    rm yard.yaml
+    head -c 200000 /dev/zero | tr '\0' '#' >yard.yaml
     exits 2 yard up
     has "$OUTPUT" 'longer than'
 }
@@ -56,7 +58,7 @@ test_a_first_config_that_widens_needs_trust() {
     has "$OUTPUT" "the VM can read and write $WORK/library"
     has "$OUTPUT" 'your private networks'
     has "$OUTPUT" 'port 11434'
-    is "$(planned .network.mode)" '"open"'
+    is "$(planned .network.mode)" open
     has "$(cat "$YARD_HOME/audit.log")" '"event":"trust"'
 }
 
@@ -67,10 +69,10 @@ test_only_the_trusted_copy_counts_and_it_counts_whole() {
     is "$(planned .disk)" $((5 << 30))
     has "$(yard status)" 'has changed'
     rm yard.yaml
-    is "$(planned .network.mode)" '"none"'
+    is "$(planned .network.mode)" none
     has "$(yard status)" 'was deleted'
     yard trust
-    is "$(planned .network.mode)" '"public"'
+    is "$(planned .network.mode)" public
 }
 
 test_guest_text_cannot_rewrite_the_trust_prompt() {
@@ -83,13 +85,15 @@ test_guest_text_cannot_rewrite_the_trust_prompt() {
 }
 
 test_the_users_config_adds_up_and_enforces() {
+    mkdir -p "$YARD_HOME"
     printf 'packages: [make]\nnetwork: {sets: {work: [a.example]}}\nenforce: {network: {mode: allowlist}}\n' >"$YARD_HOME/config.yaml"
-    trap 'rm "$YARD_HOME/config.yaml"' EXIT
+    defer rm "$YARD_HOME/config.yaml"
     project enforced $'packages: [gcc]\nnetwork: {mode: open, allow: ["@work"]}'
     yard trust
     is "$(planned '[.packages, .network.mode]')" '[["make","gcc"],"allowlist"]'
     echo 'enforce: {network: {mode: open}}' >yard.yaml
     exits 2 yard trust
+    has "$OUTPUT" enforce
 }
 
 test_a_dry_run_changes_nothing() {
@@ -105,7 +109,8 @@ test_a_single_readonly_file_and_a_planted_link_are_refused() {
     touch Makefile
     exits 2 yard up
     has "$OUTPUT" 'only a folder'
-    mkdir -p "$WORK/secrets" && ln -s "$WORK/secrets" vendor
+    mkdir -p "$WORK/secrets"
+    ln -s "$WORK/secrets" vendor
     echo 'mounts: [{location: vendor}]' >yard.yaml
     exits 2 yard trust
     has "$OUTPUT" 'symbolic link'

@@ -4,7 +4,7 @@
 
 # on_host SET_UP COMMAND: the command runs as the ordinary user, with a daemon of its own.
 on_host() {
-    install -d -o tester "$WORK/user" "$WORK/user/app" "$WORK/user/app/.git"
+    install -d -o tester "$WORK/user" "$WORK/user/y" "$WORK/user/app" "$WORK/user/app/.git"
     chmod a+x "$WORK"
     YARD_HOME=$WORK/user/y unshare --mount bash -ec "cd $WORK/user/app
         cover() { echo \"\$2\" >$WORK/cover.\$\$.\${1##*/}; mount --bind $WORK/cover.\$\$.\${1##*/} \"\$1\"; }
@@ -17,6 +17,8 @@ finding() { { on_host "$1" 'yard doctor --json' || true; } | jq -r --arg name "$
 
 NO_KVM="mkdir -p $WORK/dev; mount -t tmpfs dev $WORK/dev; cp -a /dev/null /dev/urandom $WORK/dev; mount --move $WORK/dev /dev"
 WSL='cover /proc/sys/kernel/osrelease 5.15.167.4-microsoft-standard-WSL2'
+
+after_each() { on_host : 'yard rm --force'; }
 
 test_a_whole_host_is_ready_and_gets_no_project() {
     exits 0 on_host : 'yard doctor'
@@ -42,15 +44,14 @@ test_doctor_fails_where_up_fails_although_all_is_installed() {
     has "$(finding "$host" 'trial VM')" 'out of order'
     exits 1 on_host "$host" 'yard up'
     has "$OUTPUT" 'out of order'
-    lacks "$OUTPUT" 'trying again'
-    lacks "$OUTPUT" 'booting cold'
+    lacks_message "$OUTPUT" 'trying again'
+    lacks_message "$OUTPUT" 'booting cold'
 
     exits 1 on_host "$host; $NO_IMAGE" 'yard up'
     has "$OUTPUT" 'out of order'
-    lacks "$OUTPUT" 'Building the guest image'
+    lacks_message "$OUTPUT" 'Building the guest image'
     exits 1 on_host "$NO_IMAGE" 'yard doctor'
     has "$OUTPUT" 'the build began'
-    on_host : 'yard rm --force'
 }
 
 test_a_missing_keyring_is_named_before_a_build() {
@@ -58,7 +59,7 @@ test_a_missing_keyring_is_named_before_a_build() {
     has "$(finding "$host" debian-archive-keyring)" 'sudo apt-get install debian-archive-keyring'
     exits 1 on_host "$host" 'yard up'
     has "$OUTPUT" 'sudo apt-get install debian-archive-keyring'
-    lacks "$OUTPUT" 'Building the guest image'
+    lacks_message "$OUTPUT" 'Building the guest image'
 }
 
 test_a_limit_is_named_also_by_up() {
@@ -118,7 +119,7 @@ test_no_user_namespaces_also_from_up() {
 test_ids_watches_room_and_a_windows_drive() {
     has "$(finding "cover /etc/subuid ''" 'subordinate ids')" 'usermod --add-subuids'
     has "$(finding 'cover /proc/sys/fs/inotify/max_user_watches 8192' 'file watches')" 'sysctl fs.inotify.max_user_watches'
-    has "$(finding "mount -t tmpfs -o size=10m,uid=tester,mode=700 small $WORK/user/y" 'room for data')" problem
+    has "$(finding "mount -t tmpfs -o size=10m,uid=tester,mode=700 small $WORK/user/y" 'room for data')" 'problem '
     has "$(finding "cover /proc/meminfo $'MemTotal: 8000000 kB\nMemAvailable: 1000 kB'" memory)" 'warning'
     has "$(finding "$WSL; mount -t tmpfs drives /mnt; mkdir -p /mnt/c/app/.git; cd /mnt/c/app" 'project folder')" 'Windows drive'
 }

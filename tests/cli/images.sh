@@ -1,12 +1,14 @@
 # shellcheck shell=bash
 # Moving images about, with small ones that are never booted, in a cache of this file's own.
+# Starts no VM.
 export YARD_CACHE=$WORK/cache
 ARCH=$(uname -m)
 
 # bundle NAME [COMMAND]: an image file, after COMMAND has changed its folder.
 bundle() {
-    rm -rf "$WORK/parts" && cp -r "$WORK/whole" "$WORK/parts"
-    (cd "$WORK/parts" && eval "${2:-}" && tar -cf "$WORK/$1" -- *)
+    rm -rf "$WORK/parts"
+    cp -r "$WORK/whole" "$WORK/parts"
+    (cd "$WORK/parts"; eval "${2:-}"; tar -cf "$WORK/$1" -- *)
 }
 digest_of() { echo "sha256:$(sha256sum <"$WORK/$1" | cut -d' ' -f1)"; }
 cached() { find "$YARD_CACHE/images" -mindepth 1 ! -name '*.lock' | wc -l; }
@@ -25,13 +27,16 @@ serve_images() {
 }
 
 set_up() {
-    mkdir whole && cd whole
+    mkdir whole
+    cd whole
     for disk in system seed; do qemu-img create -q -f qcow2 $disk.qcow2 1G; done
     head -c 1000000 /dev/urandom | tee kernel >initrd
     touch ca-certificates.crt mirror
     echo "{\"version\": 1, \"arch\": \"$ARCH\", \"built\": 1700000000}" >image.json
     bundle good.tar
 }
+
+after_each() { rm -rf "$YARD_CACHE/images"/*; }
 
 test_bad_files_are_refused_and_nothing_is_cached() {
     bundle foreign.tar "sed -i s/$ARCH/riscv64/ image.json"
@@ -49,7 +54,7 @@ test_bad_files_are_refused_and_nothing_is_cached() {
     exits 1 yard image import good.tar --digest "$(digest_of cut.tar)"
     has "$OUTPUT" "its digest is $(digest_of good.tar)"
     is "$(cached)" 0
-    [ ! -e "$YARD_CACHE/escaped" ]
+    gives '' find "$WORK" -name escaped
 }
 
 test_a_download_follows_redirects_retries_and_resumes() {
@@ -93,7 +98,7 @@ test_an_export_imports_again_and_a_failed_build_keeps_the_image() {
     is "$digest" "$(digest_of out.tar.zst)"
     YARD_CACHE=$WORK/second yard image import out.tar.zst --digest "$digest"
     cmp whole/kernel "$WORK"/second/images/*/kernel
-    PATH=$ROOT/build exits 1 yard image build
+    PATH=$PROGRAMS exits 1 yard image build
     has "$OUTPUT" 'mmdebstrap is not installed'
     yard image prune
     has "$(yard image ls)" "$ARCH  2023-11-14"

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # scripts/setup on other systems, for which stand-ins answer.
+# Starts no VM.
 
 # stand_in PROGRAM SCRIPT
 stand_in() {

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # these scripts are for the inner shell
 # What `tests/run --shell` opens.
+# Starts no VM.
 
 test_the_shell_has_the_test_hosts_no_route_out_and_a_home_of_its_own() {
     local said

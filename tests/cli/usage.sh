@@ -1,17 +1,26 @@
 # shellcheck shell=bash
-# The command line, the daemon's socket, and how projects are found. No VM starts here.
+# The command line, the daemon's socket, and how projects are found.
+# Starts no VM.
+
+set_up() { yard ls; }
+
+verbs() { yard --help | sed -n '/^Verbs:/,/^$/s/^  \([a-z-]*\) .*/\1/p'; }
+options_of() { yard "$1" --help | { grep -o ' --[a-z][a-z-]*' || true; }; }
+
+# Whole words only, or --for would be found in --force.
+has_word() { grep -qE -e "(^|[^a-z-])$2(\$|[^a-z-])" <<<"$1" || fail "expected the word <$2> in <${1:0:500}>"; }
 
 ask_daemon() { socat -s -t 30 - "UNIX-CONNECT:$YARD_HOME/run/yardd.sock" 2>/dev/null || true; }
 
 test_help_and_the_manual_have_every_verb_and_option() {
-    local verbs verb option manual
+    local verb option manual
     manual=$(mandoc -T ascii "$ROOT/man/yard.1" | sed 's/.\x08//g')
-    verbs=$(yard --help | sed -n '/^Verbs:/,/^$/s/^  \([a-z-]*\) .*/\1/p')
-    has "$verbs" ssh-config
-    for verb in $verbs; do
+    has_word "$(verbs)" ssh-config
+    has_word "$(options_of up)" --dry-run
+    for verb in $(verbs); do
         grep -qE "^ {5}$verb( |$)" <<<"$manual" || fail "yard(1) lacks $verb"
-        for option in $(yard "$verb" --help | grep -o ' --[a-z-]*'); do
-            has "$manual" "$option"
+        for option in $(options_of "$verb"); do
+            has_word "$manual" "$option"
         done
     done
     has "$(yard --version)" 'yard 0.'
@@ -30,14 +39,14 @@ complete_in_zsh() {
 }
 
 test_completion_has_every_verb_and_option() {
-    local shell verb option offered verbs
+    local shell verb option offered offered_verbs
     for shell in bash zsh fish; do
-        verbs=$("complete_in_$shell" '')
-        for verb in $(yard --help | sed -n '/^Verbs:/,/^$/s/^  \([a-z-]*\) .*/\1/p'); do
-            has " $verbs " " $verb "
+        offered_verbs=$("complete_in_$shell" '')
+        for verb in $(verbs); do
+            has_word "$offered_verbs" "$verb"
             offered=$("complete_in_$shell" "$verb" --)
-            for option in $(yard "$verb" --help | grep -o ' --[a-z][a-z-]*'); do
-                has "$offered" "$option"
+            for option in $(options_of "$verb"); do
+                has_word "$offered" "$option"
             done
         done
         has "$("complete_in_$shell" -C . snapshot re)" restore
@@ -48,18 +57,29 @@ test_bad_usage_is_status_2_with_advice() {
     exits 2 yard stauts
     has "$OUTPUT" 'yard status'
     exits 2 yard status --frobnicate
+    has "$OUTPUT" --frobnicate
     exits 2 yard down now
+    has "$OUTPUT" '"now"'
     exits 2 yard allow
+    has "$OUTPUT" HOST
+    project misused
+    yard init
     exits 2 yard env --format csh
+    has "$OUTPUT" csh
     exits 125 yard box -e 'no name' true
+    has "$OUTPUT" '"no name"'
 }
 
 test_a_failed_up_exports_a_dead_socket_and_fails() {
-    mkdir nowhere && cd nowhere
+    mkdir nowhere
+    cd nowhere
     exits 2 yard up
     has "$OUTPUT" 'yard init'
     export DOCKER_HOST=unix:///somewhere/else
-    if eval "$(yard up)"; then fail 'eval succeeded'; fi
+    local exports
+    exports=$(yard up || true)
+    exits 1 eval "$exports"
+    eval "$exports" || true
     has "$DOCKER_HOST" /dev/null/
 }
 
@@ -69,8 +89,10 @@ test_home_and_state_folders_are_no_projects() {
     has "$OUTPUT" 'your home folder'
     rmdir "$HOME/.git"
     exits 2 yard -C / init
+    has "$OUTPUT" 'cannot be shared'
     project dotfiles
-    touch settings && ln -s "$PWD/settings" "$YARD_HOME/config.yaml"
+    touch settings
+    ln -s "$PWD/settings" "$YARD_HOME/config.yaml"
     exits 2 yard up
     rm "$YARD_HOME/config.yaml"
     has "$OUTPUT" 'your config.yaml'
@@ -83,8 +105,12 @@ test_twenty_clients_at_once_start_one_daemon() {
     yard daemon stop
     exits 1 yard daemon status
     : >"$YARD_HOME/yardd.log"
-    for _ in {1..20}; do yard ls & done
-    wait
+    local pids=() pid
+    for _ in {1..20}; do
+        yard ls &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do wait "$pid"; done
     is "$(grep -c serves "$YARD_HOME/yardd.log")" 1
     is "$(stat -c %a "$YARD_HOME/run" "$YARD_HOME/run/yardd.sock" | xargs)" '700 600'
     exits 1 yardd
@@ -148,6 +174,7 @@ test_a_damaged_record_loses_nothing() {
     yard init
     local id
     id=$(status .project.id)
+    ls "$YARD_HOME/projects/$id/project.json"
     echo '{"vers' >"$YARD_HOME/projects/$id/project.json"
     is "$(status .project.id)" "$id"
 }
@@ -156,6 +183,7 @@ test_rm_needs_force_without_a_terminal() {
     project doomed
     yard init
     exits 2 yard rm
+    has "$OUTPUT" --force
     state_is stopped
     yard rm --force
     state_is absent

@@ -26,8 +26,8 @@ test_a_shutdown_stops_the_guests_in_order_and_loses_nothing() {
     on_host 'cd second; eval "$(yard up)"
         docker run -d -v "$PWD:/w" localhost/busybox sh -c "trap \"echo asked >/w/farewell; exit\" TERM; touch /w/begun; sleep 9999 & wait"
         until [ -e begun ]; do sleep 1; done
-        yard box -- sh -c "echo just-written >~/note"
-        sudo systemctl poweroff' || true
+        yard box -- sh -c "echo just-written >~/note"'
+    on_host 'sudo systemctl poweroff' || true
     eventually host_is_off
     host_boot
     is "$(status_on_host second .state)" stopped
@@ -53,7 +53,7 @@ stay_logged_out() {
 test_vms_have_a_scope_of_their_own_and_outlive_the_last_logout() {
     local pid
     on_host 'yard -C second up'
-    pid=$(hypervisor_pids)
+    pid=$(hypervisor_pid)
     has "$(on_host "cat /proc/$pid/cgroup")" user@1000.service/app.slice/yard-
     stay_logged_out
     is "$(hypervisor_pids)" "$pid"
@@ -66,7 +66,7 @@ guest_clock_is_right() {
 test_the_guest_knows_the_time_after_a_suspend() {
     local pid
     on_host 'yard -C second up'
-    pid=$(hypervisor_pids)
+    pid=$(hypervisor_pid)
     on_host 'sudo systemd-run --quiet --on-active=2 systemctl suspend'
     eventually prints suspended host_monitor 'info status'
     # The length of the host's sleep, by which the guest's clock falls behind.
@@ -80,13 +80,14 @@ test_the_guest_knows_the_time_after_a_suspend() {
 
 test_a_logout_that_kills_processes_stops_the_vms_in_order_unless_the_user_lingers() {
     local pid since
+    defer on_host 'sudo rm /etc/systemd/logind.conf.d/kill.conf; sudo systemctl restart systemd-logind'
     on_host 'yard down --all; yard daemon stop
         sudo mkdir -p /etc/systemd/logind.conf.d
         printf "[Login]\nKillUserProcesses=yes\n" | sudo tee /etc/systemd/logind.conf.d/kill.conf
         sudo systemctl restart systemd-logind
         sudo loginctl enable-linger me'
     write_note lingering
-    pid=$(hypervisor_pids)
+    pid=$(hypervisor_pid)
     stay_logged_out
     is "$(hypervisor_pids)" "$pid"
     is "$(on_host 'pgrep -cf "^[^ ]*yard-keeper launch"' || true)" 0
@@ -98,35 +99,37 @@ test_a_logout_that_kills_processes_stops_the_vms_in_order_unless_the_user_linger
     is "$(hypervisor_pids)" ''
     has "$(on_host 'yard -C second logs | tail -n 5')" 'stopped on request'
     is "$(note)" before-the-logout
-    on_host 'sudo loginctl enable-linger me'
 }
 
 test_the_unit_takes_over_restarts_without_the_vms_and_stops_them_at_a_reboot() {
     local pid
+    defer on_host 'yard down --all; yard daemon stop; sudo loginctl disable-linger me'
     on_host 'sudo loginctl enable-linger me; yard -C second up'
-    pid=$(hypervisor_pids)
+    pid=$(hypervisor_pid)
+    defer on_host 'systemctl --user disable --now yardd'
     on_host 'systemctl --user enable --now yardd'
     eventually on_host 'grep yardd.service /proc/$(yard daemon status --json | jq .pid)/cgroup'
     write_note taken-over
     is "$(hypervisor_pids)" "$pid"
     on_host 'yard -C second restart'
-    pid=$(hypervisor_pids)
+    pid=$(hypervisor_pid)
     on_host 'systemctl --user restart yardd'
     eventually on_host 'yard daemon status'
     is "$(note) $(hypervisor_pids)" "taken-over $pid"
-    on_host 'yard -C second box -- sh -c "echo under-the-unit >~/note"; sudo systemctl reboot' || true
+    on_host 'yard -C second box -- sh -c "echo under-the-unit >~/note"'
+    on_host 'sudo systemctl reboot' || true
     eventually host_is_off
     host_boot
     eventually on_host 'yard daemon status'
     is "$(note)" under-the-unit
-    on_host 'systemctl --user disable --now yardd'
 }
 
 test_removal_stops_the_vms_and_keeps_their_data() {
     write_note outlives-the-package
+    has "$(on_host 'sudo find /usr /etc -maxdepth 5 -name "*yard*"')" /usr/bin/yard
     on_host 'sudo apt-get purge -qq -y yard'
-    is "$(on_host 'pgrep -l "qemu-system|virtiofsd|yard" || true')" ''
-    is "$(on_host 'find /usr /etc -name "*yard*" -maxdepth 5 2>/dev/null || true')" ''
+    is "$(on_host 'pgrep -l "qemu-system|virtiofsd|yard" || [ $? = 1 ]')" ''
+    gives '' on_host 'sudo find /usr /etc -maxdepth 5 -name "*yard*"'
     lacks "$(on_host 'sudo cat /sys/kernel/security/apparmor/profiles')" yard
     install_package yard.deb
     is "$(note)" outlives-the-package

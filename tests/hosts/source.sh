@@ -23,6 +23,9 @@ profile like-ubuntu flags=(attach_disconnected) {
 END
 }
 
+# Each test begins with no VM and no daemon, so that it decides which yardd runs, and how.
+after_each() { on_host 'clone/build/yard down --all; clone/build/yard daemon stop'; }
+
 like_ubuntu() { on_host "aa-exec -p like-ubuntu bash -ec '$1'"; }
 
 install_from_source() { on_host 'cd source; make --silent; sudo make --silent install'; }
@@ -40,7 +43,7 @@ test_under_ubuntus_restriction_doctor_and_up_give_the_command_and_setup_arranges
     has "$OUTPUT" "$fix"
     exits 1 like_ubuntu 'clone/build/yard -C app up'
     has "$OUTPUT" "$fix"
-    lacks "$OUTPUT" Booting
+    lacks_message "$OUTPUT" Booting
     on_host 'clone/build/yard daemon stop'
     exits 0 like_ubuntu clone/scripts/setup
     has "$OUTPUT" 'Installing an AppArmor profile'
@@ -75,7 +78,7 @@ test_doctor_names_a_module_a_group_and_newgrp() {
     has "$(finding 'subordinate ids' 'sg kvm -c')" 'problem newuidmap refuses, because `newgrp`'
     exits 1 on_host 'sg kvm -c "yard -C app up"'
     has "$OUTPUT" 'newgrp'
-    lacks "$OUTPUT" 'booting cold'
+    lacks_message "$OUTPUT" 'booting cold'
     on_host 'yard daemon stop'
 }
 
@@ -83,8 +86,7 @@ test_a_profile_that_refuses_qemu_is_named() {
     local profile='profile strict-qemu /usr/bin/qemu-system-x86_64 { }'
     install_from_source
     on_host 'sudo apparmor_parser --replace' <<<"$profile"
-    # shellcheck disable=SC2064 # the variable is gone by then
-    trap "on_host 'yard daemon stop; sudo apparmor_parser --remove' <<<'$profile'" EXIT
+    defer on_host "yard daemon stop; sudo apparmor_parser --remove <<<'$profile'"
     exits 1 on_host 'yard doctor'
     has "$OUTPUT" 'aa-complain strict-qemu'
     exits 1 on_host 'yard -C app up'
@@ -94,7 +96,8 @@ test_a_profile_that_refuses_qemu_is_named() {
 test_uninstall_stops_the_vms_and_leaves_nothing() {
     install_from_source
     on_host 'yard -C app up'
+    hypervisor_pid
     on_host 'sudo make -C source uninstall'
     is "$(hypervisor_pids)" ''
-    is "$(on_host 'find /opt/yard ! -type d; ls /etc/apparmor.d | grep yard || true')" ''
+    gives '' on_host 'find /opt/yard ! -type d; find /etc/apparmor.d -maxdepth 1 -name "*yard*"'
 }

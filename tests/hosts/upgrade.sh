@@ -20,7 +20,7 @@ note() { on_host 'yard -C app box -- sh -c "cat ~/note"'; }
 
 test_an_upgrade_leaves_the_vm_running_and_the_new_daemon_takes_it_over() {
     local pid
-    pid=$(hypervisor_pids)
+    pid=$(hypervisor_pid)
     install_package yard.deb
     load_rules ''
     is "$(note)" kept
@@ -30,5 +30,5 @@ test_an_upgrade_leaves_the_vm_running_and_the_new_daemon_takes_it_over() {
     has "$(on_host 'yard -C app logs')" 'taken over from an earlier yardd'
     on_host 'yard -C app restart --cold'
     is "$(note) $(status_on_host app .accel)" 'kept kvm'
-    has "$(on_host "cat /proc/$(hypervisor_pids)/cgroup")" app.slice/yard-
+    has "$(on_host "cat /proc/$(hypervisor_pid)/cgroup")" app.slice/yard-
 }

@@ -54,10 +54,15 @@ make_mirror() {
 first_yard() { YARD_HOME=$SCRATCH/first as_tester yard -C "$SCRATCH/tester/first" "$@" >/dev/null; }
 fixtures_stop() { first_yard down --all && first_yard daemon stop; }
 
-make_image() {
+# Starts one VM, unless that was done with the same guest files and guest agent.
+fixtures_warm() {
+    local mark
+    mark=$FIXTURES/warm-$(find build/yard-agent templates -type f | sort | xargs cat /etc/os-release | sha256sum | cut -c1-16)
+    [ ! -e "$mark" ] || [ -n "$NEED_KVM" ] || return 0
     as_tester mkdir -p "$SCRATCH/tester/first/.git"
     YARD_ACCEL=${NEED_KVM:+kvm} first_yard up
     fixtures_stop
+    touch "$mark"
 }
 
 fixtures_make() {
@@ -65,9 +70,9 @@ fixtures_make() {
     [ -n "$(find "$FIXTURES/complete" -mtime -2 2>/dev/null)" ] || rm -rf --one-file-system "$FIXTURES"
     [ -d "$FIXTURES" ] || mkdir -m 755 "$FIXTURES"
     [ -O "$FIXTURES" ] || { echo "$FIXTURES is not root's" >&2 && return 1; }
-    install -d -o "$TESTER_ID" -g "$TESTER_ID" "$YARD_CACHE"
-    make_image
+    install -d -o "$TESTER_ID" -g "$TESTER_ID" "$YARD_CACHE" "$FIXTURES/releases"
     [ ! -e "$FIXTURES/complete" ] || return 0
+    fixtures_warm
     make_programs
     make_mirror
     chmod -R a+rX "$FIXTURES/www"

@@ -7,14 +7,15 @@ set_up() {
     up --trust
 }
 
-terminal() { tmux -S "$WORK/tmux" "$@"; }
+terminal() { tmux -S "$TERMINAL" "$@"; }
 screen() { terminal capture-pane -p; }
 type_in() { terminal send-keys "$@"; }
 shows() { eventually prints "$1" screen; }
 
 open_terminal() {
-    trap 'terminal kill-server' EXIT
+    TERMINAL=$WORK/tmux.$BASHPID
     TERM=xterm LANG=C.UTF-8 terminal -f /dev/null new-session -d -x 100 -y 30 "PS1='host> ' bash --norc"
+    defer terminal kill-server
     type_in 'yard box' Enter
     shows "$1"
 }
@@ -36,12 +37,13 @@ test_signals_reach_the_command() {
     background yard box -- sh -c 'trap "exit 7" TERM; echo ready; sleep 600 & wait' >"$WORK/ready"
     eventually grep ready "$WORK/ready"
     kill $!
-    wait $! || is $? 7
+    ends_with 7 $!
 }
 
 test_the_user_has_no_sudo_and_root_is_told_once() {
     attach app
     is "$(box 'id -u; command -v sudo || echo none' | xargs)" '1000 none'
+    rm -f "$YARD_HOME/projects/$(status .project.id)/told-of-root"
     exits 0 root_box 'id -u'
     has "$OUTPUT" 'packages:'
     exits 0 root_box 'id -u'
@@ -62,9 +64,14 @@ test_a_terminal_that_the_guest_does_not_know_works() {
     is "$(TERM=unheard-of box 'tput colors')" 256
 }
 
+make_tree() {
+    install -D /dev/stdin "$WORK/tree/sub/file" <<<deep
+    ln -s sub/file "$WORK/tree/link"
+}
+
 test_cp_goes_both_ways() {
     attach app
-    mkdir -p "$WORK/tree/sub" && echo deep >"$WORK/tree/sub/file" && chmod +x "$WORK/tree/sub/file" && ln -s sub/file "$WORK/tree/link"
+    once make_tree
     yard cp "$WORK/tree" box:
     yard cp "$WORK/tree/sub/file" 'box:/tmp/a & b'
     is "$(box 'cat ~/tree/link "/tmp/a & b"' | xargs)" 'deep deep'
@@ -72,6 +79,7 @@ test_cp_goes_both_ways() {
     diff -r --no-dereference "$WORK/tree" "$WORK/back"
     [ -x "$WORK/back/sub/file" ]
     exits 1 yard cp box:missing "$WORK/none"
+    has "$OUTPUT" missing
 }
 
 test_cp_lets_nothing_land_outside() {
@@ -80,18 +88,22 @@ test_cp_lets_nothing_land_outside() {
     root_box 'cp /usr/lib/yard/copy /tmp/copy; cd /tmp; mkdir -p t/d; ln -s "$1" t/link; touch t/d/x
         tar -cf link.tar t/link; tar -rf link.tar --transform s,t/d,t/link, t/d/x; tar -cPf dots.tar --transform s,t/d,t/../../outside, t/d/x
         printf "#!/bin/sh\ncat \$2\n" >/usr/lib/yard/copy' "$WORK/outside"
+    defer root_box 'cp /tmp/copy /usr/lib/yard/copy'
     exits 1 yard cp box:/tmp/link.tar "$WORK/inbox"
+    has "$OUTPUT" link/x
     exits 1 yard cp box:/tmp/dots.tar "$WORK/inbox"
     has "$OUTPUT" 'leads outside'
-    root_box 'cp /tmp/copy /usr/lib/yard/copy'
     box 'ln -s "$1" planted' "$WORK/outside"
     exits 2 yard cp box:/etc/hostname planted
+    has "$OUTPUT" 'symbolic link'
     exits 2 yard cp planted box:
+    has "$OUTPUT" 'symbolic link'
     is "$(ls -A "$WORK/outside")" ''
 }
 
 test_ssh_and_rsync_go_through_the_printed_entry_and_wake_the_vm() {
     attach app
+    once make_tree
     yard ssh-config >"$WORK/ssh_config"
     has "$(cat "$WORK/ssh_config")" 'ForwardAgent no'
     box 'echo kept >~/note; touch /tmp/gone'
@@ -102,19 +114,23 @@ test_ssh_and_rsync_go_through_the_printed_entry_and_wake_the_vm() {
     is "$(cat "$WORK/copied")" deep
 }
 
+list_keys() { box 'SSH_AUTH_SOCK=/run/yard/ssh/agent.sock ssh-add -l'; }
+
 test_the_ssh_agent_is_there_only_by_choice() {
     attach app
     export SSH_AUTH_SOCK=$WORK/agent
     background ssh-agent -D -a "$SSH_AUTH_SOCK"
     ssh-keygen -q -t ed25519 -N '' -C the-users-key -f "$WORK/key"
     eventually ssh-add "$WORK/key"
-    fails box 'SSH_AUTH_SOCK=/run/yard/ssh/agent.sock ssh-add -l'
-    configure 'ssh: {forwardAgent: true}'
+    up
+    fails_with 'Error connecting to agent' list_keys
+    configure_for_test 'ssh: {forwardAgent: true}'
     yard restart
-    has "$(box 'ssh-add -l')" the-users-key
+    prints the-users-key list_keys
+    prints the-users-key box 'ssh-add -l'
     docker run --rm localhost/busybox sh -c 'test -S "$SSH_AUTH_SOCK"'
     configure ''
-    fails box 'SSH_AUTH_SOCK=/run/yard/ssh/agent.sock ssh-add -l'
+    fails_with 'communication with agent failed' list_keys
 }
 
 test_a_real_terminal_has_an_editor_resize_job_control_and_paste() {
@@ -158,33 +174,37 @@ test_the_hosts_terminal_is_restored_when_the_vm_dies() {
 test_a_container_box_is_one_long_lived_container() {
     attach app
     printf 'FROM localhost/busybox\nENV FLAVOUR=first\n' >Boxfile
-    configure 'box: {containerfile: Boxfile}'
+    configure_for_test 'box: {containerfile: Boxfile}'
     docker network create services
+    defer docker rm -f web
     docker run -d --init --name web --network services localhost/busybox nc -ll -p 80 -e echo served
     is "$(yard box -e GIVEN=yes -- sh -ec 'touch /marker made ~/homely; (sleep 0 &); test -S /var/run/docker.sock -o -S /run/docker.sock
         echo "$FLAVOUR $GIVEN $PWD"; nc web 80 </dev/null' 2>/dev/null | xargs)" "first yes $PWD served"
     is "$(stat -c %u made)" "$UID"
-    exits 3 box 'ls /marker; ! ps -o stat | grep Z; exit 3'
+    exits 3 box 'test -e /marker; ps -o stat; exit 3'
+    has "$OUTPUT" STAT
+    lacks "$OUTPUT" $'\nZ'
     sed -i s/first/second/ Boxfile
     is "$(box '[ -e /marker ] || echo "$FLAVOUR"; ls ~/homely' 2>/dev/null | xargs)" 'second /home/yard/homely'
-    docker rm -f web
 }
 
 test_a_container_box_does_not_keep_the_vm_awake() {
     attach app
-    configure $'box: {image: localhost/busybox}\nidle: 3s'
+    configure_for_test $'box: {image: localhost/busybox}\nidle: 3s'
     is "$(box 'cat /proc/1/comm' 2>/dev/null)" yard-init
     eventually state_is sleeping
     is "$(box 'cat /proc/1/comm' 2>/dev/null)" yard-init
 }
 
-# A cache of its own, since a test removes the seeds.
+# A project with a layer, in a cache of its own.
 attach_tools() {
+    once build_tools
     export YARD_CACHE=$WORK/cache
     attach tools
 }
 
-test_a_guest_on_a_layer_makes_no_seed_for_other_projects() {
+# The seeds are removed while the layer is built, and before its template is.
+build_tools() {
     mkdir "$WORK/cache"
     ln -s "$YARD_CACHE"/{images,kvm.json} "$WORK/cache"
     cp -a "$YARD_CACHE/seeds" "$WORK/cache"
@@ -207,13 +227,19 @@ provision:
     PATIENCE=300 eventually grep 'Running provision script' "$WORK/progress"
     rm -r "$WORK/cache/seeds"
     wait $!
+    ls "$WORK/cache" >"$WORK/cached-by-the-build"
+}
+
+test_a_guest_on_a_layer_makes_no_seed_for_other_projects() {
+    attach_tools
     has "$(cat "$WORK/progress")" 'Booting a template'
-    [ ! -e "$WORK/cache/seeds" ]
+    grep -x templates "$WORK/cached-by-the-build"
+    file_lacks "$WORK/cached-by-the-build" seeds
 }
 
 test_a_stray_mount_spoils_no_template() {
     attach_tools
-    lacks "$(cat "$WORK/progress")" 'booting cold'
+    lacks_message "$(cat "$WORK/progress")" 'booting cold'
     is "$(status .start)" warm
     box 'test -e /tmp/mounted'
 }
@@ -228,6 +254,7 @@ test_packages_come_from_the_mirror_whatever_the_mode() {
 
 test_a_failed_layer_shows_its_output_and_keeps_the_old_one() {
     attach_tools
+    defer configure "$(<yard.yaml)"
     echo 'provision: [{mode: image, script: "echo it broke; false"}]' >yard.yaml
     exits 1 yard restart --trust
     has "$OUTPUT" 'it broke'

@@ -10,34 +10,44 @@ set_up() {
     up
 }
 
+# services [-a]: counts the example's containers.
+services() { docker ps -q "$@" --filter label=com.docker.compose.project=app | wc -l; }
+has_visited() { prints 'Hello from a container' docker compose exec -T visitor cat /visits/log; }
+
+with_services() {
+    attach one/app
+    [ "$(services)" = 2 ] || docker compose up --wait
+}
+
 test_compose_builds_waits_for_health_and_publishes() {
     attach one/app
     docker compose up --wait
     has "$(fetch localhost:8080)" 'Hello from a container'
-    echo edited >site/index.html
-    eventually prints edited fetch localhost:8080
-    eventually prints 'Hello from a container' docker compose exec -T visitor cat /visits/log
+    for word in before edited; do
+        echo "$word" >site/page.html
+        eventually gives "$word" fetch localhost:8080/page.html
+    done
+    eventually has_visited
 }
 
 test_the_box_reaches_services_by_name_and_has_the_clients() {
-    attach one/app
-    is "$(box 'curl -fsS http://web/')" edited
+    with_services
+    prints 'Hello from a container' box 'curl -fsS http://web/'
     has "$(box 'docker compose ps --services')" web
 }
 
 test_two_projects_of_one_name_keep_apart() {
-    project two/app
-    up
+    with_services
+    running two/app
     is "$(docker ps -aq)" ''
-    fails docker run -d -p 8080:80 localhost/busybox sleep 100
-    has "$OUTPUT" "in use by the yard project app ($WORK/one/app)"
+    fails_with "in use by the yard project app ($WORK/one/app)" docker run -d -p 8080:80 localhost/busybox sleep 100
     is "$(yard ls --json | jq -c 'map(.state)')" '["running","running"]'
     attach one/app
-    is "$(docker ps -aq | wc -l)" 2
+    gives 2 services
 }
 
 test_rm_leaves_no_process_or_file() {
-    attach two/app
+    running two/app
     local id pid pids=("$(part_pid hypervisor)" "$(part_pid file_server)")
     id=$(status .project.id)
     yard rm --force
@@ -47,14 +57,16 @@ test_rm_leaves_no_process_or_file() {
 }
 
 test_a_volume_and_containers_survive_down_and_up() {
-    attach one/app
+    with_services
+    eventually has_visited
+    listens 8080
     yard down
     state_is stopped
     is_closed 8080
     up
     is "$(status .start)" warm
     has "$(podman --remote run --rm -v app_visits:/v localhost/busybox cat /v/log)" 'Hello from a container'
-    is "$(docker ps -aq | wc -l)" 2
+    gives 2 services -a
     docker compose down -v
 }
 
@@ -75,20 +87,20 @@ test_short_names_mean_docker_hub() {
 
 test_the_users_registry_logins_stay_out_unless_asked() {
     attach one/app
-    lacks "$(cat "$DOCKER_CONFIG/config.json")" registry.test
+    file_lacks "$DOCKER_CONFIG/config.json" registry.test
     is "$REGISTRY_AUTH_FILE" "$DOCKER_CONFIG/config.json"
-    configure 'registryLogins: host'
-    eval "$(yard env)"
+    configure_for_test 'registryLogins: host'
+    attach one/app
     is "${DOCKER_CONFIG:-unset}" unset
-    configure ''
 }
 
 test_podman_compose_runs_a_service() {
     attach one/app
-    mkdir small && cd small
+    mkdir small
+    cd small
     printf 'services:\n  web:\n    image: localhost/busybox\n    command: httpd -f -h /site\n    ports: ["8081:80"]\n    volumes: ["../site:/site"]\n' >compose.yaml
     podman-compose up -d
-    eventually prints edited fetch localhost:8081
+    eventually prints 'Hello from a container' fetch localhost:8081
     podman-compose down -t 0
 }
 

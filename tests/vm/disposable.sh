@@ -9,12 +9,32 @@ set_up() {
 }
 
 run() { yard run "${@:2}" -- sh -ec "$1"; }
-last() { yard runs show last --json | jq -cr "$1"; }
-only_the_project_runs() { is "$(find "$YARD_HOME/run" -maxdepth 1 -name 'm-*' | wc -l) $(find "$YARD_HOME/runs" -name '*.qcow2' | wc -l)" '1 0'; }
+last() { yard runs show last --json | pick "$1"; }
 run_pid() { cut -d' ' -f1 "$YARD_HOME/run/m-$(last .id)/hypervisor.pid"; }
 word() { box 'cat ~/word'; }
 write_word() { box 'echo "$1" >~/word' "$1"; }
 disk_files() { find "$YARD_HOME"/projects/*/disk1 -type f | wc -l; }
+snapshots() { yard snapshot ls --json | jq -r 'map(.name) | join(" ")'; }
+
+only_the_project_runs() {
+    gives "m-$(status .project.id)" find "$YARD_HOME/run" -maxdepth 1 -name 'm-*' -printf %f
+    gives '' find "$YARD_HOME/runs" -name '*.qcow2'
+}
+
+# The snapshot "one" has the word "first", and "two" has "second". Both have the volume "early".
+with_snapshots() {
+    running app
+    local name pid
+    [ "$(snapshots)" != 'one two' ] || return 0
+    for name in $(snapshots); do yard snapshot rm "$name"; done
+    write_word first
+    docker volume create early
+    pid=$(part_pid hypervisor)
+    prints 'The repo is not part' yard snapshot save one
+    write_word second
+    yard snapshot save two
+    gives "$pid" part_pid hypervisor
+}
 
 test_a_run_changes_nothing_and_leaves_a_record() {
     attach app
@@ -23,21 +43,31 @@ test_a_run_changes_nothing_and_leaves_a_record() {
         curl -s site.test >/results/page; ln -s /etc/passwd /results/link; curl -s other.test || exit 3' -e TOKEN
     has "$OUTPUT" $'original\nchanged\n/w/built'
     has "$OUTPUT" 'yard allow other.test'
-    is "$(cat file) $(echo *)" 'original file yard.yaml'
+    gives original cat file
+    is "$(echo *)" 'file yard.yaml'
     only_the_project_runs
-    is "$(last '[.outcome, .status, .variables, .isolation.tier != null, [.egress[].allowed]]')" '["exited",3,["TOKEN"],true,[true,false]]'
+    gives exited last .outcome
+    gives 3 last .status
+    gives '["TOKEN"]' last .variables
+    gives "$(status .isolation.tier)" last .isolation.tier
+    gives '{"site.test":true,"other.test":false}' last '.egress | map({(.host): .allowed}) | add'
     yard runs export last >"$WORK/run.tar"
     is "$(tar -xOf "$WORK/run.tar" "$(last .id)/results/page")" 'hello from the world'
     has "$(tar -xOf "$WORK/run.tar" "$(last .id)/output")" changed
     lacks "$(tar -tf "$WORK/run.tar")" link
-    fails grep -a hush "$WORK/run.tar"
+    file_lacks "$WORK/run.tar" hush
+    local id
+    id=$(last .id)
+    prints "$id" yard runs ls --json
     yard runs rm last
-    is "$(yard runs ls --json)" '[]'
+    lacks "$(yard runs ls --json)" "$id"
 }
 
 test_a_run_may_write_or_narrow_but_not_widen() {
     attach app
-    run 'touch written; if touch .git/hooks/x || curl -s site.test; then exit 1; fi' --write --network none
+    exits 6 run 'touch written; touch .git/hooks/x || curl -s site.test' --write --network none
+    has "$OUTPUT" 'Read-only file system'
+    has "$OUTPUT" 'yard refused site.test'
     rm written
     exits 125 run true --network public
     has "$OUTPUT" 'only narrow'
@@ -71,20 +101,14 @@ test_results_past_the_cap_are_refused() {
 }
 
 test_a_snapshot_is_saved_live_and_put_back() {
-    attach app
-    write_word first
-    docker volume create early
-    local pid
-    pid=$(part_pid hypervisor)
-    has "$(yard snapshot save one)" 'The repo is not part'
-    write_word second
-    yard snapshot save two
+    with_snapshots
     write_word third
     docker volume create late
-    is "$(part_pid hypervisor)" "$pid"
     [ "$(yard snapshot ls --json | jq '.[1].bytes')" -lt $((8 << 20)) ]
     exits 2 yard snapshot save one
+    has "$OUTPUT" already
     exits 2 yard snapshot restore one
+    has "$OUTPUT" --force
     yard snapshot restore --force one
     is "$(word) $(docker volume ls -q)" 'first early'
     yard snapshot restore --force two
@@ -92,15 +116,18 @@ test_a_snapshot_is_saved_live_and_put_back() {
 }
 
 test_parallel_runs_start_on_copies_of_a_snapshot() {
-    attach app
+    with_snapshots
+    write_word own
     run 'cat ~/word; echo spoilt >~/word' --from one >"$WORK/a" &
     run 'cat ~/word; podman volume ls -q' --from one >"$WORK/b"
     wait $!
-    is "$(cat "$WORK/a" "$WORK/b" | xargs) $(word)" 'first first early second'
+    gives first cat "$WORK/a"
+    gives $'first\nearly' cat "$WORK/b"
+    gives own word
 }
 
 test_an_interrupted_save_or_restore_loses_nothing() {
-    attach app
+    with_snapshots
     write_word fourth
     mkdir "$WORK/slow"
     # Stands still once the new file is made, where the daemon is then killed.
@@ -113,16 +140,19 @@ test_an_interrupted_save_or_restore_loses_nothing() {
         eventually test -e "$WORK/reached"
         kill -9 "$(daemon_pid)"
         wait $! || true
-        is "$(word) $(yard snapshot ls --json | jq -c 'map(.name)')" 'fourth ["one","two"]'
+        gives fourth word
+        gives 'one two' snapshots
     done
 }
 
 test_removing_a_snapshot_keeps_those_above_it_and_frees_its_file() {
-    attach app
+    with_snapshots
+    write_word fifth
     yard snapshot rm one
     yard down
-    is "$(disk_files)" 2
-    is "$(word)" fourth
+    # One for the snapshot that is left, and one for what has changed since.
+    gives 2 disk_files
+    gives fifth word
     yard snapshot restore --force two
     is "$(word) $(docker volume ls -q)" 'second early'
 }

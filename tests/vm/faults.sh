@@ -1,19 +1,37 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # these scripts are for the guest's shell
-# Crashes and races, with yardd built under ASan and UBSan.
+# Crashes and races.
+# Sanitizer: address
 
-export PATH=$WORK/sanitized/bin:$PATH
+set_up() { project app 'network: {mode: allowlist, allow: [site.test]}'; }
 
-set_up() {
-    mkdir -p "$WORK/sanitized/bin"
-    cp "$ROOT"/build/{yard,yard-agent,yard-jail,yard-keeper,asan/yardd} "$WORK/sanitized/bin"
-    ln -s "$ROOT/templates" "$WORK/sanitized/templates"
-    project app 'network: {mode: allowlist, allow: [site.test]}'
+# LeakSanitizer looks only when yardd ends in order, and many tests here kill it.
+after_each() { yard daemon stop; }
+
+write_data() { box 'echo whole >~/data; sync'; }
+has_data() { gives whole box 'cat ~/data'; }
+
+running_app() {
+    running app
+    once write_data
+    clear_log
 }
 
-machines() { find "$YARD_HOME/run" -maxdepth 1 -name '[mw]-*' | wc -l; }
-has_data() { is "$(box 'cat ~/data')" whole; }
-runs_anew() { state_is running && [ "$(part_pid hypervisor)" != "$1" ]; }
+stopped_app() {
+    project app
+    once write_data
+    yard down
+    clear_log
+}
+
+vm_count() { find "$YARD_HOME/run" -maxdepth 1 -name '[mw]-*' | wc -l; }
+runs_anew() { state_is running && differs "$(part_pid hypervisor)" "$1"; }
+web_answers() { gives served socat -u TCP:127.0.0.1:7080 -; }
+
+start_web() {
+    defer docker rm -f web
+    docker run -d --name web --init -p 7080:80 localhost/busybox nc -ll -p 80 -e echo served
+}
 
 kill_daemon() {
     local pid
@@ -21,85 +39,93 @@ kill_daemon() {
     kill -9 "$pid"
     eventually is_gone "$pid"
     # Its last threads may still hold the socket.
-    eventually fails socat -u /dev/null "UNIX-CONNECT:$YARD_HOME/run/yardd.sock"
+    eventually fails_with 'Connection refused' socat -u /dev/null "UNIX-CONNECT:$YARD_HOME/run/yardd.sock"
 }
 
 test_twenty_ups_make_one_vm() {
     project app
+    yard down --all
+    : >"$YARD_HOME/audit.log"
     local pids=() pid
     for _ in {1..20}; do
         yard up &
         pids+=($!)
     done
     for pid in "${pids[@]}"; do wait "$pid"; done
-    is "$(machines) $(yard ls --json | jq length) $(grep -c '"event":"start"' "$YARD_HOME/audit.log")" '1 1 1'
-    box 'echo whole >~/data; sync'
+    gives 1 vm_count
+    is "$(yard ls --json | pick 'map(.project.path)')" "[\"$PWD\"]"
+    gives 1 grep -c '"event":"start"' "$YARD_HOME/audit.log"
 }
 
 test_the_next_daemon_adopts_the_vm_with_its_ports_and_policy() {
-    attach app
-    docker run -d --name web --init -p 7080:80 localhost/busybox nc -ll -p 80 -e echo served
+    running_app
+    start_web
     box 'setsid sh -c "until [ -e go ]; do sleep 0.1; done; curl -m 20 site.test; echo \$? >result" >/dev/null 2>&1 &'
     local pid
     pid=$(part_pid hypervisor)
     kill_daemon
     touch go
     eventually test -s result
-    [ "$(cat result)" != 0 ]
+    # These are curl's statuses for a name or a connection that fails.
+    grep -xE '6|7|28|52|56' result
     eventually state_is running
     is "$(part_pid hypervisor)" "$pid"
-    eventually prints served socat -u TCP:127.0.0.1:7080 -
+    eventually web_answers
     box 'curl -fsS site.test'
-    fails box 'curl -fsS other.test'
+    fails_with 'yard refused other.test' box 'curl -fsS other.test'
 }
 
+agent_pid() { root_box 'systemctl show --value -p MainPID yard-agent'; }
+
 test_a_killed_agent_or_libvirt_costs_no_container() {
-    attach app
-    local pid
+    running_app
+    start_web
+    local pid agent
+    agent=$(agent_pid)
     pid=$(part_pid hypervisor)
     root_box 'systemctl kill --kill-whom=main -s KILL yard-agent' || true
     kill -9 "$(cut -d' ' -f1 "$YARD_HOME/run/lv/daemon.pid")"
-    eventually prints served socat -u TCP:127.0.0.1:7080 -
+    eventually web_answers
     eventually box 'curl -fsS site.test'
     is "$(part_pid hypervisor)" "$pid"
-    docker rm -f web
+    differs "$(agent_pid)" "$agent"
     yard restart
 }
 
 test_status_says_running_only_if_podman_answers() {
-    attach app
+    running_app
     box 'systemctl --user stop podman.socket podman.service'
     state_is unresponsive
     exits 0 yard up
     has "$OUTPUT" 'restarting the VM'
     has_data
-    lacks "$(yard logs)" 'clearing up'
+    lacks_message "$(yard logs)" 'clearing up'
     state_is running
 }
 
 test_a_full_disk_or_memory_in_the_guest_is_named_and_passes() {
-    attach app
-    fails box 'fallocate -l 200G ~/large'
-    has "$OUTPUT" 'No space left'
+    running_app
+    fails_with 'No space left' box 'fallocate -l 200G ~/large'
     has "$OUTPUT" "the VM's disk is full"
     has "$(yard status)" "the VM's disk is full"
     box 'rm ~/large'
     exits 137 box 'exec tail /dev/zero'
     has "$OUTPUT" 'ran out of memory'
-    lacks "$(yard status)" 'is full'
+    lacks_message "$(yard status)" 'is full'
     state_is running
 }
 
 test_a_file_system_that_met_an_error_is_repaired() {
-    attach app
+    running_app
     root_box 'echo test >/sys/fs/ext4/vdb/trigger_fs_error'
+    eventually gives 1 root_box 'cat /sys/fs/ext4/vdb/errors_count'
     yard restart
     has_data
     is "$(root_box 'cat /sys/fs/ext4/vdb/errors_count')" 0
 }
 
 test_a_daemon_out_of_descriptors_says_so_and_recovers() {
-    attach app
+    running_app
     local pid
     pid=$(daemon_pid)
     prlimit --pid "$pid" --nofile=3:
@@ -111,7 +137,8 @@ test_a_daemon_out_of_descriptors_says_so_and_recovers() {
 }
 
 test_a_hostile_agent_harms_no_other_project() {
-    project hostile
+    running_app
+    own_project hostile
     cp "$ROOT/tests/vm/hostile-agent" .
     # The real agent comes back between the attacks, and takes orders for the next.
     local attack before
@@ -126,11 +153,10 @@ test_a_hostile_agent_harms_no_other_project() {
         touch "$attack.enough"
         PATIENCE=150 eventually state_is running
     done
-    yard rm --force
 }
 
 test_a_killed_qemu_is_reported_and_started_again() {
-    attach app
+    running_app
     local pid
     pid=$(part_pid hypervisor)
     kill -9 "$pid"
@@ -140,8 +166,7 @@ test_a_killed_qemu_is_reported_and_started_again() {
 }
 
 test_a_crash_loop_stops_and_up_mends_it() {
-    attach app
-    yard up
+    running_app
     local pid
     for _ in 1 2 3; do
         pid=$(part_pid hypervisor)
@@ -159,34 +184,34 @@ test_a_crash_loop_stops_and_up_mends_it() {
 in_state() { yard logs | grep '^yard' | tail -n 1 | grep "$1"; }
 
 test_a_daemon_killed_in_a_start_or_a_stop_strands_nothing() {
-    attach app
-    yard down
+    stopped_app
     background yard up
     eventually test -e "$YARD_HOME/run/m-$(status .project.id)/hypervisor.pid"
     kill_daemon
     yard up
-    docker run -d --stop-timeout 10 localhost/busybox sleep 600
+    defer docker rm -f stubborn
+    docker run -d --name stubborn --stop-timeout 10 localhost/busybox sleep 600
     background yard down
     eventually in_state 'Stopping containers'
     kill_daemon
     yard up
     has_data
-    is "$(machines)" 1
+    gives 1 vm_count
 }
 
 # kill_part PART PROJECT_ID
 kill_part() {
     local file=$YARD_HOME/run/m-$2/$1.pid pid
     [ "$1" != libvirt ] || file=$YARD_HOME/run/lv/daemon.pid
-    pid=$(cut -d' ' -f1 "$file") && kill -9 "$pid"
+    pid=$(cut -d' ' -f1 "$file")
+    kill -9 "$pid"
 }
 
 test_any_part_may_die_in_a_start_a_stop_or_a_sleep() {
-    attach app
+    stopped_app
     local id part
     id=$(status .project.id)
     for part in hypervisor file_server libvirt; do
-        yard down
         background yard up
         eventually test -s "$YARD_HOME/run/m-$id/$([ $part = file_server ] && echo $part || echo hypervisor).pid"
         kill_part "$part" "$id"
@@ -199,27 +224,28 @@ test_any_part_may_die_in_a_start_a_stop_or_a_sleep() {
         eventually rm asked
         kill_part "$part" "$id"
         wait $!
-        is "$(machines)" 0
+        gives 0 vm_count
+        yard down
     done
     yard up
-    printf 'idle: 1s\n' >>yard.yaml && yard trust
+    echo 'idle: 1s' >>yard.yaml
+    yard trust
     eventually grep -q 'going to sleep' "$YARD_HOME/projects/$id/yard.log"
     kill_daemon
     sed -i /idle/d yard.yaml
     yard up --trust
     box 'touch ~/writable'
     has_data
-    is "$(machines)" 1
+    gives 1 vm_count
 }
 
 test_a_file_server_that_dies_under_a_provision_script_fails_up() {
-    project stuck 'provision: [{mode: user, script: "touch begun; while :; do date >>ticks; done"}]'
+    own_project stuck 'provision: [{mode: user, script: "touch begun; while :; do date >>ticks; done"}]'
     background yard up 2>"$WORK/said"
     eventually test -e begun
     kill_part file_server "$(status .project.id)"
-    wait $! || is $? 1
+    ends_with 1 $!
     has "$(cat "$WORK/said")" "the VM's file server ended"
-    yard rm --force
 }
 
 # kill_in_boot MACHINE_FOLDER_PATTERN: once its systemd has begun to write to the console.
@@ -230,18 +256,15 @@ kill_in_boot() {
 }
 
 test_a_layer_whose_vm_dies_twice_fails_up_and_leaves_nothing() {
-    project layered 'provision: [{mode: image, script: "sleep 600"}]'
+    own_project layered 'provision: [{mode: image, script: "sleep 600"}]'
     background yard up 2>"$WORK/progress"
     kill_in_boot 'w-*'
     eventually grep 'trying again' "$WORK/progress"
     rm "$YARD_HOME/projects/$(status .project.id)/console.log"
     kill_in_boot 'w-*'
-    local result=0
-    wait $! || result=$?
-    is "$result" 1
+    ends_with 1 $!
     has "$(cat "$WORK/progress")" "yard: the VM's process ended"
-    fails compgen -G "$YARD_HOME/run/w-*"
-    yard rm --force
+    exits 1 compgen -G "$YARD_HOME/run/w-*"
 }
 
 test_a_daemon_killed_in_a_removal_leaves_all_or_nothing() {
@@ -261,8 +284,7 @@ test_a_daemon_killed_in_a_removal_leaves_all_or_nothing() {
 }
 
 test_a_cold_boot_that_dies_is_tried_again() {
-    attach app
-    yard down
+    stopped_app
     rm -f "$YARD_HOME/projects/$(status .project.id)/console.log"
     background yard up --cold 2>"$WORK/progress"
     kill_in_boot "m-$(status .project.id)"
@@ -273,19 +295,17 @@ test_a_cold_boot_that_dies_is_tried_again() {
 }
 
 test_down_during_up_ends_stopped() {
-    attach app
-    yard down
+    stopped_app
     background yard up --cold
     eventually in_state 'Booting the VM'
     yard down
-    wait $! || is $? 1
+    ends_with 1 $!
     state_is stopped
-    is "$(machines)" 0
+    gives 0 vm_count
 }
 
 test_a_hung_guest_is_stopped_by_force() {
-    attach app
-    yard up
+    running_app
     local pid
     pid=$(part_pid hypervisor)
     kill -STOP "$pid"
@@ -295,8 +315,7 @@ test_a_hung_guest_is_stopped_by_force() {
 }
 
 test_stale_state_after_a_reboot_heals_and_a_recycled_pid_is_spared() {
-    attach app
-    yard up
+    running_app
     local id pids=("$(part_pid hypervisor)" "$(part_pid file_server)")
     id=$(status .project.id)
     kill_daemon
@@ -306,20 +325,19 @@ test_stale_state_after_a_reboot_heals_and_a_recycled_pid_is_spared() {
     sed -i 's/"boot_id": "./"boot_id": "x/' "$YARD_HOME/projects/$id/runtime.json"
     yard up
     has_data
-    kill -0 $!
+    exits 1 is_gone $!
 }
 
 test_a_moved_project_is_adopted_with_its_data() {
-    attach app
+    running_app
     local id
     id=$(status .project.id)
-    cd "$WORK" && mv app moved && cd moved
+    cd "$WORK"
+    defer yard -C app adopt "$id"
+    defer mv moved app
+    mv app moved
+    cd moved
     has "$(yard ls)" missing
     yard adopt "$id"
     has_data
-}
-
-test_the_sanitizers_found_nothing() {
-    grep -q libasan "/proc/$(daemon_pid)/maps"
-    fails grep -E 'Sanitizer|runtime error' "$YARD_HOME/yardd.log"
 }

@@ -7,13 +7,14 @@ make_here() { make --silent -C "$ROOT" -o all "$@"; }
 
 set_up() {
     mkdir out
-    cp "$ROOT"/build/yard{,d,-agent,-jail,-keeper,-tar} out
+    find "$PROGRAMS/" -maxdepth 1 -name 'yard*' -type f -executable -exec cp -t out {} +
     make_here deb OUT="$WORK/out"
     dpkg-deb --extract out/yard_*.deb root
 }
 
 test_install_and_uninstall_honour_prefix_and_destdir() {
-    (umask 077 && make_here install prefix=/opt/y DESTDIR="$WORK/a stage")
+    umask 077
+    make_here install prefix=/opt/y DESTDIR="$WORK/a stage"
     cd "a stage/opt/y"
     has "$(cat lib/systemd/user/yardd.service)" 'ExecStart="/opt/y/libexec/yard/yard-keeper" serve "/opt/y/bin/yardd"'
     ls share/man/man{1/yard.1,5/yard.yaml.5,8/yardd.8} share/{zsh/site-functions/_yard,fish/*/yard.fish,bash-completion/*/yard}
@@ -41,13 +42,14 @@ test_the_package_runs_the_main_job() {
     cp -r "$WORK"/root/usr/share/doc/yard/examples/hello/* .
     up
     has "$(readlink "/proc/$(daemon_pid)/exe")" "$WORK/root/usr/bin"
-    box 'docker compose up --wait web; echo kept >~/note'
+    box 'docker compose up --wait web'
     has "$(fetch localhost:8080)" 'Hello from a container'
 }
 
 test_another_image_keeps_the_data_and_an_old_one_is_reported() {
-    attach app
-    lacks "$(yard status)" 'days old'
+    running app
+    box 'echo kept >~/note; podman create --name kept localhost/busybox true'
+    lacks_message "$(yard status)" 'days old'
     yard image export "$WORK/image.tar.zst"
     export YARD_CACHE=$WORK/cache
     yard image import "$WORK/image.tar.zst"
@@ -58,5 +60,5 @@ test_another_image_keeps_the_data_and_an_old_one_is_reported() {
     yard restart --cold
     has "$(yard status)" 'days old'
     has "$(yard image ls)" 'default, in use'
-    is "$(box 'cat ~/note; podman ps -aq | wc -l' | xargs)" 'kept 1'
+    gives kept box 'cat ~/note; podman container exists kept'
 }

@@ -11,6 +11,7 @@ set_up() {
     git config --global user.name 'Test "Q" User'
     git config --global user.email test@example.com
     project "$NAME" $'mounts: [{location: ../library}]\nworktrees: ../trees\nshare: {readonly: [deep/docs], guestOnly: [node_modules]}'
+    git commit -q --allow-empty -m first
     # A low limit, which the file server inherits.
     ulimit -n 6000
     up --trust
@@ -32,7 +33,7 @@ test_owners_are_as_under_rootless_podman() {
         'touch /o/root /o/given; chown 999:999 /o/given; ln -s root /o/link; cat /o/link; echo two >>/single'
     docker run --rm --user 70:70 -v "$PWD/owners:/o" localhost/busybox touch /o/user
     podman --remote run --rm --userns keep-id -v "$PWD/owners:/o" localhost/busybox touch /o/kept
-    is "$(cd owners && stat -c %u box root kept given user | xargs)" "$UID $UID $UID 3000998 3000069"
+    is "$(cd owners && stat -c %u box root kept given user | xargs)" "$UID $UID $UID $(host_id_of 999) $(host_id_of 70)"
     is "$(readlink owners/link)" root
     is "$(xargs <single)" 'one two'
     is "$(box 'flock single sh -c "flock -n single true || echo locked"')" locked
@@ -41,12 +42,17 @@ test_owners_are_as_under_rootless_podman() {
 
 test_readonly_holds_against_guest_root() {
     attach "$NAME"
-    local attempt
     root_box 'touch control deep/control; rm control deep/control; cat ../library/file'
-    for attempt in 'touch .git/hooks/pre-commit' 'mv .git .git2' 'mv .git/hooks .git/old' 'touch deep/docs/x' 'mv deep deeper' \
-        'mount -o remount,rw ../library; touch ../library/x' 'mount -t virtiofs yard /mnt; touch /mnt/0/.git/hooks/x' 'ln ../library/file stolen'; do
-        fails root_box "$attempt"
+    local change
+    defer root_box 'umount /mnt'
+    root_box 'mount -t virtiofs yard /mnt; mount -o remount,rw ../library'
+    for change in 'touch .git/hooks/pre-commit' 'touch deep/docs/x' 'touch ../library/x' 'touch /mnt/0/.git/hooks/x'; do
+        fails_with 'Read-only file system' root_box "$change"
     done
+    for change in 'mv .git .git2' 'mv .git/hooks .git/old' 'mv deep deeper'; do
+        fails_with 'Device or resource busy' root_box "$change"
+    done
+    fails_with 'cross-device link' root_box 'ln ../library/file stolen'
     is "$(ls "$WORK/library")" file
 }
 
@@ -60,11 +66,9 @@ test_guest_only_folders_stay_apart() {
 
 test_binding_an_unshared_path_names_it_and_mounts() {
     attach "$NAME"
-    fails docker run --rm -v "$WORK/beside:/x" localhost/busybox true
-    has "$OUTPUT" "$WORK/beside is not shared"
+    fails_with "$WORK/beside is not shared" docker run --rm -v "$WORK/beside:/x" localhost/busybox true
     has "$OUTPUT" 'mounts:'
-    fails podman --remote run --rm -v "$WORK:/x" localhost/busybox true
-    has "$OUTPUT" 'is not shared'
+    fails_with 'is not shared' podman --remote run --rm -v "$WORK:/x" localhost/busybox true
 }
 
 events() { docker logs watch; }
@@ -75,17 +79,20 @@ test_host_edits_raise_one_modify_event_in_a_container() {
     mkdir src
     echo old >src/saved
     cp "$ROOT/build/watch-events" .
+    defer docker rm -f watch
     docker run -d --name watch --init -v "$PWD/src:/src" -v "$PWD/watch-events:/watch" localhost/busybox /watch /src
     eventually sees_an_edit
     box 'cat src/saved; echo guest >src/own'
-    echo new >"$WORK/draft" && touch -d @1000000000.5 "$WORK/draft" && mv "$WORK/draft" src/saved
+    echo new >"$WORK/draft"
+    touch -d @1000000000.5 "$WORK/draft"
+    mv "$WORK/draft" src/saved
     eventually prints 'modify saved' events
     is "$(box 'cat src/saved')" new
     echo last >src/last
     eventually prints 'modify last' events
-    is "$(docker logs watch | grep -cE 'modify (saved|own)')" 2
+    is "$(events | grep -c 'modify saved')" 1
+    is "$(events | grep -c 'modify own')" 1
     is "$(stat -c %.1Y src/saved)" 1000000000.5
-    docker rm -f watch
 }
 
 watches() { cat /proc/"$(daemon_pid)"/fdinfo/* 2>/dev/null | grep -c '^inotify' || true; }
@@ -111,8 +118,10 @@ test_a_tree_larger_than_the_descriptor_limit_can_be_walked() {
 test_host_and_guest_commit_in_turns() {
     attach "$NAME"
     for i in 1 2 3; do
-        echo "host $i" >>log && git add log && git commit -qm "host $i"
-        box 'echo "guest $1" >>log && git add log && git commit -qm "guest $1"' "$i"
+        echo "host $i" >>log
+        git add log
+        git commit -qm "host $i"
+        box 'echo "guest $1" >>log; git add log; git commit -qm "guest $1"' "$i"
     done
     git fsck --strict
     is "$(git show HEAD:log | xargs)" 'host 1 guest 1 host 2 guest 2 host 3 guest 3'
@@ -121,10 +130,10 @@ test_host_and_guest_commit_in_turns() {
 
 test_a_planted_git_setting_is_flagged() {
     attach "$NAME"
-    lacks "$(yard status)" warning
+    lacks_message "$(yard status)" warning
+    defer git config --unset core.fsmonitor
     box 'git config core.fsmonitor ./evil'
     has "$(yard status)" 'core.fsmonitor = ./evil'
-    git config --unset core.fsmonitor
 }
 
 test_checkouts_under_worktrees_share_the_vm() {
@@ -141,15 +150,15 @@ test_a_worktree_elsewhere_gets_git_once_trusted() {
     attach "$NAME"
     git worktree add -q "$WORK/far"
     cd "$WORK/far"
+    defer yard rm --force
     exits 0 yard up
     has "$OUTPUT" 'git will not work in the box until'
-    fails box 'git status'
+    fails_with 'not a git repository' box 'git status'
     yard restart --trust
     box 'git commit -q --allow-empty -m far'
     is "$(git log -1 --format=%s)" far
-    fails root_box 'touch "$1/.git/hooks/x"' "$WORK/$NAME"
-    fails root_box 'echo "gitdir: /etc" >.git'
-    yard rm --force
+    fails_with 'Read-only file system' root_box 'touch "$1/.git/hooks/x"' "$WORK/$NAME"
+    fails_with 'Read-only file system' root_box 'echo "gitdir: /etc" >.git'
 }
 
 test_guest_root_makes_files_as_the_user() {

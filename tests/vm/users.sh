@@ -4,31 +4,32 @@
 set_up() {
     # In its user namespace, QEMU cannot read the ordinary user's private files even as root.
     chmod -fR a+rX "$YARD_CACHE" || true
-    project app
-    cp -r "$ROOT"/examples/hello/{compose.yaml,Dockerfile,site} .
-    up
+    chmod a+x "$WORK"
 }
 
 test_root_runs_the_main_job() {
-    attach app
+    own_project app
+    cp -r "$ROOT"/examples/hello/{compose.yaml,Dockerfile,site} .
+    up
     PORT=80 docker-compose up --wait web
     has "$(fetch localhost)" 'Hello from a container'
     box 'touch made'
-    is "$(stat -c %u made) $(status .start)" '0 warm'
-    fails root_box 'touch .git/hooks/x'
-    yard rm --force
+    gives root stat -c %U made
+    gives warm status .start
+    fails_with 'Read-only file system' root_box 'touch .git/hooks/x'
 }
 
 test_root_acts_for_the_checkouts_owner() {
-    project theirs
+    own_project theirs
     chown -R tester: .
     box 'touch made'
     is "$(stat -c %U made)" tester
-    yard rm --force
 }
 
 test_another_user_cannot_use_the_daemon() {
-    chmod a+x "$WORK" "$YARD_HOME" "$YARD_HOME/run"
+    yard ls
+    defer chmod go= "$YARD_HOME" "$YARD_HOME/run" "$YARD_HOME/run/yardd.sock"
+    chmod a+x "$YARD_HOME" "$YARD_HOME/run"
     chmod a+rw "$YARD_HOME/run/yardd.sock"
     has "$(as_tester socat -u "UNIX-CONNECT:$YARD_HOME/run/yardd.sock" -)" 'belongs to another user'
 }

@@ -8,6 +8,14 @@ export YARD_MEMORY=1088MiB
 set_up() {
     project app 'disk: 4GiB'
     up
+    gives 4 disk_gib
+    box 'echo a-projects-own-words >~/file'
+}
+
+# A VM of the usual size, started from its template.
+warm_app() {
+    attach app
+    [ "$(status '"\(.state) \(.start)"')" = 'running warm' ] || yard restart
 }
 
 disk_gib() { box 'df -BG --output=size ~' | tail -n 1 | tr -dc 0-9; }
@@ -17,20 +25,21 @@ template() { dirname "$(jq -r .ram.from "$YARD_HOME/run/m-$(status .project.id)/
 
 test_clones_differ_and_know_the_time() {
     local first second
-    attach app
-    box 'echo a-projects-own-words | tee ~/file /tmp/file'
+    warm_app
+    box 'cp ~/file /tmp/file'
     read -ra first <<<"$(identity)"
-    is "$(disk_gib) $(box nproc)" "4 $YARD_CPUS"
-    project Other_One
+    gives "$YARD_CPUS" box nproc
+    own_project Other_One
     read -ra second <<<"$(identity)"
     is "$(status .start) ${first[0]} ${second[0]}" 'warm yard-app yard-other-one'
-    [ "${first[1]}" != "${second[1]}" ]
-    [ "${first[2]}" != "${second[2]}" ]
+    differs "${first[1]}" "${second[1]}"
+    differs "${first[2]}" "${second[2]}"
     clock_is_right
-    is "$(disk_gib)" 99
-    fails box 'cat ~/file || cat /tmp/file'
-    fails grep -rq a-projects-own-words "$(template)"
-    yard rm --force
+    # The file system takes a little of the 100 GiB for itself.
+    gives 99 disk_gib
+    box 'test ! -e ~/file; test ! -e /tmp/file'
+    grep -rqF yard-agent "$(template)"
+    file_lacks "$(template)" a-projects-own-words
 }
 
 test_the_clock_is_set_again_after_a_pause() {
@@ -40,23 +49,23 @@ test_the_clock_is_set_again_after_a_pause() {
 }
 
 test_provision_scripts_run_at_each_start_and_a_failing_one_fails_up() {
-    project scripted $'provision:\n- script: id -u >/system\n- {mode: user, script: "#!/bin/bash\\necho $UID >>ran"}'
+    own_project scripted $'provision:\n- script: id -u >/system\n- {mode: user, script: "#!/bin/bash\\necho $UID >>ran"}'
     up
     yard restart
-    is "$(xargs <ran) $(box 'cat /system')" '1000 1000 0'
+    gives $'1000\n1000' cat ran
+    gives 0 box 'cat /system'
     configure 'provision: [{script: "echo the cause >&2; exit 3"}]'
     exits 1 yard restart
     has "$OUTPUT" 'the cause'
     state_is failed
     exits 1 yard doctor
     has "$OUTPUT" 'problem  trial VM             provision script 1 failed'
-    yard rm --force
 }
 
 below() { [ "$(status "$1")" -lt "$2" ]; }
 
 test_memory_and_disk_go_back_by_themselves() {
-    attach app
+    warm_app
     box 'head -c 300M /dev/zero | tr "\0" x >~/large; sync'
     local memory disk
     memory=$(status .memory_used)
@@ -72,25 +81,32 @@ test_a_larger_disk_keeps_the_data_and_a_smaller_is_refused() {
     exits 0 yard up --trust
     has "$OUTPUT" 'yard restart'
     YARD_CPUS=1 YARD_MEMORY=768MiB yard restart --cold
-    is "$(status .start) $(box 'nproc; cat ~/file' | xargs)" 'cold 1 a-projects-own-words'
-    is "$(disk_gib)" 8
+    gives cold status .start
+    gives 1 box nproc
+    gives a-projects-own-words box 'cat ~/file'
+    gives 8 disk_gib
+    defer configure 'disk: 8GiB'
     echo 'disk: 2GiB' >yard.yaml
     exits 2 yard trust
     has "$OUTPUT" 'cannot shrink'
 }
 
-outlasts_idle() { [ $((SECONDS - $1)) -gt 8 ] || { state_is running || exit 1; false; }; }
+# That nothing happens can only be seen over time: here four times the idle limit.
+stays_awake() {
+    for _ in {1..8}; do
+        sleep 1
+        state_is running
+    done
+}
 
 test_work_keeps_it_awake_then_it_sleeps_and_a_connection_wakes_it() {
-    attach app
-    configure 'idle: 1h'
-    yard restart
-    box 'setsid sleep 600 >/dev/null 2>&1 &'
-    configure 'idle: 2s'
-    eventually outlasts_idle $SECONDS
+    warm_app
+    box 'setsid sh -c "echo \$\$ >/tmp/work.pid; exec sleep 600" >/dev/null 2>&1 & until [ -s /tmp/work.pid ]; do sleep 0.1; done'
+    configure_for_test "$(<yard.yaml)"$'\nidle: 2s'
+    stays_awake
     docker run -d --name busy --init localhost/busybox sleep 600
-    box 'pkill -u 1000 -xo sleep'
-    eventually outlasts_idle $SECONDS
+    box 'kill "$(cat /tmp/work.pid)"'
+    stays_awake
     local pid
     pid=$(part_pid hypervisor)
     docker stop busy
@@ -99,12 +115,10 @@ test_work_keeps_it_awake_then_it_sleeps_and_a_connection_wakes_it() {
     yard daemon stop
     state_is sleeping
     is "$(docker ps -a --format '{{.Names}}')" busy
-    configure ''
 }
 
 test_a_template_that_does_not_load_gives_a_cold_boot_and_is_remade() {
-    attach app
-    yard up
+    warm_app
     local folder old=$YARD_CACHE/templates/0000000000000000
     folder=$(template)
     cp -p "$folder/state" "$WORK/state"
@@ -112,7 +126,8 @@ test_a_template_that_does_not_load_gives_a_cold_boot_and_is_remade() {
     touch -r "$WORK/state" "$folder/state"
     exits 0 yard restart
     has "$OUTPUT" 'booting cold, because'
-    mkdir "$old" && touch -d '30 days ago' "$old/manifest.json"
+    mkdir "$old"
+    touch -d '30 days ago' "$old/manifest.json"
     exits 0 yard restart
     has "$OUTPUT" 'Booting a template'
     is "$(status .start) $(box 'cat ~/file')" 'warm a-projects-own-words'
@@ -124,7 +139,7 @@ test_an_interrupted_image_build_leaves_nothing_and_delays_no_other_project() {
     printf '#!/bin/sh\necho $$ >>%s/builds\nexec sleep 600\n' "$WORK" >"$WORK/slow/mmdebstrap"
     chmod +x "$WORK/slow/mmdebstrap"
     for name in one two; do
-        project "$name"
+        own_project "$name"
         PATH=$WORK/slow:$PATH YARD_CACHE=$WORK/cache background yard up 2>>"$WORK/progress"
     done
     eventually grep 'Waiting for the guest image' "$WORK/progress"
@@ -139,7 +154,7 @@ test_an_interrupted_image_build_leaves_nothing_and_delays_no_other_project() {
 }
 
 test_a_podman_that_is_slow_to_start_still_gives_a_template() {
-    project slow "$(cat <<'END'
+    own_project slow "$(cat <<'END'
 provision:
 - mode: image
   script: |
@@ -149,5 +164,4 @@ END
     )"
     up
     is "$(status .start)" warm
-    yard rm --force
 }

@@ -3,11 +3,16 @@
 # `instances`, which prints the names of the VMs that the backend's own tool knows.
 
 instances() { :; }
-pings() { is "$(engine /_ping)" OK; }
+pings() { gives OK engine /_ping; }
+does_not_ping() { fails_with 'curl: (' engine /_ping; }
 
-test_up_gives_the_projects_socket() {
+running_app() {
     project app
     up --trust
+}
+
+test_up_gives_the_projects_socket() {
+    running_app
     is "$CONTAINER_HOST" "unix://$YARD_HOME/run/$(status .project.id)/podman.sock"
     is "$(yard env)" "$(yard up)"
     pings
@@ -16,8 +21,9 @@ test_up_gives_the_projects_socket() {
 }
 
 test_the_box_has_the_folder_the_streams_and_the_status() {
-    attach app
-    mkdir -p "sub folder" && cd "sub folder"
+    running_app
+    mkdir -p "sub folder"
+    cd "sub folder"
     # shellcheck disable=SC2016
     is "$(echo in | UNASKED=leak yard box -e "GIVEN=it's \$x" -- sh -c 'echo "$PWD|$(cat)|$GIVEN|${UNASKED:-}|$1"; touch made' sh '`a` "b"')" \
         "$PWD|in|it's \$x||\`a\` \"b\""
@@ -26,7 +32,7 @@ test_the_box_has_the_folder_the_streams_and_the_status() {
 }
 
 test_the_next_daemon_takes_the_vm_over() {
-    attach app
+    running_app
     local started
     started=$(status .started)
     kill -9 "$(daemon_pid)"
@@ -36,7 +42,7 @@ test_the_next_daemon_takes_the_vm_over() {
 }
 
 test_another_backend_leaves_the_vm_alone() {
-    attach app
+    running_app
     local other=podman own=$YARD_BACKEND before
     before=$(status .network_mode)
     [ "$own" != podman ] || other=libvirt
@@ -48,19 +54,21 @@ test_another_backend_leaves_the_vm_alone() {
 }
 
 test_down_keeps_the_data() {
-    attach app
+    running_app
     box 'echo kept >~/note; sync'
     env -u YARD_BACKEND yard down
     state_is stopped
-    fails pings
+    does_not_ping
     up
     is "$(box 'cat ~/note')" kept
 }
 
 test_rm_leaves_nothing() {
-    attach app
+    running_app
+    has "$(ls "$YARD_HOME/projects")" "$(status .project.id)"
     env -u YARD_BACKEND yard rm --force
     is "$(status '"\(.state) \(.backend)"')" "absent $YARD_BACKEND"
-    is "$(instances)$(ls "$YARD_HOME/projects")" ''
+    gives '' instances
+    gives '' ls "$YARD_HOME/projects"
     [ -d .git ]
 }

@@ -17,9 +17,11 @@ test_the_template_is_spelled_for_the_version_and_pinned_down() {
 }
 
 test_vms_run_side_by_side_and_a_restart_applies_the_network() {
+    running first
     project second 'lima: {vmType: vz}'
     up --trust
-    is "$(config_of .vmType) $(yard ls --json | jq 'map(select(.state == "running")) | length')" '"vz" 2'
+    gives '"vz"' config_of .vmType
+    is "$(yard ls --json | jq -c 'map(.state)')" '["running","running"]'
     exits 0 configure '{lima: {vmType: vz}, network: {mode: allowlist, allow: ["site.test", "203.0.113.11:22"], hostPorts: [9000]}}'
     has "$OUTPUT" "still has its old \`network\`"
     is "$(status .network_mode)" public
@@ -28,6 +30,7 @@ test_vms_run_side_by_side_and_a_restart_applies_the_network() {
         has "$(config_of '.provision[0].script')" "$rule"
     done
     yard down --all
+    is "$(yard ls --json | jq -c 'map(.state)')" '["stopped","stopped"]'
 }
 
 test_a_users_template_counts_only_as_trusted() {
@@ -39,7 +42,6 @@ test_a_users_template_counts_only_as_trusted() {
     exits 0 yard up
     has "$OUTPUT" 'the trusted copy stays in force'
     is "$(cat "$STANDIN/vms/yard-$(status .project.id)/template")" 'images: [trusted]'
-    yard rm --force
 }
 
 test_a_guest_that_is_not_as_asked_does_not_stay_up() {
@@ -49,7 +51,7 @@ test_a_guest_that_is_not_as_asked_does_not_stay_up() {
         exits 1 yard up
         rm "$STANDIN/${fault%%:*}"
         has "$OUTPUT" "${fault#*:}"
-        lacks "$(instances)" "$(status .project.id)"
+        gives '' instances
     done
     project lax 'lima: {vmType: krunkit}'
     exits 2 yard up --trust

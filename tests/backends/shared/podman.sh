@@ -17,9 +17,11 @@ test_it_shares_the_project_only_and_says_what_it_lacks() {
     has "$OUTPUT" 'which has no firewall'
     project 'a:b'
     exits 2 yard up
+    has "$OUTPUT" "cannot share $PWD"
 }
 
 test_the_guard_names_the_other_project_and_stops_nothing() {
+    running first
     project second
     exits 1 yard up
     has "$OUTPUT" "is running for $WORK/first"
@@ -28,23 +30,22 @@ test_the_guard_names_the_other_project_and_stops_nothing() {
     is "$(instances | wc -l)" 1
     attach first
     state_is running
-    yard down
 }
 
 test_the_guard_sees_a_foreign_machine_that_is_starting() {
     project second
     podman machine init --cpus=1 --memory=1 --disk-size=1 mine
     sed -i '1s/{/{"Starting": true,/' "$STANDIN/vms/mine/config"
+    defer podman machine rm mine
     exits 1 yard up
-    podman machine rm mine
     has "$OUTPUT" 'podman machine stop mine'
 }
 
 test_podmans_own_refusal_gets_the_same_guidance() {
     project second
     touch "$STANDIN/hidden-machine"
+    defer rm "$STANDIN/hidden-machine"
     exits 1 yard up
-    rm "$STANDIN/hidden-machine"
     has "$OUTPUT" 'runs one VM at a time'
     has "$OUTPUT" 'hidden'
     has "$OUTPUT" 'another backend'
@@ -58,11 +59,18 @@ test_a_socket_that_another_machine_took_over_is_not_used() {
     podman machine stop "$name"
     background socat "UNIX-LISTEN:$STANDIN/vms/$name/sock/podman.sock,fork,unlink-early" "EXEC:$ROOT/tests/standins/guest/engine"
     eventually curl -fs --unix-socket "$STANDIN/vms/$name/sock/podman.sock" http://d/_ping
-    fails pings
+    does_not_ping
     state_is unresponsive
     yard down
-    # As podman 5 leaves it after a cancelled start. The next test must pass it.
-    sed -i '1s/{/{"Starting": true,/' "$STANDIN/vms/$name/config"
+}
+
+# podman 5 leaves a machine so after a cancelled start.
+test_a_stopped_vm_of_yards_that_says_starting_holds_up_no_other() {
+    running first
+    yard down
+    sed -i '1s/{/{"Starting": true,/' "$STANDIN/vms/yard-$(status .project.id)/config"
+    running second
+    pings
 }
 
 test_of_several_ups_at_once_one_passes() {

@@ -3,21 +3,29 @@
 
 STANDIN=$HOME/standin
 export PATH=$ROOT/tests/standins:$PATH
-mkdir "$STANDIN"
+mkdir -p "$STANDIN/vms"
 
 instances() { ls "$STANDIN/vms"; }
 config_of() { jq -c "$1" "$STANDIN/vms/yard-$(status .project.id)/config"; }
 # misbehave VERB SCRIPT, until the test ends
 misbehave() {
     echo "$2" >"$STANDIN/on-$1"
-    trap 'rm -f "$STANDIN"/on-*' EXIT
+    defer rm -f "$STANDIN/on-$1"
+}
+
+# A stand-in's VM costs nothing to make, so each test begins with none.
+after_each() {
+    local id
+    for id in $(yard ls --json | jq -r '.[].project.id'); do yard rm --force "$id"; done
+    gives '' instances
+    : >"$STANDIN/calls"
 }
 
 test_a_missing_tool_is_named() {
     project missing
-    PATH=$ROOT/build exits 1 yard up
+    PATH=$PROGRAMS exits 1 yard up
     has "$OUTPUT" "$TOOL is not installed"
-    PATH=$ROOT/build exits 1 yard doctor
+    PATH=$PROGRAMS exits 1 yard doctor
     has "$OUTPUT" "$TOOL is not installed"
     exits 0 yard doctor
 }
@@ -31,17 +39,18 @@ test_a_failing_tool_is_quoted_and_leaves_nothing() {
     has "$OUTPUT" 'no room for an image'
     is "$(instances)" ''
     YARD_BACKEND=libvirt exits 0 yard up --dry-run
-    [ ! -e "$YARD_HOME/projects/$(status .project.id)/backend.json" ]
+    prints project.json ls "$YARD_HOME/projects/$(status .project.id)"
+    lacks "$OUTPUT" backend.json
 }
 
 test_a_failed_start_keeps_an_older_vm() {
     project failing
-    yard up && yard down
+    yard up
+    yard down
     misbehave start 'echo "the hypervisor is unwell" >&2; exit 1'
     exits 1 yard up
     has "$OUTPUT" 'the hypervisor is unwell'
     is "$(instances)" "yard-$(status .project.id)"
-    yard rm --force
 }
 
 test_odd_output_is_quoted() {
@@ -57,11 +66,13 @@ test_odd_output_is_quoted() {
 test_down_ends_a_hanging_start() {
     project hanging
     misbehave start "echo \$\$ >$WORK/hanging.pid; exec sleep 600"
-    yard up >/dev/null 2>&1 &
+    background yard up
     eventually test -s "$WORK/hanging.pid"
     yard down
     is_gone "$(cat "$WORK/hanging.pid")"
-    is "$(status .state)$(instances)" stopped
+    ends_with 1 $!
+    state_is stopped
+    gives '' instances
 }
 
 test_a_vm_that_died_is_reported_and_mended() {
@@ -71,7 +82,6 @@ test_a_vm_that_died_is_reported_and_mended() {
     eventually state_is unresponsive
     up
     state_is running
-    yard rm --force
 }
 
 test_a_failed_stop_keeps_the_socket_and_a_lost_vm_is_told_of() {
@@ -79,13 +89,13 @@ test_a_failed_stop_keeps_the_socket_and_a_lost_vm_is_told_of() {
     up
     misbehave stop 'echo "not now" >&2; exit 1'
     exits 1 yard down
+    has "$OUTPUT" 'not now'
     pings
     rm "$STANDIN/on-stop"
     yard down
     rm -r "$STANDIN/vms/yard-$(status .project.id)"
     exits 0 yard up
     has "$OUTPUT" 'without its data'
-    yard rm --force
 }
 
 test_what_cannot_be_enforced_is_refused_before_anything_is_made() {
@@ -96,7 +106,8 @@ test_what_cannot_be_enforced_is_refused_before_anything_is_made() {
         exits 2 yard up --trust
         has "$OUTPUT" 'the libvirt backend can do it'
     done
-    is "$(status .state)$(instances)" absent
+    state_is absent
+    gives '' instances
 }
 
 test_verbs_that_need_more_say_so() {
@@ -108,7 +119,8 @@ test_verbs_that_need_more_say_so() {
         has "$OUTPUT" "cannot work with the $YARD_BACKEND backend"
     done
     exits 125 yard run -- true
-    yard box -e TOKEN=hush -- true
-    lacks "$(cat "$STANDIN/calls")" hush
-    yard rm --force
+    has "$OUTPUT" "cannot work with the $YARD_BACKEND backend"
+    gives hush yard box -e TOKEN=hush -- printenv TOKEN
+    grep '^ssh ' "$STANDIN/calls"
+    file_lacks "$STANDIN/calls" hush
 }

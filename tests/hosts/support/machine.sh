@@ -56,10 +56,13 @@ main_job_runs() {
         yard run -- true'
     [ -z "${TRANSCRIPT:-}" ] || echo "$OUTPUT" >>"$TRANSCRIPT"
     has "$OUTPUT" 'Hello from a container'
-    lacks "$OUTPUT" 'booting cold'
+    lacks_message "$OUTPUT" 'booting cold'
     is "$(status_on_host "$1" '"\(.accel) \(.isolation.tier) \(.start)"')" 'kvm vm warm'
 }
 
 # status_on_host PROJECT JQ_FILTER
 status_on_host() { on_host "yard -C $1 status --json" | jq -r "$2"; }
-hypervisor_pids() { on_host 'pgrep qemu-system | xargs' || true; }
+
+# pgrep's status 1 means that there is none.
+hypervisor_pids() { on_host 'pgrep qemu-system || [ $? = 1 ]' | xargs; }
+hypervisor_pid() { hypervisor_pids | grep -xE '[0-9]+'; }

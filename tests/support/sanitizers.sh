@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Running a test file on a build of yardd that has a sanitizer, and finding what that reports.
+
+# sanitizer_of FILE: prints address, thread or none. $SANITIZER overrules the file's header line.
+sanitizer_of() {
+    local asked=${SANITIZER:-}
+    [ -n "$asked" ] || [ ! -f "$1" ] || asked=$(sed -n 's/^# Sanitizer: //p' "$1")
+    echo "${asked:-none}"
+}
+
+sanitizer_build() {
+    case $1 in
+    address) make --silent OUT=build/asan SANITIZE=1 build/asan/yardd ;;
+    thread) make --silent OUT=build/tsan THREAD_SANITIZE=1 build/tsan/yardd ;;
+    none) ;;
+    *) echo "The sanitizers are address, thread and none, not $1." >&2 && return 2 ;;
+    esac
+}
+
+# sanitizer_use NAME: sets $PROGRAMS to the folder of the yard under test, and puts it on the PATH.
+#
+# yard starts the yardd beside it, and yardd finds its helpers in the same way. The helpers stay the
+# usual builds, since they run in the guest or confined, where a sanitizer cannot.
+sanitizer_use() {
+    export PROGRAMS=$ROOT/build
+    [ "$1" != none ] || return 0
+    local build=asan options=log_path=$WORK/reports/yardd
+    [ "$1" != thread ] || build=tsan
+    PROGRAMS=$WORK/sanitized/bin
+    PATH=$PROGRAMS:$PATH
+    export ASAN_OPTIONS=$options:detect_leaks=1 UBSAN_OPTIONS=$options:print_stacktrace=1 TSAN_OPTIONS=$options
+    install -d -m 1777 "$WORK/reports" || return
+    install -d "$PROGRAMS" || return
+    ln -s "$ROOT/templates" "$WORK/sanitized/templates" || return
+    find "$ROOT/build/" -maxdepth 1 -name 'yard*' ! -name yardd -type f -executable -exec cp -t "$PROGRAMS" {} + || return
+    cp "$ROOT/build/$build/yardd" "$PROGRAMS" || return
+    grep -q "__${build}_init" "$PROGRAMS/yardd" || fail "build/$build/yardd has no sanitizer"
+}
+
+# Prints the reports that were made since the last call. gcc's UBSan writes to yardd's own log
+# whatever its options say.
+sanitizer_take_reports() {
+    local file pattern='Sanitizer|runtime error:'
+    for file in "$WORK"/reports/* "$YARD_HOME"/yardd.log{.1,}; do
+        grep -qsE "$pattern" "$file" || continue
+        sed -nE "/$pattern/,\$p" "$file"
+        : >"$file"
+    done
+}
