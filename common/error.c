@@ -6,10 +6,12 @@
 #include <string.h>
 
 static const char *const code_names[] = {
-    [ERROR_FAILED] = "failed",       [ERROR_USAGE] = "usage",         [ERROR_CONFIG] = "config",
-    [ERROR_UNTRUSTED] = "untrusted", [ERROR_CANCELLED] = "cancelled", [ERROR_PROTOCOL] = "protocol",
-    [ERROR_BUSY] = "busy",           [ERROR_UNHEARD] = "unheard",     [ERROR_GUEST] = "failed",
-    [ERROR_SETUP] = "failed",        [ERROR_DEADLINE] = "failed",
+    [ERROR_FAILED] = "failed",       [ERROR_USAGE] = "usage",
+    [ERROR_CONFIG] = "config",       [ERROR_UNTRUSTED] = "untrusted",
+    [ERROR_CANCELLED] = "cancelled", [ERROR_PROTOCOL] = "protocol",
+    [ERROR_BUSY] = "busy",           [ERROR_UNHEARD] = "unheard",
+    [ERROR_GUEST] = "failed",        [ERROR_SETUP] = "failed",
+    [ERROR_DEADLINE] = "failed",     [ERROR_FORBIDDEN] = "forbidden",
 };
 
 /* Arguments may point into the error itself, so the text is made aside. */

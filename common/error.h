@@ -11,10 +11,11 @@ enum error_code {
     ERROR_CANCELLED,
     ERROR_PROTOCOL,
     ERROR_BUSY,
-    ERROR_UNHEARD,  /* the request never reached yardd */
-    ERROR_GUEST,    /* the agent answered, and said why it could not do it */
-    ERROR_SETUP,    /* a start failed, and so would any other way of starting */
-    ERROR_DEADLINE, /* the work did not end in the time that it was given */
+    ERROR_UNHEARD,   /* the request never reached yardd */
+    ERROR_GUEST,     /* the agent answered, and said why it could not do it */
+    ERROR_SETUP,     /* a start failed, and so would any other way of starting */
+    ERROR_DEADLINE,  /* the work did not end in the time that it was given */
+    ERROR_FORBIDDEN, /* the client's scope does not cover the request */
 };
 
 struct error {

@@ -5,12 +5,17 @@
 #include "config/trust.h"
 #include "daemon/vm/vm.h"
 
+struct connection;
+struct scope;
+
 struct request {
-    int fd;
-    json_t *message;
-    json_t *settings; /* inside `message`; may be NULL */
-    struct task task; /* its news goes to the client */
-    json_t *result;   /* an object for the operation to fill */
+    struct connection *connection;
+    const struct scope *scope; /* what this client may do */
+    int fd;                    /* the connection's, for an operation that has answered early */
+    json_t *message;           /* only the fields in the operation's row, each of the right type */
+    json_t *settings;          /* inside `message`; may be NULL */
+    struct task task;          /* its news goes to the client, who can cancel it */
+    json_t *result;            /* an object for the operation to fill */
     bool becomes_session, answered;
 
     struct project project;

@@ -13,6 +13,7 @@
 
 #include "common/os/clock.h"
 #include "common/text.h"
+#include "daemon/events/events.h"
 #include "daemon/vm/internal.h"
 
 enum {
@@ -37,6 +38,9 @@ void states_enter(struct vm *vm, enum vm_state state, const char *reason)
     vm->reason = text_copy(reason);
     vm->state = state;
     table_log(vm, "%s: %s", states_name(state), reason);
+    events_publish(
+        TOPIC_STATE, &vm->project,
+        json_pack("{ss so}", "state", states_name(state), "reason", json_printable(reason)));
     monitor_end(vm);
     if (state == STATE_RUNNING &&
         backend_can(backend_of(json_at(vm->facts, "plan")), BACKEND_AGENT))
