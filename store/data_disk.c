@@ -1,34 +1,30 @@
 #include "store/data_disk.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/digest.h"
+#include "common/escape.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/program.h"
 #include "common/text.h"
+#include "store/qcow2.h"
 
 /* The folder's name is the format's version. */
 #define FOLDER "disk1"
-/* Outside the folder, which QEMU can write. */
-#define CURRENT "disk1.current"
-/* With no link, this is the top. */
+/* The link to the top file. Without it, FIRST is the top. */
+#define CURRENT FOLDER ".current"
 #define FIRST "data.qcow2"
+/* For a run that starts on a snapshot, the link to that snapshot's file. */
+#define BASE FOLDER ".base"
+/* qemu-img opens its output by name, so in FOLDER a VM could put a link in that name's place. */
+#define DRAFTS FOLDER ".drafts"
 
 enum {
-    QCOW2_MAGIC = 0x514649fb
-};
-
-struct qcow2_header {
-    uint32_t magic, version;
-    uint64_t parent_offset;
-    uint32_t parent_length, cluster_bits;
-    uint64_t size;
+    CHAIN_LIMIT = 1000
 };
 
 char *data_disk_folder(const struct project *project)
@@ -36,111 +32,224 @@ char *data_disk_folder(const struct project *project)
     return project_file(project, FOLDER);
 }
 
+/* Gives "" if there is no such link. */
+static char *read_link(const struct project *project, const char *name)
+{
+    AUTO_FREE char *link = project_file(project, name);
+    char target[PATH_MAX];
+    const ssize_t length = readlink(link, target, sizeof(target));
+    return text_slice(target, length > 0 ? (size_t)length : 0);
+}
+
+static int write_link(const struct project *project, const char *name, const char *target,
+                      struct error *error)
+{
+    AUTO_FREE char *link = project_file(project, name);
+    AUTO_FREE char *draft = text_format("%s.new", link);
+    AUTO_FREE char *folder = path_parent(link);
+    unlink(draft);
+    if (symlink(target, draft) < 0)
+        return error_errno(error, "cannot create %s", draft);
+    /* file_commit would open the link's target, which a VM can replace. */
+    if (rename(draft, link) < 0)
+        return error_errno(error, "cannot write %s", link);
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || fsync(fd) < 0)
+        return error_errno(error, "cannot write %s", link);
+    return 0;
+}
+
 char *data_disk_path(const struct project *project)
 {
-    AUTO_FREE char *link = project_file(project, CURRENT);
     AUTO_FREE char *folder = data_disk_folder(project);
-    char name[PATH_MAX] = "";
-    return path_join(folder, readlink(link, name, sizeof(name) - 1) > 0 ? path_name(name) : FIRST);
+    AUTO_FREE char *target = read_link(project, CURRENT);
+    return path_join(folder, *target ? path_name(target) : FIRST);
 }
 
-static uint64_t big_endian(uint64_t stored)
+/* No slash leads out of the folder, and no colon makes QEMU take the name for a protocol. */
+bool data_disk_is_file_name(const char *name)
 {
-    return htonl(1) == 1 ? stored : __builtin_bswap64(stored);
-}
-
-static struct qcow2_header read_header(int fd)
-{
-    struct qcow2_header header;
-    return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
-                   ntohl(header.magic) == QCOW2_MAGIC
-               ? header
-               : (struct qcow2_header){0};
-}
-
-char *data_disk_parent(const char *path)
-{
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    AUTO_FREE char *folder = path_parent(path);
-    const struct qcow2_header header = read_header(fd);
-    char name[PATH_MAX] = "";
-    if (!header.parent_offset || pread(fd, name, MIN(ntohl(header.parent_length), sizeof(name) - 1),
-                                       (off_t)big_endian(header.parent_offset)) <= 0)
-        return NULL;
-    return path_absolute(folder, name);
-}
-
-static uint64_t size_of(const char *path)
-{
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return big_endian(read_header(fd).size);
-}
-
-bool data_disk_is_sound(const char *path)
-{
-    return size_of(path) != 0;
-}
-
-size_t data_disk_depth(const char *path)
-{
-    size_t depth = 1;
-    for (char *below = data_disk_parent(path), *next; below; below = next) {
-        next = ++depth < 1000 ? data_disk_parent(below) : NULL;
-        free(below);
-    }
-    return depth;
+    return text_is_plain(name, "-_.") && text_ends(name, ".qcow2");
 }
 
 uint64_t data_disk_size(const struct project *project)
 {
     AUTO_FREE char *path = data_disk_path(project);
-    return size_of(path);
+    struct qcow2_header header;
+    struct error ignored;
+    return qcow2_read_header(path, &header, &ignored) < 0 ? 0 : header.size;
+}
+
+/* `base` is the one file outside its own folder that a header may name, or "". */
+static int walk(const char *top, const char *base, struct text_list *chain, struct error *error)
+{
+    text_list_add(chain, top);
+    for (;;) {
+        const char *path = chain->items[chain->count - 1];
+        struct qcow2_header header;
+        if (qcow2_read_header(path, &header, error) < 0)
+            return -1;
+        const char *name = header.backing_name;
+        if (!*name)
+            return 0;
+        if (!data_disk_is_file_name(name) && !text_equal(name, base)) {
+            AUTO_FREE char *shown = escape_terminal(name, ESCAPE_ONE_LINE);
+            return error_fail(error, "%s rests on \"%s\", which is no part of the data disk", path,
+                              shown);
+        }
+        AUTO_FREE char *folder = path_parent(path);
+        AUTO_FREE char *below = text_equal(name, base) ? text_copy(base) : path_join(folder, name);
+        if (text_list_has(chain, below) || chain->count == CHAIN_LIMIT)
+            return error_fail(error, "the chain of files below %s has no end", top);
+        text_list_add(chain, below);
+    }
+}
+
+int data_disk_chain_from(const char *path, struct text_list *chain, struct error *error)
+{
+    return walk(path, "", chain, error);
+}
+
+int data_disk_chain(const struct project *project, struct text_list *chain, struct error *error)
+{
+    AUTO_FREE char *top = data_disk_path(project);
+    AUTO_FREE char *base = read_link(project, BASE);
+    if (walk(top, base, chain, error) == 0)
+        return 0;
+    text_list_free(chain);
+    return error_hint(error, "go back to a snapshot with `yard snapshot restore NAME`, or give up "
+                             "the VM's data with `yard rm`");
+}
+
+size_t data_disk_depth(const char *path)
+{
+    AUTO_TEXT_LIST struct text_list chain = {0};
+    struct error ignored;
+    data_disk_chain_from(path, &chain, &ignored);
+    return chain.count;
 }
 
 void data_disk_list_foreign(const struct project *project, json_t *paths)
 {
-    AUTO_FREE char *top = project->disposable ? data_disk_path(project) : NULL;
-    char *path = top ? data_disk_parent(top) : NULL;
-    while (path && text_ends(path, ".qcow2") && !json_has_text(paths, path)) {
-        json_array_append_new(paths, json_string(path));
-        free(path);
-        path = data_disk_parent(json_text_item(paths, json_array_size(paths) - 1));
-    }
-    free(path);
+    AUTO_FREE char *folder = data_disk_folder(project);
+    AUTO_TEXT_LIST struct text_list chain = {0};
+    struct error ignored;
+    data_disk_chain(project, &chain, &ignored);
+    for (size_t i = 0; i < chain.count; i++)
+        if (!path_below(folder, chain.items[i]))
+            json_array_append_new(paths, json_string(chain.items[i]));
+}
+
+/* A path for a new file where no VM can reach it, or NULL. Drafts that a crash left are deleted. */
+static char *begin_draft(const struct project *project, struct error *error)
+{
+    AUTO_FREE char *folder = data_disk_folder(project);
+    AUTO_FREE char *drafts = project_file(project, DRAFTS);
+    if (file_make_folders(folder, 0700, error) < 0)
+        return NULL;
+    if (file_remove_tree(drafts, error) < 0)
+        return NULL;
+    if (file_make_folders(drafts, 0700, error) < 0)
+        return NULL;
+    return path_join(drafts, digest_random(12).text);
+}
+
+/* Moves the draft to `path` if `result`, that of writing it, is good. */
+static int end_draft(const char *draft, const char *path, int result, struct error *error)
+{
+    AUTO_FREE char *drafts = path_parent(draft);
+    struct error ignored;
+    if (result == 0)
+        result = file_commit(draft, path, error);
+    file_remove_tree(drafts, &ignored);
+    return result;
+}
+
+static int plant_seed(const struct project *project, const char *seed, const char *path,
+                      struct error *error)
+{
+    struct qcow2_header header;
+    if (qcow2_read_header(seed, &header, error) < 0)
+        return -1;
+    if (*header.backing_name)
+        return error_fail(error, "%s should be an empty data disk, but rests on another file",
+                          seed);
+    AUTO_FREE char *draft = begin_draft(project, error);
+    if (!draft)
+        return -1;
+    const int result = file_copy(seed, draft, error);
+    return end_draft(draft, path, result, error);
 }
 
 int data_disk_ensure(const struct project *project, const char *seed, struct error *error)
 {
-    AUTO_FREE char *folder = data_disk_folder(project);
     AUTO_FREE char *path = data_disk_path(project);
-    if (file_exists(path))
-        return 0;
-    if (!text_equal(path_name(path), FIRST))
-        return error_fail(error, "the data disk's top file, %s, is missing", path);
-    return file_make_folders(folder, 0700, error) < 0 ? -1 : file_copy(seed, path, error);
+    const bool is_new = text_equal(path_name(path), FIRST) && !file_exists(path);
+    if (is_new)
+        return plant_seed(project, seed, path, error);
+    AUTO_TEXT_LIST struct text_list chain = {0};
+    return data_disk_chain(project, &chain, error);
+}
+
+/* With -u, qemu-img writes the backing file's name and does not open it. */
+static int create_overlay(const struct project *project, const char *path, const char *backing_name,
+                          uint64_t bytes, const struct task *task, struct error *error)
+{
+    AUTO_FREE char *size = text_format("%ju", (uintmax_t)bytes);
+    AUTO_FREE char *draft = begin_draft(project, error);
+    if (!draft)
+        return -1;
+    const struct program create = {.arguments = PROGRAM_ARGUMENTS("qemu-img", "create", "-q", "-u",
+                                                                  "-f", "qcow2", "-F", "qcow2",
+                                                                  "-b", backing_name, draft, size)};
+    const int result = program_run(&create, task, error);
+    return end_draft(draft, path, result, error);
 }
 
 int data_disk_stack(const struct project *project, const char *base, const struct task *task,
                     struct error *error)
 {
+    AUTO_TEXT_LIST struct text_list chain = {0};
+    struct qcow2_header header;
+    if (data_disk_chain_from(base, &chain, error) < 0)
+        return -1;
+    if (qcow2_read_header(base, &header, error) < 0)
+        return -1;
+    const uint64_t own_size = data_disk_size(project);
     AUTO_FREE char *folder = data_disk_folder(project);
     AUTO_FREE char *path = text_format("%s/%s.qcow2", folder, digest_random(12).text);
-    AUTO_FREE char *target = path_join(FOLDER, path_name(path));
-    AUTO_FREE char *link = project_file(project, CURRENT);
-    AUTO_FREE char *draft = text_format("%s.new", link);
-    const uint64_t own_size = data_disk_size(project), base_size = size_of(base);
-    AUTO_FREE char *size = text_format("%ju", (uintmax_t)MAX(own_size, base_size));
+    const bool foreign = !path_below(folder, base);
     /* A relative name lets the state folder move. */
-    const char *parent = path_below(folder, base) ? path_name(base) : base;
-    const struct program create = {.arguments = PROGRAM_ARGUMENTS("qemu-img", "create", "-q", "-u",
-                                                                  "-f", "qcow2", "-F", "qcow2",
-                                                                  "-b", parent, path, size)};
-    if (!base_size)
-        return error_fail(error, "%s is missing or damaged", base);
-    if (file_make_folders(folder, 0700, error) < 0 || program_run(&create, task, error) < 0 ||
-        file_commit(path, path, error) < 0)
+    const char *backing_name = foreign ? base : path_name(base);
+    if (create_overlay(project, path, backing_name, MAX(own_size, header.size), task, error) < 0)
         return -1;
-    unlink(draft);
-    return symlink(target, draft) < 0 ? error_errno(error, "cannot create %s", draft)
-                                      : file_commit(draft, link, error);
+    if (foreign && write_link(project, BASE, base, error) < 0)
+        return -1;
+    AUTO_FREE char *target = path_join(FOLDER, path_name(path));
+    return write_link(project, CURRENT, target, error);
+}
+
+/* qemu-img follows the headers itself, but they have been checked, and no VM runs to change one. */
+int data_disk_fold(const struct project *project, const char *upper, const struct task *task,
+                   struct error *error)
+{
+    AUTO_TEXT_LIST struct text_list chain = {0};
+    if (data_disk_chain_from(upper, &chain, error) < 0)
+        return -1;
+    if (chain.count > 2) {
+        const char *backing_name = path_name(chain.items[2]);
+        const struct program rebase = {
+            .arguments = PROGRAM_ARGUMENTS("qemu-img", "rebase", "-t", "writeback", "-f", "qcow2",
+                                           "-F", "qcow2", "-b", backing_name, upper)};
+        return program_run(&rebase, task, error);
+    }
+    /* A rebase onto nothing would read the whole virtual size. */
+    AUTO_FREE char *draft = begin_draft(project, error);
+    if (!draft)
+        return -1;
+    const struct program convert = {
+        .arguments =
+            PROGRAM_ARGUMENTS("qemu-img", "convert", "-f", "qcow2", "-O", "qcow2", upper, draft)};
+    const int result = program_run(&convert, task, error);
+    return end_draft(draft, upper, result, error);
 }
