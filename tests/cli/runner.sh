@@ -108,7 +108,7 @@ test_a_report_of_the_address_sanitizers_fails_its_test_and_one_at_exit_the_file(
     local text="# Sanitizer: address
     $FAULTY
     test_overflow() { run_yardd overflow; }
-    test_sound() { run_yardd none; echo 'yardd leak 2>/dev/null || true' >at-exit; }"
+    test_sound() { run_yardd none; echo 'yardd leak 2>>\$YARD_HOME/yardd.log || true' >at-exit; }"
     gives 'FAILED overflow ok sound FAILED tear_down' verdicts "$text"
     prints 'detected memory leaks' run_file "$text" ONLY=sound
     gives 'ok overflow ok sound' verdicts "$text" SANITIZER=none

@@ -37,7 +37,7 @@ strictly() {
         set -eEo pipefail
         shopt -s inherit_errexit
         trap note_failure ERR
-        # shellcheck disable=SC2034 # `defer` fills it
+        # shellcheck disable=SC2030,SC2034 # `defer` fills it
         DEFERRED=()
         "$@"
     )

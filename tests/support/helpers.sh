@@ -14,6 +14,7 @@ once() {
 
 # defer COMMAND…: runs when the test ends, however it ends, in the folder that is current now.
 # The last to be deferred runs first. If one fails, so does the test.
+# shellcheck disable=SC2031 # each subshell of `strictly` has a list of its own
 defer() {
     DEFERRED+=("cd ${PWD@Q}; ${*@Q}")
     trap end_test EXIT
@@ -97,10 +98,10 @@ attach() {
     eval "$exports"
 }
 
-# running NAME: as `attach`, and starts the VM if it does not run.
+# running NAME [OPTION…]: as `attach`, and starts the VM if it does not run.
 running() {
     project "$1"
-    up
+    up "${@:2}"
 }
 
 configure() {

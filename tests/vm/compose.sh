@@ -10,8 +10,8 @@ set_up() {
     up
 }
 
-# services [-a]: counts the example's containers.
-services() { docker ps -q "$@" --filter label=com.docker.compose.project=app | wc -l; }
+# Counts the example's running containers.
+services() { docker ps -q --filter label=com.docker.compose.project=app | wc -l; }
 has_visited() { prints 'Hello from a container' docker compose exec -T visitor cat /visits/log; }
 
 with_services() {
@@ -66,7 +66,7 @@ test_a_volume_and_containers_survive_down_and_up() {
     up
     is "$(status .start)" warm
     has "$(podman --remote run --rm -v app_visits:/v localhost/busybox cat /v/log)" 'Hello from a container'
-    gives 2 services -a
+    is "$(docker compose ps -aq | wc -l)" 2
     docker compose down -v
 }
 

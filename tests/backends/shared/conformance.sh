@@ -6,10 +6,7 @@ instances() { :; }
 pings() { gives OK engine /_ping; }
 does_not_ping() { fails_with 'curl: (' engine /_ping; }
 
-running_app() {
-    project app
-    up --trust
-}
+running_app() { running app --trust; }
 
 test_up_gives_the_projects_socket() {
     running_app
