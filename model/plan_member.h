@@ -9,7 +9,7 @@ enum member_type {
     MEMBER_UNSIGNED, /* or an enum */
     MEMBER_AMOUNT,
     MEMBER_PROJECT,
-    /* These own memory. */
+    /* Those from here on own memory. */
     MEMBER_TEXT,
     MEMBER_TEXTS,
     MEMBER_PORTS,

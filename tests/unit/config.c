@@ -1,7 +1,8 @@
+/* From YAML text to a checked document. */
+#include "config/config.h"
 #include "common/buffer.h"
 #include "config/diff.h"
 #include "config/parse.h"
-#include "config/widening.h"
 #include "tests/unit/suites.h"
 
 static const char *const accepted[][2] = {
@@ -47,12 +48,17 @@ static const char *const refused[][2] = {
     {"provision: [{mode: user}]", "\"script\" is missing"},
     {"share: {readonly: [../x]}", "not a path inside the project"},
     {"box: {image: a, containerfile: b}", "give either"},
-    {"lima: {vmType: a|b}", "is no type of VM"},
+    {"lima: {vmType: a|b}", "is not the name of a type of VM"},
     {"lima: {template: \"file:///a.yaml\"}", "neither a path nor"},
     {"backend: docker", "no backend \"docker\"; it has libvirt, lima, podman"},
     {"images: [{location: a, arch: x86_64}]", "\"digest\" is missing"},
     {"images: [{location: a, arch: mips, digest: b}]", "neither x86_64 nor aarch64"},
     {"images: [{location: a, arch: arm64, digest: \"sha256:00\"}]", "64 lower-case hex digits"},
+    {"enforce: {}", "f:1: enforce: this key belongs in the user's own config.yaml"},
+    {"accel: kvm", "unknown key \"accel\""},
+    {"network: {reach: open}", "unknown key \"reach\""},
+    {"network.mode: none", "unknown key \"network.mode\""},
+    {"ports: {remap: {80: 1, 080: 2}}", "ports.remap.80: this key appears twice"},
     {"cpus: 1\n---\ncpus: 2", "f:3: a second document"},
     {"cpus: [[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]", "nested more than 16 deep"},
     {"network: &n {<<: *n}", "expand too far"},
@@ -60,6 +66,8 @@ static const char *const refused[][2] = {
 
 START_TEST(mistakes_name_the_line_and_the_cause)
 {
+    static const char *const backends[] = {"libvirt", "lima", "podman", NULL};
+    config_know_backends(backends, NULL);
     struct error error;
     ck_assert_ptr_null(config_parse(refused[_i][0], "f", CONFIG_OF_PROJECT, &error));
     ck_assert_int_eq(error.code, ERROR_CONFIG);
@@ -78,34 +86,6 @@ START_TEST(aliases_cannot_blow_a_file_up)
     assert_has(error.message, "aliases expanded");
 }
 
-static const struct {
-    const char *config, *usual_mode;
-    bool harmless;
-} first_configs[] = {
-    {"{cpus: 1, packages: [make], provision: [{script: x}], share: {readonly: [.git]}}", "public",
-     true},
-    {"network: {mode: allowlist, allow: [example.com, \"@github\", 203.0.113.0/24]}", "public",
-     true},
-    {"network: {mode: none}", "allowlist", true},
-    {"network: {mode: public}", "allowlist", false},
-    {"network: {allow: [example.com]}", "allowlist", false},
-    {"network: {mode: open}", "public", false},
-    {"network: {mode: allowlist, allow: [10.0.0.0/8]}", "public", false},
-    {"network: {mode: none, hostPorts: [22]}", "public", false},
-    {"share: {hooks: writable}", "public", false},
-    {"passEnv: [TOKEN]", "public", false},
-    {"ports: {remap: {80: 81}}", "public", false},
-};
-
-START_TEST(only_what_cannot_widen_is_trusted_unasked)
-{
-    struct error error;
-    json_auto_t *config = config_parse(first_configs[_i].config, "f", CONFIG_OF_PROJECT, &error);
-    json_auto_t *baseline = json_pack("{s{ss}}", "network", "mode", first_configs[_i].usual_mode);
-    ck_assert_ptr_nonnull(config);
-    ck_assert_int_eq(widening_is_harmless(config, baseline), first_configs[_i].harmless);
-}
-
 START_TEST(a_diff_keeps_common_lines)
 {
     json_auto_t *lines = diff_lines("a\nb\nc\n", "a\nc\nd");
@@ -118,6 +98,5 @@ TEST_GROUP(config)
     ADD_TABLE(tests, configs_are_read_into_one_form, accepted);
     ADD_TABLE(tests, mistakes_name_the_line_and_the_cause, refused);
     tcase_add_test(tests, aliases_cannot_blow_a_file_up);
-    ADD_TABLE(tests, only_what_cannot_widen_is_trusted_unasked, first_configs);
     tcase_add_test(tests, a_diff_keeps_common_lines);
 }
