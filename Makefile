@@ -27,7 +27,12 @@ objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 
 COMMON := $(filter-out common/os/system/%,$(call sources,common)) common/os/system/$(SYSTEM).c
 JAIL := $(call sources,backends/libvirt/jail)
-HOST := $(filter-out $(JAIL) daemon/main.c,$(call sources,daemon egress backends config store provision model))
+# Of egress/, yardd has only the messages that it exchanges with yard-egress.
+EGRESS_PROTOCOL := egress/supervisor/protocol.c
+EGRESS := $(filter-out egress/main.c $(EGRESS_PROTOCOL),$(call sources,egress))
+MODEL := $(call sources,model)
+HOST := $(filter-out $(JAIL) daemon/main.c,$(call sources,daemon backends config store provision)) \
+	$(MODEL) $(EGRESS_PROTOCOL)
 TAR := $(call sources,cli/copy)
 UNITS := $(call sources,tests/unit)
 KEEPER := $(call sources,cli/keeper)
@@ -35,7 +40,9 @@ HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper)
 ifeq ($(WITH_LIBVIRT),no)
 HOST := $(filter-out backends/libvirt/%,$(HOST))
 else
-HELPERS += yard-agent yard-jail
+HELPERS += yard-agent yard-egress yard-jail
+# Each of these starts the yard-egress that lies beside it.
+$(OUT)/yardd $(OUT)/unit-tests: | $(OUT)/yard-egress
 endif
 
 all: $(addprefix $(OUT)/,yard yardd $(HELPERS))
@@ -66,9 +73,14 @@ $(OUT)/obj/tests/%.o: WARNINGS := -Wall $(if $(WERROR),-Werror)
 
 $(OUT)/obj/common/places.o: COMPILE_FLAGS += '-DHELPERS_FOLDER="$(helpers)"' '-DTEMPLATES_FOLDER="$(templates)"'
 
+# A sanitizer reserves terabytes of address space.
+$(OUT)/obj/egress/confinement.o: COMPILE_FLAGS += $(if $(FUZZ)$(SANITIZE)$(THREAD_SANITIZE),-DSANITIZED)
+
 $(OUT)/common.a: $(call objects,$(COMMON))
 $(OUT)/host.a: $(call objects,$(HOST))
-$(OUT)/common.a $(OUT)/host.a:
+$(OUT)/egress.a: $(call objects,$(EGRESS) $(EGRESS_PROTOCOL))
+$(OUT)/model.a: $(call objects,$(MODEL))
+$(OUT)/common.a $(OUT)/host.a $(OUT)/egress.a $(OUT)/model.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 
@@ -87,15 +99,18 @@ $(OUT)/yardd: $(call objects,daemon/main.c) $(OUT)/host.a $(OUT)/common.a
 $(OUT)/yard-agent: $(call objects,$(call sources,guest)) $(OUT)/common.a
 	$(LINK) $(AGENT_LIBS) $(LOOP_LIBS) $(COMMON_LIBS)
 
+$(OUT)/yard-egress: $(call objects,egress/main.c) $(OUT)/egress.a $(OUT)/model.a $(OUT)/common.a
+	$(LINK) $(EGRESS_LIBS) $(LOOP_LIBS) $(COMMON_LIBS)
+
 $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/common.a
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
-$(OUT)/unit-tests: $(call objects,$(UNITS) guest/net/dns_message.c) $(OUT)/host.a $(OUT)/common.a
-	$(LINK) $(HOST_LIBS) $(CHECK_LIBS)
+$(OUT)/unit-tests: $(call objects,$(UNITS) guest/net/dns_message.c) $(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
+	$(LINK) $(EGRESS_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
 
 $(OUT)/fuzzer: $(call objects,tests/fuzz/targets.c tests/unit/properties.c guest/net/dns_message.c) \
-		$(OUT)/host.a $(OUT)/common.a
-	$(LINK) -fsanitize=fuzzer $(HOST_LIBS)
+		$(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
+	$(LINK) -fsanitize=fuzzer $(EGRESS_LIBS) $(HOST_LIBS)
 
 $(OUT)/bench-load: $(call objects,bench/load.c)
 	$(LINK) -static
@@ -121,8 +136,8 @@ print-compile-flags:
 # It keeps what configure was told. Only build/ is known to hold nothing of the user's.
 clean:
 	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
-	rm -f $(addprefix $(OUT)/,common.a host.a yard yardd yard-agent yard-jail yard-keeper yard-tar \
-		unit-tests watch-events bench-load)
+	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a yard yardd yard-agent yard-egress yard-jail \
+		yard-keeper yard-tar unit-tests watch-events bench-load)
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)

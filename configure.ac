@@ -9,7 +9,7 @@ AC_MSG_RESULT([$SYSTEM])
 AC_SUBST([SYSTEM])
 
 AC_ARG_WITH([libvirt],
-            [AS_HELP_STRING([--without-libvirt], [leave out the libvirt backend and its guest agent])],
+            [AS_HELP_STRING([--without-libvirt], [leave out the libvirt backend, its guest agent and yard-egress])],
             [], [test $SYSTEM = linux && with_libvirt=yes || with_libvirt=no])
 AC_SUBST([with_libvirt])
 
@@ -25,6 +25,7 @@ AS_IF([test $with_libvirt != no], [
     PKG_CHECK_MODULES([LIBVIRT], [libvirt >= 9.0 libvirt-qemu libxml-2.0])
     PKG_CHECK_MODULES([AGENT], [libnftables libmnl])
     PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
+    PKG_CHECK_MODULES([EGRESS], [gnutls >= 3.7 libcurl >= 7.85])
     AC_DEFINE([WITH_LIBVIRT], [1], [the libvirt backend is built])
 ])
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "daemon/channel/http_reader.h"
+#include "common/http/http_reader.h"
 #include "egress/proxy.h"
 #include "egress/server_name.h"
 

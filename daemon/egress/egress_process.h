@@ -56,3 +56,8 @@ struct egress_status egress_process_status(const struct egress_process *egress);
 void egress_process_flush_log(struct egress_process *egress, loop_function *done, void *context);
 /* [{host, port, transport, allowed, reason, count, last, command}] since a time, oldest first. */
 json_t *egress_process_log(const struct egress_process *egress, int64_t since);
+/*
+ * NULL, or why the log's file was refused, naming it. Such a file is left as it is, and the log is
+ * kept in memory only. The text is borrowed until the next call of egress_process_start.
+ */
+const char *egress_process_log_problem(const struct egress_process *egress);

@@ -10,7 +10,7 @@
 #include "common/protocol/control.h"
 #include "common/protocol/session.h"
 #include "common/text.h"
-#include "daemon/channel/http_reader.h"
+#include "common/http/http_reader.h"
 #include "egress/egress.h"
 #include "egress/server_name.h"
 #include "tests/unit/properties.h"

@@ -1,4 +1,4 @@
-#include "daemon/channel/http_library.h"
+#include "common/http/http_library.h"
 
 #ifdef HAVE_LLHTTP
 

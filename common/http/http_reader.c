@@ -1,4 +1,4 @@
-#include "daemon/channel/http_reader.h"
+#include "common/http/http_reader.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "common/buffer.h"
-#include "daemon/channel/http_library.h"
+#include "common/http/http_library.h"
 
 enum http_piece {
     HTTP_PARTIAL_HEAD, /* the bytes were added to `head` */
