@@ -2,147 +2,117 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "backends/backend.h"
-#include "common/digest.h"
 #include "common/log.h"
 #include "common/loop/exchange.h"
+#include "common/loop/greeting.h"
 #include "common/loop/loop.h"
 #include "common/loop/mux.h"
-#include "common/os/io.h"
+#include "common/os/patience.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
 
 enum {
-    RETRY_MS = 100,
-    GREETING_MS = 3000,
-    GREETING_STEP_MS = 500,
     HEARTBEAT_MS = 30000,
+    SILENCE_CHECK_MS = 3000,
     CALL_MS = 30000,
-    GREETING_LIMIT = 256 * 1024,
+    LOSSES_LOGGED = 3,
     GUEST_STREAM_LIMIT = 1024,
     CONSOLE_BYTES_A_SECOND = 64 * 1024,
 };
 
-struct port {
-    struct agent_connection *agent;
-    enum channel_port number;
-    struct stream *stream; /* while greeting */
-    struct mux *mux;       /* afterwards */
-    struct buffer greeting;
-    struct digest_text nonce;
-    struct timer *timer;
-    struct patience silence; /* since the last ping */
-    unsigned failures;
-    unsigned greetings; /* since the last that was answered */
-};
-
 struct agent_connection {
-    char *folder, *console_log;
-    json_t *access;
-    int worker;
     const struct agent_connection_handler *handler;
     void *context;
-    struct port ports[CHANNEL_PORT_COUNT];
+    bool bypassed;
+    int worker;
+
+    struct greeting *greeting; /* until the agent answers */
+    struct mux *mux;           /* afterwards */
+    struct timer *timer;       /* for the next greeting, or the next heartbeat */
+    struct patience silence;   /* since the last ping */
+    unsigned failures;         /* since the last heartbeat */
+    unsigned unanswered;       /* greetings since the last that was answered */
+
     struct stream *console;
     struct timer *console_rest;
+    struct log_file *console_log;
 };
 
-static void hang_up(struct port *port)
+static void hang_up(struct agent_connection *agent)
 {
-    stream_close(port->stream);
-    mux_free(port->mux);
-    buffer_free(&port->greeting);
-    timer_cancel(port->timer);
-    port->stream = NULL;
-    port->mux = NULL;
+    greeting_cancel(agent->greeting);
+    mux_free(agent->mux);
+    timer_cancel(agent->timer);
+    agent->greeting = NULL;
+    agent->mux = NULL;
 }
 
-static void retry(void *context)
+static void retry(struct agent_connection *agent)
 {
-    struct port *port = context;
-    hang_up(port);
-    timer_set(port->timer, (uint64_t)RETRY_MS << MIN(port->failures, 4));
-    port->failures++;
+    hang_up(agent);
+    timer_set(agent->timer, greeting_retry_ms(agent->failures));
+    agent->failures++;
 }
 
 static void on_lost(void *context, const char *reason)
 {
-    const struct port *port = context;
-    if (port->failures < 3 && port->number == CHANNEL_CONTROL)
-        log_line_to(port->agent->console_log, "yardd lost the agent: %s", reason);
-    retry(context);
+    struct agent_connection *agent = context;
+    if (agent->failures < LOSSES_LOGGED)
+        log_file_line(agent->console_log, "yardd lost the agent: %s", reason);
+    retry(agent);
 }
 
-static void on_opened(void *context, struct stream *stream, const char *target)
+static void on_answered(void *context, struct stream *stream, const struct buffer *early)
 {
-    const struct agent_connection *agent = ((struct port *)context)->agent;
-    agent->handler->opened(agent->context, stream, target);
+    static const struct mux_handler handler = {.lost = on_lost};
+    struct agent_connection *agent = context;
+    agent->greeting = NULL;
+    agent->unanswered = 0;
+    agent->mux = mux_new(stream, early, GUEST_STREAM_LIMIT, &handler, agent);
+    timer_set(agent->timer, HEARTBEAT_MS);
+    if (agent->handler->connected)
+        agent->handler->connected(agent->context);
 }
 
-static void on_greeting(void *context, const char *data, size_t length)
+static void on_unanswered(void *context)
 {
-    static const struct mux_handler handlers[] = {
-        [CHANNEL_CONTROL] = {NULL, on_lost}, [CHANNEL_EGRESS] = {on_opened, on_lost}};
-    struct port *port = context;
-    AUTO_FREE char *ready =
-        text_format(CHANNEL_READY " %d %s\n", CHANNEL_VERSION, port->nonce.text);
-    buffer_add(&port->greeting, data, length);
-    const char *found = memmem(port->greeting.data, port->greeting.length, ready, strlen(ready));
-    if (!found) {
-        if (port->greeting.length > GREETING_LIMIT)
-            retry(port);
-        return;
-    }
-    buffer_drop(&port->greeting, (size_t)(found - port->greeting.data) + strlen(ready));
-    port->mux =
-        mux_new(port->stream, &port->greeting, GUEST_STREAM_LIMIT, &handlers[port->number], port);
-    port->stream = NULL;
-    port->greetings = 0;
-    buffer_free(&port->greeting);
-    timer_set(port->timer, HEARTBEAT_MS);
-    if (agent_connection_is_up(port->agent) && port->agent->handler->connected)
-        port->agent->handler->connected(port->agent->context);
+    struct agent_connection *agent = context;
+    agent->greeting = NULL;
+    agent->unanswered++;
+    timer_set(agent->timer, 0);
 }
 
-static void greet(struct port *port)
+static void on_greeting_failed(void *context)
 {
-    static const struct stream_handler handler = {on_greeting, retry, NULL, retry};
-    AUTO_FREE char *path = machine_channel_socket(port->agent->folder, port->number);
-    const int fd = io_connect(path, IO_NONBLOCKING);
-    if (fd < 0) {
-        retry(port);
-        return;
-    }
-    port->nonce = digest_random(16);
-    AUTO_FREE char *hello =
-        text_format(CHANNEL_HELLO " %d %s\n", CHANNEL_VERSION, port->nonce.text);
-    port->stream = stream_from_fd(fd);
-    stream_attach(port->stream, &handler, port);
-    stream_write(port->stream, hello, strlen(hello));
-    /* A slow guest would never get its answer in, if each greeting were given up equally soon. */
-    timer_set(port->timer, MIN(GREETING_MS + port->greetings * GREETING_STEP_MS, HEARTBEAT_MS));
-    port->greetings++;
+    struct agent_connection *agent = context;
+    agent->greeting = NULL;
+    retry(agent);
+}
+
+static void greet(struct agent_connection *agent)
+{
+    static const struct greeting_handler handler = {on_answered, on_unanswered, on_greeting_failed};
+    const int fd = agent->handler->dial(agent->context);
+    if (fd < 0)
+        retry(agent);
+    else
+        agent->greeting = greeting_start(fd, agent->unanswered, &handler, agent);
 }
 
 static void on_timer(void *context)
 {
-    struct port *port = context;
-    if (port->mux && mux_ping(port->mux)) {
-        port->failures = 0;
-        port->silence = patience_begin(port->agent->worker, HEARTBEAT_MS);
-        timer_set(port->timer, HEARTBEAT_MS);
-    } else if (port->mux && !patience_is_over(&port->silence)) {
-        timer_set(port->timer, GREETING_MS);
-    } else if (port->mux) {
-        on_lost(port, "it is silent");
+    struct agent_connection *agent = context;
+    if (!agent->mux) {
+        greet(agent);
+    } else if (mux_ping(agent->mux)) {
+        agent->failures = 0;
+        agent->silence = patience_begin(agent->worker, HEARTBEAT_MS);
+        timer_set(agent->timer, HEARTBEAT_MS);
+    } else if (!patience_is_over(&agent->silence)) {
+        timer_set(agent->timer, SILENCE_CHECK_MS);
     } else {
-        hang_up(port);
-        greet(port);
+        on_lost(agent, "it is silent");
     }
 }
 
@@ -155,7 +125,7 @@ static void resume_console(void *context)
 static void on_console(void *context, const char *data, size_t length)
 {
     const struct agent_connection *agent = context;
-    log_append(agent->console_log, data, length);
+    log_file_append(agent->console_log, data, length);
     stream_pause(agent->console, true);
     timer_set(agent->console_rest, length * 1000 / CONSOLE_BYTES_A_SECOND);
 }
@@ -168,99 +138,86 @@ static void close_console(void *context)
     agent->console = NULL;
 }
 
-struct agent_connection *agent_connection_new(const char *machine_folder, const char *console_log,
+static void open_console(struct agent_connection *agent)
+{
+    static const struct stream_handler handler = {on_console, close_console, NULL, close_console};
+    const int fd = agent->handler->dial_console(agent->context);
+    if (fd < 0)
+        return;
+    agent->console = stream_from_fd(fd);
+    stream_attach(agent->console, &handler, agent);
+}
+
+struct agent_connection *agent_connection_new(const char *console_log,
                                               const struct agent_connection_handler *handler,
                                               void *context)
 {
+    LOOP_ASSERT_ON_THREAD();
     struct agent_connection *agent = memory_new(sizeof(*agent));
-    *agent = (struct agent_connection){.folder = text_copy(machine_folder),
-                                       .console_log = text_copy(console_log),
-                                       .worker = PATIENCE_NO_WORKER,
-                                       .handler = handler,
-                                       .context = context};
-    agent->console_rest = timer_new(resume_console, agent);
-    for (enum channel_port i = 0; i < CHANNEL_PORT_COUNT; i++)
-        agent->ports[i] = (struct port){
-            .agent = agent, .number = i, .timer = timer_new(on_timer, &agent->ports[i])};
+    *agent = (struct agent_connection){
+        .handler = handler,
+        .context = context,
+        .worker = PATIENCE_NO_WORKER,
+        .timer = timer_new(on_timer, agent),
+        .console_rest = timer_new(resume_console, agent),
+        .console_log = log_file_new(console_log),
+    };
     return agent;
 }
 
 void agent_connection_connect(struct agent_connection *agent, int worker)
 {
-    static const struct stream_handler console_handler = {on_console, close_console, NULL,
-                                                          close_console};
+    LOOP_ASSERT_ON_THREAD();
     agent_connection_disconnect(agent);
     agent->worker = fcntl(worker, F_DUPFD_CLOEXEC, 0);
-    AUTO_FREE char *path = machine_console_socket(agent->folder);
-    const int fd = io_connect(path, IO_NONBLOCKING);
-    if (fd >= 0) {
-        agent->console = stream_from_fd(fd);
-        stream_attach(agent->console, &console_handler, agent);
-    }
-    for (size_t i = 0; i < CHANNEL_PORT_COUNT; i++)
-        greet(&agent->ports[i]);
+    open_console(agent);
+    greet(agent);
 }
 
-void agent_connection_point(struct agent_connection *agent, json_t *access)
+void agent_connection_bypass(struct agent_connection *agent)
 {
+    LOOP_ASSERT_ON_THREAD();
     agent_connection_disconnect(agent);
-    json_replace(&agent->access, access);
-}
-
-json_t *agent_connection_stamp(const char *socket)
-{
-    struct digest digest;
-    struct error ignored;
-    digest_start(&digest);
-    digest_add_stamp(&digest, socket, &ignored);
-    return json_string(digest_finish(&digest, 16).text);
-}
-
-static struct stream *open_engine(const json_t *access)
-{
-    AUTO_CLOSE int fd = io_connect(json_text(access, "socket"), IO_NONBLOCKING);
-    json_auto_t *stamp = json_at(access, "socket_stamp")
-                             ? agent_connection_stamp(json_text(access, "socket"))
-                             : NULL;
-    return fd < 0 || (stamp && !json_equal(stamp, json_at(access, "socket_stamp")))
-               ? NULL
-               : stream_from_fd(memory_take_fd(&fd));
+    agent->bypassed = true;
 }
 
 void agent_connection_disconnect(struct agent_connection *agent)
 {
-    json_replace(&agent->access, NULL);
+    LOOP_ASSERT_ON_THREAD();
+    hang_up(agent);
     close_console(agent);
+    log_file_close(agent->console_log);
     memory_close_at(&agent->worker);
-    for (size_t i = 0; i < CHANNEL_PORT_COUNT; i++) {
-        hang_up(&agent->ports[i]);
-        agent->ports[i].failures = 0;
-        agent->ports[i].greetings = 0;
-    }
+    agent->bypassed = false;
+    agent->failures = 0;
+    agent->unanswered = 0;
 }
 
 void agent_connection_free(struct agent_connection *agent)
 {
+    LOOP_ASSERT_ON_THREAD();
     agent_connection_disconnect(agent);
-    for (size_t i = 0; i < CHANNEL_PORT_COUNT; i++)
-        timer_free(agent->ports[i].timer);
+    timer_free(agent->timer);
     timer_free(agent->console_rest);
-    free(agent->folder);
-    free(agent->console_log);
+    log_file_free(agent->console_log);
     free(agent);
 }
 
 bool agent_connection_is_up(const struct agent_connection *agent)
 {
-    return agent->access || (agent->ports[CHANNEL_CONTROL].mux && agent->ports[CHANNEL_EGRESS].mux);
+    LOOP_ASSERT_ON_THREAD();
+    return agent->bypassed || agent->mux;
 }
 
 struct stream *agent_connection_open(struct agent_connection *agent, const char *target)
 {
-    if (agent->access)
-        return text_equal(target, "engine") ? open_engine(agent->access) : NULL;
-    return agent_connection_is_up(agent) ? mux_open(agent->ports[CHANNEL_CONTROL].mux, target)
-                                         : NULL;
+    LOOP_ASSERT_ON_THREAD();
+    if (agent->mux)
+        return mux_open(agent->mux, target);
+    if (!agent->bypassed || !text_equal(target, "engine"))
+        return NULL;
+    const int fd = agent->handler->dial_engine(agent->context);
+    return fd < 0 ? NULL : stream_from_fd(fd);
 }
 
 struct call {
@@ -282,6 +239,7 @@ static void on_reply(void *context, struct stream *stream, const struct buffer *
 void agent_connection_call(struct agent_connection *agent, const char *name, json_t *request,
                            agent_connection_answer *answer, void *context)
 {
+    LOOP_ASSERT_ON_THREAD();
     AUTO_FREE char *target = text_format("call %s", name);
     AUTO_BUFFER struct buffer text = {0};
     control_put(&text, request);
