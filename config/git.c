@@ -91,8 +91,7 @@ static const char *read_section(const char *at, struct buffer *section)
 
 json_t *git_program_settings(const char *config_text)
 {
-    /* A value that goes on in the next line could hide a setting from this reading, so it counts.
-     */
+    /* A value that goes on in the next line could hide a setting from us, so it counts too. */
     AUTO_FREE char *text =
         text_copy(config_text + (text_starts(config_text, "\xef\xbb\xbf") ? 3 : 0));
     AUTO_BUFFER struct buffer section = {0};
@@ -134,12 +133,21 @@ static void add_risk(json_t *risks, const char *what, const char *where)
 static void scan_children(const struct scan *scan, const char *relative)
 {
     AUTO_CLOSE int fd = file_open_beneath(scan->git, relative, O_RDONLY | O_DIRECTORY);
+    const bool is_link = fd < 0 && errno == ELOOP;
+    const bool too_deep = fd >= 0 && scan->depth >= DEPTH_LIMIT;
     AUTO_FREE char *opened = system_path_of(fd);
-    if (fd < 0 ? errno == ELOOP : scan->depth >= DEPTH_LIMIT)
+    if (is_link || too_deep)
         add_risk(scan->risks, "a link or a folder too deep to check at", relative);
     else if (fd >= 0)
         file_each(opened, scan_git_folder,
                   &(struct scan){scan->git, relative, scan->risks, scan->depth + 1});
+}
+
+static bool may_hold_git_folder(const struct scan *scan, const char *name)
+{
+    if (scan->depth == 1)
+        return text_equal(name, "modules") || text_equal(name, "worktrees");
+    return !text_equal(name, "objects") && !text_equal(name, "refs") && !text_equal(name, "logs");
 }
 
 static int scan_git_folder(void *context, const char *folder, const char *name)
@@ -162,9 +170,7 @@ static int scan_git_folder(void *context, const char *folder, const char *name)
     } else if (text_ends(scan->relative, "/hooks")) {
         if (!text_ends(name, ".sample"))
             json_array_append_new(scan->risks, json_printable(relative + 2));
-    } else if (scan->depth == 1 ? text_equal(name, "modules") || text_equal(name, "worktrees")
-                                : !text_equal(name, "objects") && !text_equal(name, "refs") &&
-                                      !text_equal(name, "logs")) {
+    } else if (may_hold_git_folder(scan, name)) {
         scan_children(scan, relative);
     }
     return json_array_size(scan->risks) > 100;
