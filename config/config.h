@@ -21,8 +21,7 @@ void config_know_backends(const char *const *names, config_fitter *fit);
 
 /* The defaults, the user's config.yaml and the caller's YARD_*: the plan of no project. Blocks. */
 struct plan *config_baseline(const struct task *task, struct error *error);
-/* The same with a project's trusted config and its shares, and fitted. Blocks, and changes nothing.
- */
+/* The same with a project's trusted config and shares, and fitted. Blocks, and changes nothing. */
 struct plan *config_plan(const struct project *project, const struct trusted *trusted,
                          const struct task *task, struct error *error);
 /* A copy for a throwaway VM, which has no ports and never sleeps. Blocks. */

@@ -70,8 +70,7 @@ static bool accepts(const struct value_type *type, const char *text)
     return value != NULL;
 }
 
-/* yard reads every scalar as text, but an editor takes `2048` for a number and `true` for a flag.
- */
+/* yard reads every scalar as text, but to an editor `2048` is a number and `true` a flag. */
 static json_t *text_schema(const struct value_type *type)
 {
     json_t *types = json_pack("[s]", "string");

@@ -44,8 +44,7 @@ extern const struct value_type value_backend, value_accelerator, value_vm_type, 
 extern const struct value_type value_variable, value_container_image, value_rule, value_rule_sets;
 extern const struct value_type value_port_remaps, value_image_source, value_script, value_mount;
 
-/* Checks a scalar, and gives its one form: sizes in bytes, durations in seconds. NULL on failure.
- */
+/* Checks a scalar, and gives its one form, or NULL: sizes in bytes, durations in seconds. */
 json_t *value_convert(const struct value_type *type, const char *text, struct error *error);
 /* Whether `value` is what `text` converts to. Either may be NULL, and then it is not. */
 bool value_is(const struct value_type *type, const json_t *value, const char *text);
