@@ -1,282 +1,299 @@
 /*
- * One connection out of a guest. A name is judged before it is looked up, each of its addresses
- * before it is dialled, and the chosen one again afterwards and whenever the policy changes.
- * Looking up and dialling block, so each takes a thread; the connection limit bounds those too.
+ * One connection out of a guest, step by step:
+ *
+ *   1. Its name is judged, before any look-up can carry that name out.
+ *   2. Each of its addresses is judged.
+ *   3. The filters see its target.
+ *   4. It is dialled, directly or through the proxy.
+ *   5. Its bytes go through the filters.
+ *
+ * If it may lead to the host, yardd is asked whether that port is forwarded into a VM: before step
+ * 2, and again after step 4, since the answer can change at any time. When the rules change, the
+ * connection is judged again at whatever step it has reached.
  */
-#include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include "egress/connection.h"
 
-#include "common/loop/flow.h"
-#include "common/loop/loop.h"
-#include "common/loop/relay.h"
-#include "common/os/io.h"
+#include <stdlib.h>
+#include <sys/queue.h>
+
 #include "common/protocol/channel.h"
 #include "common/text.h"
-#include "daemon/forward/forwards.h"
-#include "egress/dial.h"
-#include "egress/inspect.h"
-#include "egress/internal.h"
-#include "egress/proxy.h"
+#include "egress/current_rules.h"
+#include "egress/filters/chain.h"
+#include "egress/filters/table.h"
+#include "egress/net/proxy.h"
+#include "egress/net/proxy_dial.h"
+#include "egress/net/udp_relay.h"
+#include "egress/resolver/resolver.h"
+#include "egress/supervisor/supervisor.h"
+#include "egress/supervisor/verdicts.h"
+
+enum {
+    CONNECTION_LIMIT = 512
+};
 
 struct connection {
-    struct egress *egress;
-    struct endpoint endpoint; /* its port is 0 for the SSH agent */
-    bool named, to_host;
-    struct dial_targets targets;
-    size_t chosen;
+    struct filter_target target;
+    bool named;
+    /* Those that passed step 2. After a direct dial, only the one that answered. */
+    struct resolver_addresses addresses;
     char *proxy;
-    int fd;
-    struct stream *stream; /* until there is a relay or a flow */
-    struct relay *relay;
-    struct flow *flow;
-    struct inspector *inspector;
+    struct stream *guest; /* until step 5 */
+    int fd;               /* between steps 4 and 5 */
+
+    /* What it may be waiting for. */
+    struct resolver_query *query;
+    struct supervisor_question *question;
+    struct dial *dial;
+    struct proxy_dial *proxy_dial;
+
+    struct filter_chain *chain; /* from step 3 on */
+    struct udp_relay *udp;
     LIST_ENTRY(connection) sibling;
 };
 
-static void forget(void *context)
+static LIST_HEAD(, connection) connections;
+static size_t connection_count;
+
+static void close_connection(void *context)
 {
     struct connection *connection = context;
     LIST_REMOVE(connection, sibling);
-    connection->egress->connection_count--;
-    egress_release(connection->egress);
-    stream_close(connection->stream);
-    inspector_free(connection->inspector);
+    connection_count--;
+    resolver_cancel(connection->query);
+    supervisor_cancel(connection->question);
+    dial_cancel(connection->dial);
+    proxy_dial_cancel(connection->proxy_dial);
+    udp_relay_free(connection->udp);
+    filter_chain_free(connection->chain);
+    stream_close(connection->guest);
     memory_close_at(&connection->fd);
     free(connection->proxy);
     free(connection);
 }
 
+/* The log has VERDICT_ALLOWED for a destination that was permitted and did not answer. */
 static void cut(struct connection *connection, enum policy_verdict verdict)
 {
-    if (connection->endpoint.port)
-        netlog_add(connection->egress->log, &connection->endpoint, verdict);
-    if (connection->relay)
-        relay_stop(connection->relay);
-    if (connection->flow)
-        flow_free(connection->flow);
-    forget(connection);
-}
-
-static bool agent_is_offered(const struct egress *egress)
-{
-    return json_flag(egress->plan, "ssh.forwardAgent");
+    verdicts_note(&connection->target.endpoint, verdict);
+    close_connection(connection);
 }
 
 static enum policy_verdict judge_name(const struct connection *connection)
 {
-    const struct endpoint *endpoint = &connection->endpoint;
-    if (!endpoint->port)
-        return agent_is_offered(connection->egress) ? VERDICT_ALLOWED : VERDICT_DENIED;
-    if (connection->to_host)
-        return egress_has_host_port(connection->egress, endpoint->port) ? VERDICT_ALLOWED
-                                                                        : VERDICT_LOOPBACK;
-    return connection->named
-               ? policy_check_name(&connection->egress->policy, endpoint->host, endpoint->port)
-               : VERDICT_ALLOWED;
+    const struct endpoint *endpoint = &connection->target.endpoint;
+    if (connection->target.to_host)
+        return current_rules_have_host_port(endpoint->port) ? VERDICT_ALLOWED : VERDICT_LOOPBACK;
+    if (!connection->named)
+        return VERDICT_ALLOWED;
+    return policy_check_name(&current_rules()->policy, endpoint->host, endpoint->port);
 }
 
-static enum policy_verdict judge(const struct connection *connection, size_t index)
+static enum policy_verdict judge_address(const struct connection *connection,
+                                         const struct resolver_address *item)
 {
-    const struct endpoint *endpoint = &connection->endpoint;
-    const struct dial_target *target = &connection->targets.items[index];
-    if (index >= connection->targets.count)
+    const struct endpoint *endpoint = &connection->target.endpoint;
+    if (connection->target.to_host)
         return judge_name(connection);
-    if ((connection->to_host || target->host_owned) &&
-        forwards_hold_port(endpoint->transport, endpoint->port))
-        return VERDICT_OTHER_VM;
-    if (connection->to_host)
-        return judge_name(connection);
-    return policy_check_address(&connection->egress->policy,
-                                connection->named ? endpoint->host : NULL, &target->address,
-                                endpoint->port, target->host_owned);
+    const char *name = connection->named ? endpoint->host : NULL;
+    return policy_check_address(&current_rules()->policy, name, &item->address, endpoint->port,
+                                item->host_owned);
 }
 
-void connection_review_all(struct egress *egress)
+static bool is_on_host(const struct connection *connection, const struct resolver_address *item)
 {
-    for (struct connection *connection = LIST_FIRST(&egress->connections), *next; connection;
+    return connection->target.to_host || item->host_owned;
+}
+
+static bool may_lead_to_host(const struct connection *connection)
+{
+    for (size_t i = 0; i < connection->addresses.count; i++)
+        if (is_on_host(connection, &connection->addresses.items[i]))
+            return true;
+    return false;
+}
+
+/* Goes on with `next`, at once if there is no need to ask. */
+static void ask_about_port(struct connection *connection, supervisor_answer *next)
+{
+    if (may_lead_to_host(connection))
+        connection->question =
+            supervisor_ask(EGRESS_ASK_PORT, &connection->target.endpoint, next, connection);
+    else
+        next(connection, false, -1);
+}
+
+static bool permits_datagram(void *context, const char *data, size_t length)
+{
+    const struct connection *connection = context;
+    return filter_chain_permits_datagram(connection->chain, data, length);
+}
+
+static void start_relay(void *context, bool port_leads_into_vm, int unused)
+{
+    static const struct flow_handler udp_handler = {permits_datagram, close_connection};
+    (void)unused;
+    struct connection *connection = context;
+    const struct endpoint *endpoint = &connection->target.endpoint;
+    connection->question = NULL;
+    if (port_leads_into_vm) {
+        cut(connection, VERDICT_OTHER_VM);
+        return;
+    }
+    verdicts_note(endpoint, VERDICT_ALLOWED);
+    struct stream *guest = connection->guest;
+    connection->guest = NULL;
+    const int fd = memory_take_fd(&connection->fd);
+    if (endpoint->transport == TRANSPORT_UDP)
+        connection->udp = udp_relay_start(guest, fd, endpoint, may_lead_to_host(connection),
+                                          &udp_handler, connection);
+    else
+        filter_chain_relay(connection->chain, guest, stream_from_fd(fd));
+}
+
+static void on_dialled(void *context, int fd, size_t chosen)
+{
+    struct connection *connection = context;
+    connection->dial = NULL;
+    connection->proxy_dial = NULL;
+    connection->fd = fd;
+    if (fd < 0) {
+        cut(connection, VERDICT_ALLOWED);
+        return;
+    }
+    if (!connection->proxy) {
+        connection->addresses.items[0] = connection->addresses.items[chosen];
+        connection->addresses.count = 1;
+    }
+    ask_about_port(connection, start_relay);
+}
+
+static void start_dial(void *context)
+{
+    struct connection *connection = context;
+    const struct endpoint *endpoint = &connection->target.endpoint;
+    if (connection->proxy)
+        connection->proxy_dial = proxy_dial_start(connection->proxy, endpoint,
+                                                  &connection->addresses, on_dialled, connection);
+    else
+        connection->dial = dial_start(&connection->addresses, endpoint, on_dialled, connection);
+}
+
+/* Gives the verdict on one that it dropped, if it dropped any. */
+static enum policy_verdict drop_refused_addresses(struct connection *connection,
+                                                  bool port_leads_into_vm)
+{
+    struct resolver_addresses *addresses = &connection->addresses;
+    enum policy_verdict refusal = VERDICT_ALLOWED;
+    size_t kept = 0;
+    for (size_t i = 0; i < addresses->count; i++) {
+        const struct resolver_address item = addresses->items[i];
+        enum policy_verdict verdict = judge_address(connection, &item);
+        if (port_leads_into_vm && is_on_host(connection, &item))
+            verdict = VERDICT_OTHER_VM;
+        if (verdict == VERDICT_ALLOWED)
+            addresses->items[kept++] = item;
+        else
+            refusal = verdict;
+    }
+    addresses->count = kept;
+    return refusal;
+}
+
+static void choose_route(void *context, bool port_leads_into_vm, int unused)
+{
+    static const struct filter_chain_handler handler = {start_dial, close_connection};
+    (void)unused;
+    struct connection *connection = context;
+    struct filter_target *target = &connection->target;
+    connection->question = NULL;
+    const enum policy_verdict refusal = drop_refused_addresses(connection, port_leads_into_vm);
+    if (!target->to_host)
+        connection->proxy = proxy_for(&current_rules()->proxy, &target->endpoint);
+    /* A proxy chooses among the addresses itself, so there all of them must pass. */
+    if (connection->proxy ? refusal != VERDICT_ALLOWED : connection->addresses.count == 0) {
+        cut(connection, refusal);
+        return;
+    }
+    if (connection->proxy && proxy_takes_plain_http(connection->proxy, &target->endpoint))
+        target->plain_proxy = connection->proxy;
+    connection->chain = filter_chain_new(filter_table, target, &handler, connection);
+}
+
+static void on_resolved(void *context, const struct resolver_answer *answer)
+{
+    struct connection *connection = context;
+    connection->query = NULL;
+    connection->addresses = answer->addresses;
+    /* The resolver has failed. Nothing has judged this address, so no proxy may be given it. */
+    if (!connection->named && answer->addresses.count == 0)
+        close_connection(connection);
+    else
+        ask_about_port(connection, choose_route);
+}
+
+void connection_open(struct stream *stream, const struct endpoint *endpoint)
+{
+    if (connection_count >= CONNECTION_LIMIT) {
+        stream_close(stream);
+        return;
+    }
+    struct address address;
+    struct connection *connection = memory_new(sizeof(*connection));
+    *connection = (struct connection){
+        .target.endpoint = *endpoint,
+        .target.to_host = text_equal(endpoint->host, GUEST_HOST_NAME),
+        .target.rules = current_rules(),
+        .named = !address_parse(endpoint->host, &address),
+        .guest = stream,
+        .fd = -1,
+    };
+    LIST_INSERT_HEAD(&connections, connection, sibling);
+    connection_count++;
+
+    const enum policy_verdict verdict = judge_name(connection);
+    if (verdict != VERDICT_ALLOWED) {
+        cut(connection, verdict);
+    } else if (connection->target.to_host) {
+        connection->addresses = resolver_loopback();
+        ask_about_port(connection, choose_route);
+    } else {
+        connection->query =
+            resolver_ask(RESOLVER_ADDRESSES, endpoint->host, on_resolved, connection);
+    }
+}
+
+static enum policy_verdict judge_again(const struct connection *connection)
+{
+    /* Without a chain it has yet to take step 2, which will go by the new rules. */
+    const size_t judged = connection->chain ? connection->addresses.count : 0;
+    enum policy_verdict verdict = judge_name(connection);
+    for (size_t i = 0; i < judged && verdict == VERDICT_ALLOWED; i++)
+        verdict = judge_address(connection, &connection->addresses.items[i]);
+    return verdict;
+}
+
+void connection_review_all(void)
+{
+    for (struct connection *connection = LIST_FIRST(&connections), *next; connection;
          connection = next) {
         next = LIST_NEXT(connection, sibling);
-        const enum policy_verdict verdict =
-            connection->stream ? VERDICT_ALLOWED : judge(connection, connection->chosen);
+        const enum policy_verdict verdict = judge_again(connection);
         if (verdict != VERDICT_ALLOWED)
             cut(connection, verdict);
     }
 }
 
-static bool is_watched(const struct connection *connection)
+void connection_close_all(void)
 {
-    return connection->egress->policy.mode == POLICY_ALLOWLIST && !connection->to_host;
-}
-
-/* A permitted address may serve many sites, so the site that the client names must be listed too.
- */
-static bool permits_site(void *context, const char *host)
-{
-    const struct connection *connection = context;
-    struct endpoint site = connection->endpoint;
-    struct address address;
-    if (!is_watched(connection) || text_equal(host, site.host))
-        return true;
-    enum policy_verdict verdict = VERDICT_UNREADABLE;
-    if (host) {
-        const struct policy *policy = &connection->egress->policy;
-        text_store(site.host, sizeof(site.host), host);
-        verdict = address_parse(host, &address)
-                      ? policy_check_address(policy, NULL, &address, site.port, false)
-                      : policy_check_name(policy, host, site.port);
-    }
-    if (verdict != VERDICT_ALLOWED)
-        netlog_add(connection->egress->log, &site, verdict);
-    return verdict == VERDICT_ALLOWED;
-}
-
-static void on_client_data(void *context, const char *data, size_t length)
-{
-    struct connection *connection = context;
-    AUTO_BUFFER struct buffer checked = {0};
-    if (inspector_feed(connection->inspector, data, length, &checked)) {
-        relay_to_server(connection->relay, checked.data, checked.length);
-    } else {
-        relay_stop(connection->relay);
-        forget(connection);
+    for (struct connection *connection = LIST_FIRST(&connections), *next; connection;
+         connection = next) {
+        next = LIST_NEXT(connection, sibling);
+        close_connection(connection);
     }
 }
 
-static void on_server_data(void *context, const char *data, size_t length)
+bool connection_any(void)
 {
-    const struct connection *connection = context;
-    if (connection->inspector)
-        inspector_overhear(connection->inspector, data, length);
-}
-
-/* QUIC encrypts its server name. Refused, a client falls back to TCP, where the name is read. */
-static bool on_datagram(void *context, const char *data, size_t length)
-{
-    const struct connection *connection = context;
-    const bool web = connection->endpoint.port == 80 || connection->endpoint.port == 443;
-    const bool quic =
-        length >= 1200 && ((uint8_t)data[0] & 0x80) &&
-        (memcmp(data + 1, "\0\0\0\1", 4) == 0 || memcmp(data + 1, "\x6b\x33\x43\xcf", 4) == 0);
-    return (!web && !quic) || permits_site(context, NULL);
-}
-
-static void dial(void *context)
-{
-    struct connection *connection = context;
-    if (connection->proxy)
-        connection->fd = proxy_connect(connection->proxy, &connection->endpoint);
-    else
-        connection->fd =
-            dial_first(&connection->targets, &connection->endpoint, &connection->chosen);
-}
-
-static void on_dialled(void *context)
-{
-    static const struct flow_handler flow_handler = {on_datagram, forget};
-    struct connection *connection = context;
-    const enum policy_verdict verdict = judge(connection, connection->chosen);
-    if (verdict != VERDICT_ALLOWED || connection->fd < 0) {
-        cut(connection, verdict);
-        return;
-    }
-    const struct endpoint *endpoint = &connection->endpoint;
-    struct stream *stream = connection->stream;
-    connection->stream = NULL;
-    netlog_add(connection->egress->log, endpoint, VERDICT_ALLOWED);
-    if (endpoint->transport == TRANSPORT_UDP) {
-        connection->flow =
-            flow_to_socket(stream, memory_take_fd(&connection->fd), &flow_handler, connection);
-        return;
-    }
-    const bool rewritten = connection->proxy && proxy_takes_plain_http(connection->proxy, endpoint);
-    if (is_watched(connection) || rewritten)
-        connection->inspector =
-            inspector_new(endpoint, rewritten ? connection->proxy : NULL, permits_site, connection);
-    const struct relay_hooks hooks = {.from_client = connection->inspector ? on_client_data : NULL,
-                                      .from_server = on_server_data,
-                                      .closed = forget};
-    connection->relay =
-        relay_start(stream, stream_from_fd(memory_take_fd(&connection->fd)), &hooks, connection);
-}
-
-static void resolve(void *context)
-{
-    struct connection *connection = context;
-    dial_resolve(connection->to_host ? "localhost" : connection->endpoint.host,
-                 &connection->targets);
-}
-
-static void on_resolved(void *context)
-{
-    struct connection *connection = context;
-    struct dial_targets *targets = &connection->targets;
-    enum policy_verdict refusal = VERDICT_ALLOWED;
-    size_t kept = 0;
-    for (size_t i = 0; i < targets->count; i++) {
-        const enum policy_verdict verdict = judge(connection, i);
-        if (verdict == VERDICT_ALLOWED)
-            targets->items[kept++] = targets->items[i];
-        else
-            refusal = verdict;
-    }
-    targets->count = kept;
-    if (!connection->to_host)
-        connection->proxy = proxy_for(connection->egress->settings, &connection->endpoint);
-    /* A proxy chooses among the addresses itself, so there all of them must pass. */
-    if (connection->proxy ? refusal != VERDICT_ALLOWED : kept == 0)
-        cut(connection, refusal);
-    else
-        loop_job(dial, on_dialled, connection);
-}
-
-static struct connection *admit(struct egress *egress, struct stream *stream,
-                                const struct endpoint *endpoint)
-{
-    if (egress->connection_count >= EGRESS_CONNECTION_LIMIT) {
-        stream_close(stream);
-        return NULL;
-    }
-    struct address address;
-    struct connection *connection = memory_new(sizeof(*connection));
-    *connection = (struct connection){
-        .egress = egress,
-        .endpoint = *endpoint,
-        .stream = stream,
-        .fd = -1,
-        .named = !address_parse(endpoint->host, &address),
-        .to_host = text_equal(endpoint->host, GUEST_HOST_NAME),
-    };
-    LIST_INSERT_HEAD(&egress->connections, connection, sibling);
-    egress->connection_count++;
-    egress->holders++;
-    const enum policy_verdict verdict = judge_name(connection);
-    if (verdict == VERDICT_ALLOWED)
-        return connection;
-    cut(connection, verdict);
-    return NULL;
-}
-
-void connection_open(struct egress *egress, struct stream *stream, const struct endpoint *endpoint)
-{
-    struct connection *connection = admit(egress, stream, endpoint);
-    if (connection)
-        loop_job(resolve, on_resolved, connection);
-}
-
-void connection_open_agent(struct egress *egress, struct stream *stream)
-{
-    struct connection *connection = admit(egress, stream, &(struct endpoint){0});
-    if (!connection)
-        return;
-    const char *path = json_text(egress->settings, "SSH_AUTH_SOCK");
-    const int fd = *path ? io_connect(path, IO_NONBLOCKING) : -1;
-    if (fd < 0) {
-        forget(connection);
-        return;
-    }
-    connection->stream = NULL;
-    connection->relay = relay_start(stream, stream_from_fd(fd),
-                                    &(struct relay_hooks){.closed = forget}, connection);
+    return connection_count > 0;
 }

@@ -1,34 +1,26 @@
-/*
- * The guest's DNS questions. A refused name gets its answer without any query leaving the host.
- * The answer is one byte, a DNS reply code, or for records other than addresses a whole message.
- */
-#include <netdb.h>
+#include "egress/lookup.h"
+
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
-#include "common/loop/loop.h"
-#include "common/os/system.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
-#include "egress/dial.h"
-#include "egress/internal.h"
-#include "egress/proxy.h"
+#include "egress/current_rules.h"
+#include "egress/net/proxy.h"
+#include "egress/resolver/resolver.h"
+#include "egress/supervisor/verdicts.h"
 
-enum record_type {
-    RECORD_ADDRESS = 1,
-    RECORD_MAIL = 15,
-    RECORD_TEXT = 16,
-    RECORD_SERVICE = 33,
-};
-
+/* Each has a stream that is open, so the channel's limit on streams bounds them. */
 struct lookup {
-    struct egress *egress;
     struct stream *stream;
     struct endpoint asked;
-    enum record_type type;
-    uint8_t answer[UINT16_MAX];
-    size_t length;
+    enum resolver_type type;
+    struct resolver_query *query;
+    LIST_ENTRY(lookup) sibling;
 };
+
+static LIST_HEAD(, lookup) lookups;
 
 static void answer_code(struct stream *stream, enum system_dns_code code)
 {
@@ -37,37 +29,48 @@ static void answer_code(struct stream *stream, enum system_dns_code code)
     stream_release(stream);
 }
 
-static void ask_resolver(void *context)
+static void forget(struct lookup *lookup)
 {
-    struct lookup *lookup = context;
-    lookup->length = 1;
-    if (lookup->type == RECORD_ADDRESS) {
-        struct dial_targets targets;
-        const int failure = dial_resolve(lookup->asked.host, &targets);
-        lookup->answer[0] = !failure               ? DNS_FOUND
-                            : failure == EAI_AGAIN ? DNS_FAILED
-                                                   : DNS_NO_SUCH_NAME;
-        return;
-    }
-    lookup->length = system_ask_resolver(lookup->asked.host, (int)lookup->type, lookup->answer,
-                                         sizeof(lookup->answer));
+    LIST_REMOVE(lookup, sibling);
+    resolver_cancel(lookup->query);
+    free(lookup);
 }
 
-static void on_answered(void *context)
+static void on_answer(void *context, const struct resolver_answer *answer)
 {
     struct lookup *lookup = context;
-    stream_write(lookup->stream, lookup->answer, lookup->length);
-    stream_release(lookup->stream);
-    lookup->egress->lookup_count--;
-    egress_release(lookup->egress);
-    free(lookup);
+    lookup->query = NULL;
+    if (answer->records_length) {
+        stream_write(lookup->stream, answer->records, answer->records_length);
+        stream_release(lookup->stream);
+    } else {
+        answer_code(lookup->stream, answer->code);
+    }
+    forget(lookup);
+}
+
+static void ignore_data(void *context, const char *data, size_t length)
+{
+    (void)context, (void)data, (void)length;
+}
+
+static void ignore_end(void *context)
+{
+    (void)context;
+}
+
+static void on_abandoned(void *context)
+{
+    struct lookup *lookup = context;
+    stream_close(lookup->stream);
+    forget(lookup);
 }
 
 /*
  * A service record of a permitted name is permitted. Its labels come from a fixed list, since free
  * ones would carry data out to that name's server.
  */
-static const char *owner_of(const char *name, enum record_type type)
+static const char *owner_of(const char *name)
 {
     static const char *const prefixes[] = {
         "_http._tcp.",     "_https._tcp.",  "_mongodb._tcp.", "_postgresql._tcp.",
@@ -75,48 +78,74 @@ static const char *owner_of(const char *name, enum record_type type)
         "_kerberos._udp.", "_sip._tcp.",    "_sip._udp.",     "_xmpp-client._tcp.",
         "_grpclb._tcp.",   "_grpc_config.", "_dmarc.",
     };
-    for (size_t i = 0; type != RECORD_ADDRESS && i < COUNT_OF(prefixes); i++)
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts(name, prefixes[i]))
             return name + strlen(prefixes[i]);
     return name;
 }
 
-void lookup_serve(struct egress *egress, struct stream *stream, const char *question)
+/* Gives whether the rules refuse the name, in which case the stream has been answered. */
+static bool refuse_if_forbidden(struct stream *stream, const struct endpoint *asked,
+                                enum resolver_type type)
 {
-    char *name;
-    const long type = strtol(question, &name, 10);
+    const struct policy *policy = &current_rules()->policy;
+    enum policy_verdict verdict = policy_check_name(policy, asked->host, RULE_ANY_PORT);
+    if (verdict == VERDICT_UNLISTED && type != RESOLVER_ADDRESSES)
+        verdict = policy_check_name(policy, owner_of(asked->host), RULE_ANY_PORT);
+    if (verdict == VERDICT_ALLOWED)
+        return false;
+    verdicts_note(asked, verdict);
+    answer_code(stream, DNS_NO_SUCH_NAME);
+    return true;
+}
+
+/* Behind a proxy the host often cannot resolve outside names, and need not. */
+static bool is_left_to_proxy(const struct endpoint *asked, enum resolver_type type)
+{
+    if (type != RESOLVER_ADDRESSES || !strchr(asked->host, '.'))
+        return false;
+    AUTO_FREE char *proxy = proxy_for(&current_rules()->proxy, asked);
+    return proxy != NULL;
+}
+
+static bool parse_question(const char *question, enum resolver_type *type, struct endpoint *asked)
+{
+    char *rest;
+    const unsigned long number = strtoul(question, &rest, 10);
+    if (!resolver_type_is_known(number) || *rest != ' ')
+        return false;
+    *type = (enum resolver_type)number;
+    return endpoint_clean_name(rest + 1, asked->host);
+}
+
+void lookup_serve(struct stream *stream, const char *question)
+{
+    static const struct stream_handler handler = {ignore_data, ignore_end, NULL, on_abandoned};
     struct endpoint asked = {.transport = TRANSPORT_TCP, .port = RULE_ANY_PORT};
-    if ((type != RECORD_ADDRESS && type != RECORD_SERVICE && type != RECORD_TEXT &&
-         type != RECORD_MAIL) ||
-        *name != ' ' || !endpoint_clean_name(name + 1, asked.host)) {
+    enum resolver_type type;
+    if (!parse_question(question, &type, &asked)) {
         answer_code(stream, DNS_MALFORMED);
         return;
     }
-    if (text_equal(asked.host, GUEST_HOST_NAME)) {
+    const bool is_the_host = text_equal(asked.host, GUEST_HOST_NAME);
+    if (!is_the_host && refuse_if_forbidden(stream, &asked, type))
+        return;
+    if (is_the_host || is_left_to_proxy(&asked, type)) {
         answer_code(stream, DNS_FOUND);
         return;
     }
-    enum policy_verdict verdict = policy_check_name(&egress->policy, asked.host, RULE_ANY_PORT);
-    if (verdict == VERDICT_UNLISTED)
-        verdict = policy_check_name(&egress->policy, owner_of(asked.host, (enum record_type)type),
-                                    RULE_ANY_PORT);
-    /* Behind a proxy the host often cannot resolve outside names, and need not. */
-    AUTO_FREE char *proxy = type == RECORD_ADDRESS && strchr(asked.host, '.')
-                                ? proxy_for(egress->settings, &asked)
-                                : NULL;
-    if (verdict != VERDICT_ALLOWED) {
-        netlog_add(egress->log, &asked, verdict);
-        answer_code(stream, DNS_NO_SUCH_NAME);
-    } else if (proxy || egress->lookup_count >= EGRESS_LOOKUP_LIMIT) {
-        answer_code(stream, proxy ? DNS_FOUND : DNS_FAILED);
-    } else {
-        struct lookup *lookup = memory_new(sizeof(*lookup));
-        lookup->egress = egress;
-        lookup->stream = stream;
-        lookup->asked = asked;
-        lookup->type = (enum record_type)type;
-        egress->lookup_count++;
-        egress->holders++;
-        loop_job(ask_resolver, on_answered, lookup);
+    struct lookup *lookup = memory_new(sizeof(*lookup));
+    *lookup = (struct lookup){.stream = stream, .asked = asked, .type = type};
+    LIST_INSERT_HEAD(&lookups, lookup, sibling);
+    stream_attach(stream, &handler, lookup);
+    lookup->query = resolver_ask(type, asked.host, on_answer, lookup);
+}
+
+void lookup_review_all(void)
+{
+    for (struct lookup *lookup = LIST_FIRST(&lookups), *next; lookup; lookup = next) {
+        next = LIST_NEXT(lookup, sibling);
+        if (refuse_if_forbidden(lookup->stream, &lookup->asked, lookup->type))
+            forget(lookup);
     }
 }

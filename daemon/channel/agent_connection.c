@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/log.h"
 #include "common/loop/exchange.h"
 #include "common/loop/greeting.h"
 #include "common/loop/loop.h"
 #include "common/loop/mux.h"
+#include "common/loop/throttle.h"
 #include "common/os/patience.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
@@ -16,9 +18,11 @@ enum {
     HEARTBEAT_MS = 30000,
     SILENCE_CHECK_MS = 3000,
     CALL_MS = 30000,
+    ANSWER_LIMIT = 192 * 1024, /* the longest is a report of all the guest's listeners */
     LOSSES_LOGGED = 3,
     GUEST_STREAM_LIMIT = 1024,
     CONSOLE_BYTES_A_SECOND = 64 * 1024,
+    CONSOLE_LEAST_COST = 512, /* of one read, however little it gave */
 };
 
 struct agent_connection {
@@ -35,7 +39,7 @@ struct agent_connection {
     unsigned unanswered;       /* greetings since the last that was answered */
 
     struct stream *console;
-    struct timer *console_rest;
+    struct throttle *console_rate;
     struct log_file *console_log;
 };
 
@@ -119,22 +123,22 @@ static void on_timer(void *context)
 static void resume_console(void *context)
 {
     const struct agent_connection *agent = context;
-    stream_pause(agent->console, false);
+    if (agent->console)
+        stream_pause(agent->console, false);
 }
 
 static void on_console(void *context, const char *data, size_t length)
 {
     const struct agent_connection *agent = context;
     log_file_append(agent->console_log, data, length);
-    stream_pause(agent->console, true);
-    timer_set(agent->console_rest, length * 1000 / CONSOLE_BYTES_A_SECOND);
+    if (!throttle_spend(agent->console_rate, MAX(length, CONSOLE_LEAST_COST)))
+        stream_pause(agent->console, true);
 }
 
 static void close_console(void *context)
 {
     struct agent_connection *agent = context;
     stream_close(agent->console);
-    timer_cancel(agent->console_rest);
     agent->console = NULL;
 }
 
@@ -153,13 +157,14 @@ struct agent_connection *agent_connection_new(const char *console_log,
                                               void *context)
 {
     LOOP_ASSERT_ON_THREAD();
+    const struct throttle_rate console_rate = {CONSOLE_BYTES_A_SECOND, CONSOLE_BYTES_A_SECOND};
     struct agent_connection *agent = memory_new(sizeof(*agent));
     *agent = (struct agent_connection){
         .handler = handler,
         .context = context,
         .worker = PATIENCE_NO_WORKER,
         .timer = timer_new(on_timer, agent),
-        .console_rest = timer_new(resume_console, agent),
+        .console_rate = throttle_new(console_rate, resume_console, agent),
         .console_log = log_file_new(console_log),
     };
     return agent;
@@ -198,7 +203,7 @@ void agent_connection_free(struct agent_connection *agent)
     LOOP_ASSERT_ON_THREAD();
     agent_connection_disconnect(agent);
     timer_free(agent->timer);
-    timer_free(agent->console_rest);
+    throttle_free(agent->console_rate);
     log_file_free(agent->console_log);
     free(agent);
 }
@@ -229,10 +234,11 @@ static void on_reply(void *context, struct stream *stream, const struct buffer *
 {
     struct call *call = context;
     stream_close(stream);
-    json_auto_t *result =
-        content ? json_loadb(buffer_text(content), content->length, 0, NULL) : NULL;
-    if (call->answer)
+    if (call->answer) {
+        json_auto_t *result =
+            content ? json_loadb(buffer_text(content), content->length, 0, NULL) : NULL;
         call->answer(call->context, json_at(result, "error") ? NULL : result);
+    }
     free(call);
 }
 
@@ -253,5 +259,5 @@ void agent_connection_call(struct agent_connection *agent, const char *name, jso
     }
     stream_write(stream, text.data, text.length);
     stream_finish(stream);
-    exchange_read(stream, CONTROL_LINE_LIMIT, CALL_MS, on_reply, call);
+    exchange_read(stream, ANSWER_LIMIT, CALL_MS, on_reply, call);
 }

@@ -1,12 +1,11 @@
-#include "egress/inspect.h"
+#include "egress/filters/inspect.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
 #include "common/http/http_reader.h"
-#include "egress/proxy.h"
-#include "egress/server_name.h"
+#include "common/text.h"
+#include "egress/filters/client_hello.h"
 
 enum phase {
     PHASE_FIRST_BYTE,
@@ -16,8 +15,7 @@ enum phase {
 };
 
 struct inspector {
-    const struct endpoint *endpoint;
-    const char *proxy;
+    bool on_web_port;
     inspector_judge *permits;
     void *context;
     enum phase phase;
@@ -26,12 +24,11 @@ struct inspector {
     bool saw_request, upgrade_asked;
 };
 
-struct inspector *inspector_new(const struct endpoint *endpoint, const char *proxy,
-                                inspector_judge *permits, void *context)
+struct inspector *inspector_new(uint16_t port, inspector_judge *permits, void *context)
 {
     struct inspector *inspector = memory_new(sizeof(*inspector));
     *inspector = (struct inspector){
-        .endpoint = endpoint, .proxy = proxy, .permits = permits, .context = context};
+        .on_web_port = port == 80 || port == 443, .permits = permits, .context = context};
     return inspector;
 }
 
@@ -44,9 +41,14 @@ void inspector_free(struct inspector *inspector)
     free(inspector);
 }
 
-static bool is_web_port(const struct inspector *inspector)
+bool inspector_is_done(const struct inspector *inspector)
 {
-    return inspector->endpoint->port == 80 || inspector->endpoint->port == 443;
+    return inspector->phase == PHASE_PASSING;
+}
+
+static bool permits_unreadable(const struct inspector *inspector)
+{
+    return inspector->permits(inspector->context, NULL);
 }
 
 static bool feed_tls(struct inspector *inspector, const char *data, size_t length,
@@ -54,11 +56,12 @@ static bool feed_tls(struct inspector *inspector, const char *data, size_t lengt
 {
     char name[HOST_NAME_SIZE];
     buffer_add(&inspector->hello, data, length);
-    const enum server_name_result result = server_name_read(&inspector->hello, name);
-    if (result == SERVER_NAME_PARTIAL)
+    const enum client_hello_result result = client_hello_read(&inspector->hello, name);
+    if (result == CLIENT_HELLO_PARTIAL)
         return true;
-    if (result != SERVER_NAME_ABSENT &&
-        !inspector->permits(inspector->context, result == SERVER_NAME_FOUND ? name : NULL))
+    if (result == CLIENT_HELLO_NAMED && !inspector->permits(inspector->context, name))
+        return false;
+    if (result == CLIENT_HELLO_MALFORMED && !permits_unreadable(inspector))
         return false;
     buffer_add(output, inspector->hello.data, inspector->hello.length);
     buffer_free(&inspector->hello);
@@ -70,40 +73,49 @@ static bool permits_authority(const struct inspector *inspector, const char *aut
                               size_t length)
 {
     AUTO_FREE char *text = text_trim(text_slice(authority, length));
-    char *start = text + (*text == '['), host[HOST_NAME_SIZE];
-    const bool has_user = strchr(text, '@');
-    start[strcspn(start, *text == '[' ? "]" : ":")] = '\0';
-    return inspector->permits(inspector->context,
-                              !has_user && endpoint_clean_host(start, host) ? host : NULL);
+    if (strchr(text, '@'))
+        return permits_unreadable(inspector);
+    const bool bracketed = *text == '[';
+    char *start = bracketed ? text + 1 : text;
+    start[strcspn(start, bracketed ? "]" : ":")] = '\0';
+    char host[HOST_NAME_SIZE];
+    if (!endpoint_clean_host(start, host))
+        return permits_unreadable(inspector);
+    return inspector->permits(inspector->context, host);
+}
+
+/* A request's target names a site too, unless it is a path or "*". */
+static bool permits_url(const struct inspector *inspector, const char *url)
+{
+    if (url[0] == '/' || url[0] == '*')
+        return true;
+    const char *scheme_end = strstr(url, "://");
+    const char *authority = scheme_end ? scheme_end + strlen("://") : url;
+    return permits_authority(inspector, authority, strcspn(authority, "/?#"));
+}
+
+static bool permits_host_field(const struct inspector *inspector)
+{
+    const struct http_reader *http = &inspector->http;
+    if (http->host_count == 0)
+        return true;
+    if (http->host_count > 1)
+        return permits_unreadable(inspector);
+    return permits_authority(inspector, buffer_text(&http->host), http->host.length);
 }
 
 static bool pass_head(struct inspector *inspector, struct buffer *output)
 {
     const struct http_reader *http = &inspector->http;
-    const char *url = buffer_text(&http->url),
-               *scheme_end = url[0] == '/' ? NULL : strstr(url, "://");
-    const char *authority = scheme_end ? scheme_end + strlen("://") : url;
     if (strlen(http->head.data) != http->head.length)
         return false;
-    if (http->host_count > 1 && !inspector->permits(inspector->context, NULL))
+    if (!permits_host_field(inspector))
         return false;
-    if (http->host_count == 1 &&
-        !permits_authority(inspector, buffer_text(&http->host), http->host.length))
-        return false;
-    if (url[0] != '/' && url[0] != '*' &&
-        !permits_authority(inspector, authority, strcspn(authority, "/?#")))
+    if (!permits_url(inspector, buffer_text(&http->url)))
         return false;
     inspector->saw_request = true;
     inspector->upgrade_asked = http->upgrade;
-    if (!inspector->proxy) {
-        buffer_add(output, http->head.data, http->head.length);
-        return true;
-    }
-    /* The proxy goes where the request says, so only the checked destination may be named. TRACE
-     * would hand the proxy's credentials back to the guest. */
-    if (url[0] != '/' || text_equal(http->method, "TRACE"))
-        return false;
-    proxy_address_request(inspector->proxy, inspector->endpoint->host, &http->head, url, output);
+    buffer_add(output, http->head.data, http->head.length);
     return true;
 }
 
@@ -119,7 +131,7 @@ static bool is_ssh_greeting(const char *data, size_t length)
 void inspector_overhear(struct inspector *inspector, const char *data, size_t length)
 {
     static const char consent[] = "HTTP/1.1 101 ";
-    if (inspector->upgrade_asked && !inspector->proxy && length >= strlen(consent) &&
+    if (inspector->upgrade_asked && length >= strlen(consent) &&
         memcmp(data, consent, strlen(consent)) == 0)
         inspector->phase = PHASE_PASSING;
     inspector->upgrade_asked = false;
@@ -130,8 +142,8 @@ static bool pass_other(struct inspector *inspector, const char *data, size_t len
 {
     const struct buffer *held = &inspector->http.head;
     const bool ssh = !inspector->saw_request && !held->length && is_ssh_greeting(data, length);
-    const bool expected = ssh || (!inspector->saw_request && !is_web_port(inspector));
-    if (inspector->proxy || (!expected && !inspector->permits(inspector->context, NULL)))
+    const bool expected = ssh || (!inspector->saw_request && !inspector->on_web_port);
+    if (!expected && !permits_unreadable(inspector))
         return false;
     if (!inspector->http.head_done)
         buffer_add(output, held->data, held->length);
@@ -140,17 +152,22 @@ static bool pass_other(struct inspector *inspector, const char *data, size_t len
     return true;
 }
 
+/* Redis and memcached take lines such as "GET key", and would wait for the rest in vain. */
+static bool is_line_protocol(const struct inspector *inspector)
+{
+    const char *head = buffer_text(&inspector->http.head);
+    if (inspector->saw_request || inspector->on_web_port)
+        return false;
+    return strchr(head, '\n') && !strstr(head, " HTTP/");
+}
+
 static bool feed_http(struct inspector *inspector, const char *data, size_t length,
                       struct buffer *output)
 {
     struct http_reader *http = &inspector->http;
     for (size_t used; length; data += used, length -= used) {
         const enum http_piece piece = http_reader_feed(http, data, length, &used);
-        /* Redis and memcached take lines such as "GET key", and would wait for the rest in vain. */
-        const bool line_protocol =
-            piece == HTTP_PARTIAL_HEAD && !inspector->saw_request && !is_web_port(inspector) &&
-            strchr(buffer_text(&http->head), '\n') && !strstr(http->head.data, " HTTP/");
-        if (piece == HTTP_NOT_HTTP || line_protocol)
+        if (piece == HTTP_NOT_HTTP || (piece == HTTP_PARTIAL_HEAD && is_line_protocol(inspector)))
             return pass_other(inspector, data + used, length - used, output);
         if (piece == HTTP_WHOLE_HEAD && !pass_head(inspector, output))
             return false;
@@ -165,11 +182,8 @@ static bool feed_http(struct inspector *inspector, const char *data, size_t leng
 bool inspector_feed(struct inspector *inspector, const char *data, size_t length,
                     struct buffer *output)
 {
-    enum {
-        TLS_HANDSHAKE = 22
-    };
     if (inspector->phase == PHASE_FIRST_BYTE && length)
-        inspector->phase = data[0] == TLS_HANDSHAKE && !inspector->proxy ? PHASE_TLS : PHASE_HTTP;
+        inspector->phase = data[0] == CLIENT_HELLO_FIRST_BYTE ? PHASE_TLS : PHASE_HTTP;
     if (inspector->phase == PHASE_TLS)
         return feed_tls(inspector, data, length, output);
     if (inspector->phase == PHASE_HTTP)

@@ -13,12 +13,13 @@ struct inspector;
 /* `host` is NULL when the site should be there but cannot be read. */
 typedef bool inspector_judge(void *context, const char *host);
 
-/* With a `proxy`, requests are also addressed to it. The endpoint and proxy are borrowed. */
-struct inspector *inspector_new(const struct endpoint *endpoint, const char *proxy,
-                                inspector_judge *permits, void *context);
+struct inspector *inspector_new(uint16_t port, inspector_judge *permits, void *context);
 /* Appends what may go on to `output`. Gives false if the connection must end. */
 bool inspector_feed(struct inspector *inspector, const char *data, size_t length,
                     struct buffer *output);
 /* Watches the server's side for its consent to an upgrade, after which all passes. */
 void inspector_overhear(struct inspector *inspector, const char *data, size_t length);
+/* Whether all that follows passes as it is. */
+bool inspector_is_done(const struct inspector *inspector);
+/* Accepts NULL. */
 void inspector_free(struct inspector *inspector);

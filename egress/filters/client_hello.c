@@ -1,0 +1,85 @@
+/* GnuTLS walks the hello. It takes a whole message, so the records are joined here first. */
+#include "egress/filters/client_hello.h"
+
+#include <gnutls/gnutls.h>
+#include <string.h>
+
+#include "common/text.h"
+
+enum {
+    RECORD_HEADER = 5,  /* type, version, 16-bit length */
+    MESSAGE_HEADER = 4, /* type, 24-bit length */
+    NAME_HEADER = 5,    /* the list's 16-bit length, type, the name's 16-bit length */
+    MESSAGE_CLIENT_HELLO = 1,
+    EXTENSION_SERVER_NAME = 0,
+    HELLO_LIMIT = 32768
+};
+
+struct search {
+    char *name;
+    bool found;
+};
+
+static size_t read_length(const uint8_t *bytes, size_t count)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++)
+        length = length << 8 | bytes[i];
+    return length;
+}
+
+/* A second name is malformed: the server might believe the other one. */
+static int on_extension(void *context, unsigned type, const unsigned char *body, unsigned size)
+{
+    struct search *search = context;
+    if (type != EXTENSION_SERVER_NAME)
+        return 0;
+    if (search->found || size < NAME_HEADER)
+        return GNUTLS_E_RECEIVED_ILLEGAL_EXTENSION;
+    const size_t length = size - NAME_HEADER;
+    if (read_length(body, 2) != size - 2 || read_length(body + 3, 2) != length)
+        return GNUTLS_E_UNEXPECTED_EXTENSIONS_LENGTH;
+    AUTO_FREE char *text = text_slice((const char *)body + NAME_HEADER, length);
+    if (strlen(text) != length || !endpoint_clean_host(text, search->name))
+        return GNUTLS_E_RECEIVED_DISALLOWED_NAME;
+    search->found = true;
+    return 0;
+}
+
+static enum client_hello_result read_body(uint8_t *body, size_t length, struct search *search)
+{
+    const gnutls_datum_t hello = {body, (unsigned)length};
+    const int result =
+        gnutls_ext_raw_parse(search, on_extension, &hello, GNUTLS_EXT_RAW_FLAG_TLS_CLIENT_HELLO);
+    const bool has_no_extensions = result == GNUTLS_E_REQUESTED_DATA_NOT_AVAILABLE;
+    if (result < 0 && !has_no_extensions)
+        return CLIENT_HELLO_MALFORMED;
+    return search->found ? CLIENT_HELLO_NAMED : CLIENT_HELLO_NAMELESS;
+}
+
+enum client_hello_result client_hello_read(const struct buffer *input, char name[HOST_NAME_SIZE])
+{
+    AUTO_BUFFER struct buffer joined = {0};
+    const uint8_t *record = (const uint8_t *)buffer_text(input);
+    size_t left = input->length;
+    while (left >= RECORD_HEADER) {
+        const size_t length = read_length(record + 3, 2);
+        if (length > left - RECORD_HEADER)
+            break;
+        if (record[0] != CLIENT_HELLO_FIRST_BYTE || length == 0)
+            return CLIENT_HELLO_MALFORMED;
+        buffer_add(&joined, record + RECORD_HEADER, length);
+        record += RECORD_HEADER + length;
+        left -= RECORD_HEADER + length;
+
+        uint8_t *message = (uint8_t *)joined.data;
+        if (message[0] != MESSAGE_CLIENT_HELLO)
+            return CLIENT_HELLO_MALFORMED;
+        if (joined.length < MESSAGE_HEADER)
+            continue;
+        const size_t body_length = read_length(message + 1, 3);
+        if (body_length <= joined.length - MESSAGE_HEADER)
+            return read_body(message + MESSAGE_HEADER, body_length, &(struct search){.name = name});
+    }
+    return input->length > HELLO_LIMIT ? CLIENT_HELLO_MALFORMED : CLIENT_HELLO_PARTIAL;
+}

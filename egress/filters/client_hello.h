@@ -1,0 +1,19 @@
+/* Reads the server name from the start of a TLS connection, however its records are split. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/net/endpoint.h"
+
+enum {
+    CLIENT_HELLO_FIRST_BYTE = 22
+};
+
+enum client_hello_result {
+    CLIENT_HELLO_PARTIAL,
+    CLIENT_HELLO_NAMED,
+    CLIENT_HELLO_NAMELESS,
+    CLIENT_HELLO_MALFORMED,
+};
+
+/* `input` is all that the client has sent so far. */
+enum client_hello_result client_hello_read(const struct buffer *input, char name[HOST_NAME_SIZE]);

@@ -1,0 +1,12 @@
+/*
+ * Gathers what was allowed and refused, and sends it to yardd's egress log in batches. So however
+ * fast a guest asks, few messages stand between yardd and the answers that it waits for.
+ */
+#pragma once
+
+#include "model/policy.h"
+
+/* Port 0 stands for a look-up. */
+void verdicts_note(const struct endpoint *endpoint, enum policy_verdict verdict);
+/* Sends all that has been noted, now. */
+void verdicts_flush(void);
