@@ -7,7 +7,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "backends/backend.h"
+#include "backends/calls.h"
+#include "backends/ownership.h"
+#include "backends/registry.h"
 #include "common/log.h"
 #include "common/loop/loop.h"
 #include "common/os/io.h"
@@ -16,8 +18,10 @@
 #include "common/os/system.h"
 #include "common/text.h"
 #include "config.h"
+#include "config/config.h"
 #include "daemon/control/server.h"
 #include "daemon/recover.h"
+#include "daemon/vm/vm.h"
 #include "store/home.h"
 
 static int control_socket = -1;
@@ -28,10 +32,11 @@ static int claim_home(struct error *error)
     AUTO_FREE char *path = path_join(home_places()->state, "yardd.lock");
     AUTO_FREE char *socket = places_control_socket(home_places());
     const int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0)
-        return errno == EWOULDBLOCK
-                   ? error_fail(error, "another yardd is running for %s", home_places()->state)
-                   : error_errno(error, "cannot lock %s", path);
+    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0) {
+        if (errno == EWOULDBLOCK)
+            return error_fail(error, "another yardd is running for %s", home_places()->state);
+        return error_errno(error, "cannot lock %s", path);
+    }
     control_socket = io_listen(socket, 0600);
     return control_socket < 0 ? error_errno(error, "cannot listen on %s", socket) : 0;
 }
@@ -49,10 +54,25 @@ static void serve(void *context)
     server_start(control_socket);
 }
 
+static void let_vms_go(void *context)
+{
+    (void)context;
+    vm_let_all_go();
+}
+
+static void stop_loop(void *context)
+{
+    (void)context;
+    uv_stop(loop_get());
+}
+
 static void on_signal(uv_signal_t *handle, int number)
 {
+    (void)handle;
     (void)number;
-    uv_stop(handle->loop);
+    AUTO_FREE char *socket = places_control_socket(home_places());
+    unlink(socket);
+    loop_job(let_vms_go, stop_loop, NULL);
 }
 
 int main(int argc, char **argv)
@@ -77,6 +97,8 @@ int main(int argc, char **argv)
     system_tune_allocator();
     curl_global_init(CURL_GLOBAL_DEFAULT);
     json_object_seed(0);
+    registry_use(registry_built_in());
+    config_know_backends(registry_names(), ownership_fit_plan);
     loop_open();
 
     static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};
@@ -90,10 +112,8 @@ int main(int argc, char **argv)
     uv_run(loop_get(), UV_RUN_DEFAULT);
 
     /* VMs run on. Jobs are cut off as by a crash, which the next yardd must mend in any case. */
-    AUTO_FREE char *socket = places_control_socket(home_places());
-    unlink(socket);
-    if (backend_with(BACKEND_AGENT))
-        backend_with(BACKEND_AGENT)->rest(home_places()->run);
+    for (const struct backend *const *backend = registry_all(); *backend; backend++)
+        backend_rest(*backend, home_places()->run);
     log_line("yardd stops");
-    _exit(0);
+    loop_exit(0);
 }

@@ -1,86 +1,141 @@
 #include "daemon/recover.h"
 
+#include <string.h>
+
+#include "backends/calls.h"
+#include "backends/ownership.h"
+#include "backends/registry.h"
 #include "common/log.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
-#include "config/plan.h"
-#include "daemon/control/settings.h"
-#include "daemon/lifecycle/builder_vm.h"
-#include "daemon/lifecycle/runtime.h"
+#include "config/config.h"
+#include "daemon/job/runtime.h"
+#include "daemon/job/vm_address.h"
 #include "daemon/vm/vm.h"
 #include "store/grants.h"
 #include "store/home.h"
 #include "store/runs.h"
 
-/* From the trusted copy, since that may have changed since the machine started. */
-static json_t *current_plan(const struct project *project, const json_t *settings,
-                            struct error *error)
+static void stop_remains(const struct backend *backend, const struct vm_address *address)
 {
-    char **environment = settings_environment(settings);
-    const struct task task = {.cancel_fd = -1, .environment = environment};
-    AUTO_TRUST struct trust trust = {0};
-    json_t *plan = trust_read(project, &task, &trust, error) < 0
-                       ? NULL
-                       : plan_make(project, &trust.held, &task, error);
-    settings_free_environment(environment);
-    return plan;
+    struct error error;
+    if (backend_stop(backend, &address->vm, NULL, &error) < 0)
+        log_line("%s", error.message);
 }
 
-/* What a power cut or a reboot left of a machine needs no stop, and must not show as one. */
-static void clear_if_ended(const char *folder)
+/* What a power cut or a reboot left of a VM needs no stop, and must not show as one. */
+static void clear_if_ended(const struct backend *backend, const struct vm_address *address)
 {
-    const struct backend *backend = backend_with(BACKEND_AGENT);
-    if (!backend || !file_exists(folder))
+    if (!backend->events || !file_exists(address->run_folder))
         return;
+    AUTO_CLOSE int hypervisor = backend->events->watch(&address->vm, PART_HYPERVISOR);
+    if (hypervisor < 0)
+        stop_remains(backend, address);
+}
+
+/* A start or a stop was under way if the run folder is still there. */
+static void recover_stopped(const struct project *project)
+{
+    const struct backend *backend = ownership_backend(project, NULL);
+    struct vm_address address;
+    vm_address_of_project(&address, project, backend, NULL);
+    clear_if_ended(backend, &address);
+    if (!file_exists(address.run_folder))
+        return;
+    AUTO_VM struct vm *vm = vm_acquire(project);
+    vm_resume_stopping(vm);
+}
+
+/* From the trusted copy, since that may have changed since the VM started. */
+static struct plan *current_plan(const struct project *project, const struct runtime *runtime,
+                                 struct grant_list *grants, struct error *error)
+{
+    const struct task task = {.cancel_fd = -1, .environment = runtime->environment.items};
+    AUTO_TRUSTED struct trusted trusted = {0};
+    if (grants_read(project, grants, error) < 0 || trusted_read(project, &trusted, error) < 0)
+        return NULL;
+    return config_plan(project, &trusted, &task, error);
+}
+
+static struct plan *copy_without_network(const struct plan *plan)
+{
+    struct plan *copy = plan_copy(plan);
+    copy->network.mode = POLICY_NONE;
+    copy->network.reach = POLICY_NONE;
+    port_list_free(&copy->network.host_ports);
+    copy->forward_ssh_agent = false;
+    return copy;
+}
+
+static void restore_policy(const struct project *project, const struct runtime *runtime,
+                           const struct vm *vm)
+{
+    AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(vm));
+    AUTO_GRANTS struct grant_list grants = {0};
     struct error error;
-    AUTO_CLOSE int hypervisor = backend->watch(folder, MACHINE_HYPERVISOR);
-    if (hypervisor < 0 && backend->destroy(folder, &error) < 0)
-        log_line("%s", error.message);
+    AUTO_PLAN struct plan *plan = current_plan(project, runtime, &grants, &error);
+    if (!plan) {
+        log_line("%s has no network until its next `yard up`: %s", project->path, error.message);
+        plan = copy_without_network(runtime->facts->plan);
+    }
+    const struct policy_change change = {.plan = plan,
+                                         .grants = &grants,
+                                         .environment = &runtime->environment,
+                                         .environment_is_chosen = true};
+    live_policy_publish(locked, &change, NULL);
+}
+
+static void recover_in_use(const struct project *project, const struct runtime *runtime)
+{
+    AUTO_VM struct vm *vm = vm_acquire(project);
+    restore_policy(project, runtime, vm);
+    if (runtime->state == RUNTIME_RUNNING) {
+        vm_resume_running(vm, runtime->facts);
+        return;
+    }
+    const struct backend *backend = registry_for_plan(runtime->facts->plan);
+    struct vm_address address;
+    vm_address_of_project(&address, project, backend, runtime->facts->ticket);
+    if (file_exists(address.run_folder))
+        stop_remains(backend, &address);
+    vm_resume_sleeping(vm);
+}
+
+static void leave_alone(const struct project *project, const struct error *error)
+{
+    AUTO_VM struct vm *vm = vm_acquire(project);
+    AUTO_FREE char *reason = text_format("%s; %s", error->message, error->hint);
+    log_line("%s", reason);
+    vm_resume_unknown(vm, reason);
 }
 
 static void recover_project(const struct project *project)
 {
-    json_auto_t *record = NULL;
-    const enum runtime_state state = runtime_read(project, &record);
-    AUTO_FREE char *folder = job_machine_folder(project);
-    json_t *facts =
-        backend_find(json_text(record, "facts.plan.backend")) ? json_at(record, "facts") : NULL;
-    if (state == RUNTIME_STOPPED || !facts) {
-        clear_if_ended(folder);
-        AUTO_VM struct vm *vm = file_exists(folder) ? vm_acquire(project) : NULL;
-        if (vm)
-            vm_resume(vm, NULL, false);
-        return;
-    }
+    AUTO_RUNTIME struct runtime runtime = {0};
     struct error error;
-    json_auto_t *grants = grants_read(project, &error);
-    json_auto_t *plan = grants ? current_plan(project, json_at(record, "settings"), &error) : NULL;
-    if (!plan) {
-        log_line("%s has no network until its next `yard up`: %s", project->path, error.message);
-        plan = json_deep_copy(json_at(facts, "plan"));
-        json_object_set_new(plan, "network", json_pack("{ss ss}", "mode", "none", "reach", "none"));
-        json_object_del(plan, "ssh");
-    }
-    AUTO_VM struct vm *vm = vm_acquire(project);
-    vm_configure(vm, plan, grants, json_at(record, "settings"));
-    if (state == RUNTIME_SLEEPING && file_exists(folder))
-        backend_of(json_at(facts, "plan"))->destroy(folder, &error);
-    vm_resume(vm, facts, state == RUNTIME_SLEEPING);
+    if (project_check_record(project, &error) < 0 || runtime_read(project, &runtime, &error) < 0)
+        leave_alone(project, &error);
+    else if (runtime.state == RUNTIME_STOPPED)
+        recover_stopped(project);
+    else
+        recover_in_use(project, &runtime);
 }
 
-/* A builder, a run's machine, or a machine whose project is gone. */
-static int clear_machine(void *context, const char *folder, const char *name)
+/* A builder, a throwaway VM, or a VM whose project is gone. */
+static int clear_stray_vm(void *context, const char *folder, const char *name)
 {
     (void)context;
-    struct error error;
-    struct project project;
-    AUTO_FREE char *path = path_join(folder, name);
-    const bool stray = text_starts(name, BUILDER_VM_PREFIX) ||
-                       (text_starts(name, "m-") && project_by_id(name + 2, &project, &error) < 0);
-    const struct backend *backend = backend_with(BACKEND_AGENT);
-    if (stray && backend && backend->destroy(path, &error) < 0)
-        log_line("%s", error.message);
+    (void)folder;
+    const bool has_no_project =
+        text_starts(name, VM_FOLDER_PREFIX) && !project_exists(name + strlen(VM_FOLDER_PREFIX));
+    if (!has_no_project && !text_starts(name, BUILDER_FOLDER_PREFIX))
+        return 0;
+    struct vm_address address;
+    vm_address_of_folder(&address, name);
+    for (const struct backend *const *backend = registry_all(); *backend; backend++)
+        if (backend_can(*backend, CAPABILITY_AGENT))
+            stop_remains(*backend, &address);
     return 0;
 }
 
@@ -96,13 +151,10 @@ static int clear_leftover(void *context, const char *folder, const char *name)
 
 void recover_all(void)
 {
-    file_each(home_places()->run, clear_machine, NULL);
+    file_each(home_places()->run, clear_stray_vm, NULL);
     file_each(home_projects(), clear_leftover, NULL);
     runs_close_abandoned();
-    json_auto_t *projects = project_list();
-    for (size_t i = 0; i < json_array_size(projects); i++) {
-        struct project project;
-        project_from_json(json_array_get(projects, i), &project);
-        recover_project(&project);
-    }
+    AUTO_PROJECTS struct project_list projects = project_list();
+    for (size_t i = 0; i < projects.count; i++)
+        recover_project(&projects.items[i]);
 }

@@ -1,5 +1,4 @@
 #pragma once
 
-/* Takes over what an earlier yardd left, and clears away the rest. Blocks; not for the loop's
- * thread. */
+/* Takes over what an earlier yardd left, and clears away the rest. Blocks. */
 void recover_all(void);

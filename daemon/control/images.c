@@ -1,81 +1,113 @@
 /* `yard image`. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
 #include "daemon/control/operations.h"
-#include "daemon/lifecycle/runtime.h"
+#include "daemon/job/runtime.h"
 #include "provision/bundle.h"
 #include "provision/cache.h"
 #include "provision/image.h"
 
-struct listing {
-    json_t *images;
-    const char *current; /* the default image's folder, or NULL */
-    json_t *in_use;
+struct cached_image {
+    struct image_summary summary;
+    bool in_use;
 };
 
-static json_t *images_in_use(void)
+struct cached_images {
+    struct cached_image *items;
+    size_t count;
+    char *current; /* the default image's folder, or NULL */
+    struct text_list in_use;
+};
+
+static void free_images(struct cached_images *images)
 {
-    json_auto_t *projects = project_list();
-    json_t *ids = json_array();
-    for (size_t i = 0; i < json_array_size(projects); i++) {
-        struct project project;
-        json_auto_t *record = NULL;
-        project_from_json(json_array_get(projects, i), &project);
-        if (runtime_read(&project, &record) != RUNTIME_STOPPED)
-            json_array_append(ids, json_at(record, "facts.image.id"));
+    free(images->items);
+    free(images->current);
+    text_list_free(&images->in_use);
+}
+
+/* It fails if some VM's record cannot be read, but still adds the images of all the others. */
+static int list_in_use(struct text_list *ids, struct error *error)
+{
+    AUTO_PROJECTS struct project_list projects = project_list();
+    int result = 0;
+    for (size_t i = 0; i < projects.count; i++) {
+        AUTO_RUNTIME struct runtime runtime = {0};
+        if (runtime_read(&projects.items[i], &runtime, error) < 0)
+            result = error_wrap(error, "it is not known which images are in use");
+        if (runtime.facts)
+            text_list_add(ids, runtime.facts->image.id);
     }
-    return ids;
+    return result;
 }
 
 static int add_image(void *context, const char *folder, const char *name)
 {
-    const struct listing *listing = context;
+    struct cached_images *images = context;
     AUTO_FREE char *path = path_join(folder, name);
     if (strchr(name, '.'))
         return 0;
-    json_t *image = image_describe(path);
-    if (text_equal(json_text(image, "source"), "default") && !text_equal(path, listing->current))
-        json_object_set_new(image, "source", json_string("outdated"));
-    json_object_set_new(image, "in_use", json_boolean(json_has_text(listing->in_use, name)));
-    return json_array_append_new(listing->images, image);
+    struct cached_image image = {image_describe(path), text_list_has(&images->in_use, name)};
+    if (image.summary.origin == IMAGE_DEFAULT && !text_equal(path, images->current))
+        image.summary.origin = IMAGE_OUTDATED;
+    images->items = memory_resize(images->items, images->count + 1, sizeof(image));
+    images->items[images->count++] = image;
+    return 0;
 }
 
-static json_t *list_images(const struct task *task)
+static int find_images(struct cached_images *images, const struct task *task, struct error *error)
 {
     AUTO_FREE char *folder = cache_folder(task, "images", NULL);
-    AUTO_FREE char *current = image_find_default(task);
-    json_auto_t *in_use = images_in_use();
-    struct listing listing = {json_array(), current, in_use};
-    file_each(folder, add_image, &listing);
-    return listing.images;
+    images->current = image_find_default(task);
+    const int result = list_in_use(&images->in_use, error);
+    file_each(folder, add_image, images);
+    return result;
+}
+
+static json_t *image_to_json(const struct cached_image *image)
+{
+    json_t *object = image_summary_to_json(&image->summary);
+    json_object_set_new(object, "in_use", json_boolean(image->in_use));
+    return object;
 }
 
 static int list(struct request *request, struct error *error)
 {
-    (void)error;
-    return json_object_set_new(request->result, "images", list_images(&request->task));
+    __attribute__((cleanup(free_images))) struct cached_images images = {0};
+    if (find_images(&images, &request->task, error) < 0)
+        task_report(&request->task, TASK_NOTICE, "%s", error->message);
+    json_t *array = json_array();
+    for (size_t i = 0; i < images.count; i++)
+        json_array_append_new(array, image_to_json(&images.items[i]));
+    return json_object_set_new(request->result, "images", array);
 }
 
 static int prune(struct request *request, struct error *error)
 {
-    (void)error;
-    json_auto_t *images = list_images(&request->task);
-    json_t *removed = json_array(), *image;
-    size_t index;
-    json_array_foreach (images, index, image)
-        if (!json_flag(image, "in_use") && !text_equal(json_text(image, "source"), "default") &&
-            cache_remove(&request->task, "images", json_text(image, "id")))
-            json_array_append(removed, image);
+    __attribute__((cleanup(free_images))) struct cached_images images = {0};
+    if (find_images(&images, &request->task, error) < 0)
+        return -1;
+    json_t *removed = json_array();
+    for (size_t i = 0; i < images.count; i++) {
+        const struct cached_image *image = &images.items[i];
+        const bool is_needed = image->in_use || image->summary.origin == IMAGE_DEFAULT;
+        if (!is_needed && cache_remove(&request->task, "images", image->summary.id))
+            json_array_append_new(removed, image_to_json(image));
+    }
     cache_collect(&request->task, "templates", 1, SIZE_MAX);
     return json_object_set_new(request->result, "removed", removed);
 }
 
 static int answer_with(struct request *request, const char *folder)
 {
-    return folder ? json_object_set_new(request->result, "image", image_describe(folder)) : -1;
+    if (!folder)
+        return -1;
+    const struct image_summary image = image_describe(folder);
+    return json_object_set_new(request->result, "image", image_summary_to_json(&image));
 }
 
 static int build(struct request *request, struct error *error)
@@ -119,8 +151,6 @@ int operation_image(struct request *request, struct error *error)
                    {"build", build, false},
                    {"import", import, true},
                    {"export", export, true}};
-    /* The work ends when its client goes. */
-    request->task.cancel_fd = request->fd;
     const char *file = json_text(request->message, "file");
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         if (text_equal(json_text(request->message, "action"), actions[i].name) &&

@@ -1,47 +1,46 @@
 /* Grants, and the egress log. */
 #include "common/os/clock.h"
-#include "common/text.h"
-#include "config/plan.h"
-#include "config/schema.h"
+#include "config/config.h"
 #include "daemon/control/operations.h"
+#include "daemon/control/planning.h"
 #include "store/audit.h"
 #include "store/grants.h"
+
+static int expand_rules(const struct request *request, struct text_list *rules, struct error *error)
+{
+    const json_t *asked = json_at(request->message, "rules");
+    for (size_t i = 0; i < json_array_size(asked); i++)
+        if (config_expand_rule(request->plan, json_text_item(asked, i), rules, error) < 0)
+            return -1;
+    return 0;
+}
 
 int operation_grant(struct request *request, struct error *error)
 {
     const bool allow = json_flag(request->message, "allow");
-    const uint64_t seconds = json_count(request->message, "seconds");
-    const json_t *asked = json_at(request->message, "rules");
-    json_t *rules = json_array();
-    json_object_set_new(request->result, "rules", rules);
-    if (request_locate(request, error) < 0 || request_plan(request, REQUEST_LENIENT, error) < 0 ||
-        backend_require(request_backend(request), BACKEND_HOST_EGRESS,
-                        allow ? "`yard allow`" : "`yard deny`", error) < 0)
+    const char *verb = allow ? "`yard allow`" : "`yard deny`";
+    if (request_locate(request, error) < 0)
         return -1;
-    if (allow && text_equal(json_text(request->plan, "network.mode"), "none")) {
+    if (planning_refresh(request, PLANNING_LENIENT, error) < 0)
+        return -1;
+    if (request_require(request, CAPABILITY_HOST_EGRESS, verb, error) < 0)
+        return -1;
+    if (allow && request->plan->network.mode == POLICY_NONE) {
         error_set(error, ERROR_CONFIG, "network.mode is none, so nothing can be allowed");
         return error_hint(error, "set it to allowlist, then run `yard trust`");
     }
-    for (size_t i = 0; i < json_array_size(asked); i++) {
-        json_auto_t *rule = schema_rule(json_text_item(asked, i), error);
-        if (!rule || plan_expand_rule(request->plan, json_string_value(rule), rules, error) < 0)
-            return -1;
-    }
-    const int64_t until =
-        seconds && seconds < UINT32_MAX ? clock_wall() + (int64_t)seconds * 1000 : 0;
-    if (grants_set(&request->project, rules, allow, until, error) < 0)
+    AUTO_TEXT_LIST struct text_list rules = {0};
+    if (expand_rules(request, &rules, error) < 0)
         return -1;
-    audit_record(&request->project, allow ? "allow" : "deny",
-                 json_pack("{sO sI}", "rules", rules, "seconds", (json_int_t)seconds));
-    json_auto_t *grants = grants_read(&request->project, error);
-    if (!grants)
+    const uint64_t seconds = json_count(request->message, "seconds");
+    const bool ends = seconds && seconds < UINT32_MAX;
+    const int64_t until = ends ? clock_wall() + (int64_t)seconds * 1000 : 0;
+    if (planning_grant(request, &rules, allow, until, error) < 0)
         return -1;
-    vm_configure(request->vm, NULL, grants, NULL);
-    if (vm_pursue(request->vm, VM_SYNC, NULL, error) < 0)
-        task_report(&request->task, TASK_NOTICE,
-                    "it holds on the host, but the VM's own firewall did not follow: %s",
-                    error->message);
-    return 0;
+    audit_record(
+        &request->project, allow ? "allow" : "deny",
+        json_pack("{so sI}", "rules", text_list_to_json(&rules), "seconds", (json_int_t)seconds));
+    return json_object_set_new(request->result, "rules", text_list_to_json(&rules));
 }
 
 int operation_control_port(struct request *request, struct error *error)
@@ -54,11 +53,18 @@ int operation_control_port(struct request *request, struct error *error)
 
 int operation_net(struct request *request, struct error *error)
 {
-    if (request_locate_known(request, error) < 0 ||
-        backend_require(request_backend(request), BACKEND_HOST_EGRESS, "`yard net`", error) < 0)
+    if (request_locate_known(request, error) < 0)
+        return -1;
+    if (request_require(request, CAPABILITY_HOST_EGRESS, "`yard net`", error) < 0)
+        return -1;
+    AUTO_GRANTS struct grant_list grants = {0};
+    if (grants_read(&request->project, &grants, error) < 0)
         return -1;
     json_object_set_new(request->result, "now", json_integer(clock_wall()));
-    json_object_set_new(request->result, "destinations",
-                        vm_net_log(request->vm, (int64_t)json_count(request->message, "since")));
-    return json_object_set_new(request->result, "grants", grants_read(&request->project, error));
+    const int64_t since = (int64_t)json_count(request->message, "since");
+    json_t *destinations = vm_net_log(request->vm, since, error);
+    if (!destinations)
+        return -1;
+    json_object_set_new(request->result, "destinations", destinations);
+    return json_object_set_new(request->result, "grants", grant_list_to_json(&grants));
 }

@@ -1,16 +1,18 @@
-#include "daemon/control/request.h"
+#include "daemon/control/planning.h"
 
-#include <stdlib.h>
-
-#include "common/os/file.h"
+#include "backends/ownership.h"
+#include "backends/registry.h"
+#include "common/os/environment.h"
 #include "common/text.h"
-#include "config/plan.h"
-#include "daemon/lifecycle/guest_setup.h"
+#include "config/config.h"
 #include "store/audit.h"
 #include "store/grants.h"
-#include "store/owner.h"
 
-char *request_pending_notice(const struct trust *trust)
+enum {
+    FIREWALL_MS = 60000
+};
+
+char *planning_pending_notice(const struct trust *trust)
 {
     const char *in_force =
         trust->held.text ? "the trusted copy stays in force" : "it is not in force";
@@ -19,40 +21,23 @@ char *request_pending_notice(const struct trust *trust)
     if (trust_config_differs(trust) && trust->held.text)
         return text_format("%s %s; %s until `yard trust`", trust->proposal_path,
                            trust->proposed.text ? "has changed" : "was deleted", in_force);
+    if (trust_config_differs(trust) && trust->harmless)
+        return NULL;
     if (trust_config_differs(trust))
-        return trust->harmless ? NULL
-                               : text_format("%s is not trusted; %s until `yard trust`",
-                                             trust->proposal_path, in_force);
+        return text_format("%s is not trusted; %s until `yard trust`", trust->proposal_path,
+                           in_force);
     if (trust_is_pending(trust) && trust->proposed.git_folder)
         return text_format("git will not work in the box until `yard trust` shares %s",
                            trust->proposed.git_folder);
     return NULL;
 }
 
-int request_apply(struct request *request, const struct trust *trust, struct error *error)
-{
-    json_auto_t *grants = grants_read(&request->project, error);
-    json_decref(request->plan);
-    request->plan =
-        grants ? plan_make(&request->project, &trust->held, &request->task, error) : NULL;
-    if (!request->plan)
-        return -1;
-    vm_configure(request->vm, request->plan, grants, request->settings);
-    return 0;
-}
-
-static bool is_running(const struct request *request)
-{
-    json_auto_t *vm = request->vm ? vm_describe(request->vm) : NULL;
-    return text_equal(json_text(vm, "state"), "running");
-}
-
 static int refuse_untrusted(const struct request *request, const struct trust *trust,
                             struct error *error)
 {
     AUTO_BUFFER struct buffer reasons = {0};
-    for (size_t i = 0; i < json_array_size(trust->widenings); i++)
-        buffer_printf(&reasons, "\n  %s", json_text_item(trust->widenings, i));
+    for (size_t i = 0; i < trust->widenings.count; i++)
+        buffer_printf(&reasons, "\n  %s", trust->widenings.items[i]);
     audit_record(&request->project, "start-refused",
                  json_pack("{ss}", "reason", "the config is not trusted"));
     error_set(error, ERROR_UNTRUSTED, "%s is not trusted yet%s%s", trust->proposal_path,
@@ -60,58 +45,216 @@ static int refuse_untrusted(const struct request *request, const struct trust *t
     return error_hint(error, "read it, then run `yard trust` or `yard up --trust`");
 }
 
-int request_plan(struct request *request, enum request_strictness strictness, struct error *error)
+static int check_proposal(const struct request *request, unsigned flags, const struct trust *trust,
+                          struct error *error)
 {
+    /* What a guest writes into yard.yaml must not lock the user out of a VM that is in use. */
+    if (flags & PLANNING_LENIENT) {
+        if (trust->held.text || (request->vm && vm_read_state(request->vm) == STATE_RUNNING))
+            return 0;
+    }
+    if (trust->proposal_broken) {
+        *error = trust->proposal_error;
+        return -1;
+    }
+    const bool awaits_trust = trust_config_differs(trust) && !trust->held.text && !trust->harmless;
+    return awaits_trust && !(flags & PLANNING_DRY) ? refuse_untrusted(request, trust, error) : 0;
+}
+
+static int make_plan(struct request *request, const struct trusted *config, struct error *error)
+{
+    AUTO_PLAN struct plan *plan = config_plan(&request->project, config, &request->task, error);
+    plan_replace(&request->plan, plan);
+    return plan ? 0 : -1;
+}
+
+/* Reads the trusted copy and the proposal into an empty `trust`, and sets the request's plan. */
+static int judge(struct request *request, unsigned flags, struct trust *trust, struct error *error)
+{
+    if (trust_read(&request->project, &request->task, trust, error) < 0)
+        return -1;
+    if (check_proposal(request, flags, trust, error) < 0)
+        return -1;
+    const struct trusted harmless = {.text = trust->proposed.text,
+                                     .git_folder = trust->held.git_folder};
+    const struct trusted *in_force = trust->harmless ? &harmless : &trust->held;
+    const bool only_proposed = !trust->held.text && !trust->harmless && trust->proposed.text;
+    if ((flags & PLANNING_DRY) && (only_proposed || json_flag(request->message, "as_trusted")))
+        in_force = &trust->proposed;
+    if (make_plan(request, in_force, error) < 0)
+        return -1;
+    if (flags & PLANNING_LENIENT)
+        return 0;
+    return ownership_check(&request->project, request->plan->selected_backend, error);
+}
+
+static void mention_pending(const struct request *request, const struct trust *trust)
+{
+    AUTO_FREE char *notice = planning_pending_notice(trust);
+    if (notice)
+        task_report(&request->task, TASK_NOTICE, "%s", notice);
+}
+
+/* The plan as it is with the variables that an earlier caller chose, or NULL. */
+static struct plan *plan_with(const struct text_list *environment, const struct project *project,
+                              const struct trusted *held)
+{
+    const struct task task = {.cancel_fd = -1, .environment = environment->items};
+    struct error ignored;
+    return config_plan(project, held, &task, &ignored);
+}
+
+/* Needs the policy's lock, under which `held` was read and the request's plan made from it. */
+static int publish(const struct request *request, const struct trusted *held, unsigned flags,
+                   struct latch *guests, struct error *error)
+{
+    struct live_policy *policy = vm_policy(request->vm);
+    AUTO_GRANTS struct grant_list grants = {0};
+    if (grants_read(&request->project, &grants, error) < 0)
+        return -1;
+    AUTO_TEXT_LIST struct text_list callers = {0};
+    AUTO_TEXT_LIST struct text_list chosen = {0};
+    environment_add_vector(&callers, request->task.environment);
+    const bool chooses = (flags & PLANNING_CHOOSE_VARIABLES) && request->settings;
+    struct policy_change change = {.plan = request->plan,
+                                   .grants = &grants,
+                                   .environment = &callers,
+                                   .environment_is_chosen = chooses};
+    AUTO_PLAN struct plan *kept = NULL;
+    if (!chooses && live_policy_chosen_environment(policy, &chosen)) {
+        change.environment = NULL;
+        if (!text_list_equal(&chosen, &callers))
+            kept = plan_with(&chosen, &request->project, held);
+    }
+    /* If those variables no longer give a plan, the stored config must come into force anyway. */
+    if (kept)
+        change.plan = kept;
+    live_policy_publish(policy, &change, guests);
+    return 0;
+}
+
+static int refresh_under_lock(struct request *request, unsigned flags, struct trust *trust,
+                              struct error *error)
+{
+    AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
+    if (judge(request, flags, trust, error) < 0)
+        return -1;
+    if (trust->harmless && trust_accept(&request->project, trust, false, &request->task, error) < 0)
+        return -1;
+    return publish(request, &trust->held, flags, NULL, error);
+}
+
+int planning_refresh(struct request *request, unsigned flags, struct error *error)
+{
+    /* A folder gets no record unless its config can be used. */
+    if (!request->vm || (flags & PLANNING_DRY)) {
+        AUTO_TRUST struct trust first = {0};
+        if (judge(request, flags, &first, error) < 0)
+            return -1;
+        if (flags & PLANNING_DRY) {
+            mention_pending(request, &first);
+            return 0;
+        }
+    }
+    if (request_register(request, error) < 0)
+        return -1;
+    AUTO_TRUST struct trust trust = {0};
+    if (refresh_under_lock(request, flags, &trust, error) < 0)
+        return -1;
+    mention_pending(request, &trust);
+    return 0;
+}
+
+/* The host decides, and has the change already. A guest that misses it catches up at `up`. */
+static void await_firewalls(const struct request *request, struct latch *guests)
+{
+    const struct task limited = task_within(&request->task, FIREWALL_MS);
+    struct error error;
+    if (latch_wait(guests, &limited, &error) < 0 && error.code != ERROR_CANCELLED)
+        task_report(&request->task, TASK_NOTICE,
+                    "it holds on the host, but the VM's own firewall did not follow: %s",
+                    error.message);
+}
+
+/* Needs the policy's lock, under which `trust` was read. */
+static int accept_proposal(struct request *request, struct trust *trust, bool approved,
+                           struct latch *guests, struct error *error)
+{
+    if (trust_accept(&request->project, trust, approved, &request->task, error) < 0)
+        return -1;
+    if (make_plan(request, &trust->held, error) < 0)
+        return -1;
+    return publish(request, &trust->held, 0, guests, error);
+}
+
+static int approve_under_lock(struct request *request, const char *digest, struct latch *guests,
+                              struct error *error)
+{
+    AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
     AUTO_TRUST struct trust trust = {0};
     if (trust_read(&request->project, &request->task, &trust, error) < 0)
         return -1;
-    /* What a guest writes into yard.yaml must not lock the user out of a VM that is in use. */
-    const bool can_go_on =
-        strictness == REQUEST_LENIENT && (trust.held.text || is_running(request));
-    if (trust.proposal_broken && !can_go_on) {
-        *error = trust.proposal_error;
-        return -1;
-    }
-    if (trust_config_differs(&trust) && !trust.held.text && !trust.harmless && !can_go_on &&
-        strictness != REQUEST_DRY)
-        return refuse_untrusted(request, &trust, error);
-    AUTO_FREE char *notice = request_pending_notice(&trust);
-    if (notice)
-        task_report(&request->task, TASK_NOTICE, "%s", notice);
-
-    const struct trusted harmless = {trust.proposed.text, trust.held.git_folder, false, NULL};
-    const struct trusted *in_force = trust.harmless ? &harmless : &trust.held;
-    if (strictness == REQUEST_DRY && (json_flag(request->message, "as_trusted") ||
-                                      (!trust.held.text && !trust.harmless && trust.proposed.text)))
-        in_force = &trust.proposed;
-    request->plan = plan_make(&request->project, in_force, &request->task, error);
-    if (!request->plan ||
-        (strictness != REQUEST_LENIENT &&
-         owner_check(&request->project, json_text(request->plan, "selected"), error) < 0))
-        return -1;
-    if (strictness == REQUEST_DRY)
-        return 0;
-    if (request_register(request, error) < 0 ||
-        (trust.harmless &&
-         trust_accept(&request->project, &trust, false, &request->task, error) < 0))
-        return -1;
-    return request_apply(request, &trust, error);
+    if (trust.proposal_broken || !text_equal(digest, trust_digest(&trust).text))
+        return error_set(error, ERROR_UNTRUSTED, "%s changed while you were reading it",
+                         trust.proposal_path);
+    return accept_proposal(request, &trust, true, guests, error);
 }
 
-void request_offer_session(struct request *request, const json_t *shares)
+int planning_approve(struct request *request, const char *digest, struct error *error)
 {
-    json_decref(request->result);
-    request->result = json_pack("{so so sO sO sO?}", "project", project_describe(&request->project),
-                                "variables", guest_setup_variables(request->plan), "passEnv",
-                                json_at(request->plan, "passEnv"), "box",
-                                json_at(request->plan, "box"), "shares", shares);
+    AUTO_LATCH struct latch *guests = latch_new();
+    if (request_register(request, error) < 0)
+        return -1;
+    if (approve_under_lock(request, digest, guests, error) < 0)
+        return -1;
+    await_firewalls(request, guests);
+    return 0;
 }
 
-void request_mention_restart(const struct request *request)
+int planning_take_if_harmless(struct request *request, bool *taken, struct error *error)
 {
-    json_auto_t *vm = vm_describe(request->vm);
-    const json_t *running = json_at(vm, "facts.plan");
-    const char *key = running ? plan_restart_reason(running, request->plan) : NULL;
+    AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
+    AUTO_TRUST struct trust trust = {0};
+    if (trust_read(&request->project, &request->task, &trust, error) < 0)
+        return -1;
+    *taken = trust.harmless;
+    return *taken ? accept_proposal(request, &trust, false, NULL, error) : 0;
+}
+
+static int grant_under_lock(const struct request *request, const struct text_list *rules,
+                            bool allow, int64_t until, struct latch *guests, struct error *error)
+{
+    AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
+    AUTO_GRANTS struct grant_list grants = {0};
+    if (grants_read(&request->project, &grants, error) < 0)
+        return -1;
+    for (size_t i = 0; i < rules->count; i++)
+        grant_list_set(&grants, rules->items[i], allow, until);
+    if (grants_write(&request->project, &grants, error) < 0)
+        return -1;
+    live_policy_publish(locked, &(struct policy_change){.grants = &grants}, guests);
+    return 0;
+}
+
+int planning_grant(struct request *request, const struct text_list *rules, bool allow,
+                   int64_t until, struct error *error)
+{
+    AUTO_LATCH struct latch *guests = latch_new();
+    if (grant_under_lock(request, rules, allow, until, guests, error) < 0)
+        return -1;
+    await_firewalls(request, guests);
+    return 0;
+}
+
+void planning_mention_restart(const struct request *request)
+{
+    AUTO_STATUS struct vm_status status = {0};
+    vm_read_status(request->vm, &status);
+    if (!status.facts)
+        return;
+    const struct plan *running = status.facts->plan;
+    const unsigned capabilities = backend_capabilities(registry_for_plan(running));
+    const char *key = config_restart_reason(running, status.plan, capabilities);
     if (key)
         task_report(&request->task, TASK_NOTICE,
                     "the running VM still has its old `%s`; `yard restart` applies the change",

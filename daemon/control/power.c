@@ -4,10 +4,11 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "daemon/control/operations.h"
+#include "daemon/control/planning.h"
 #include "daemon/host/findings.h"
+#include "daemon/job/runtime.h"
 #include "store/home.h"
 #include "store/logins.h"
-#include "store/owner.h"
 
 /* A null value means that the variable must be unset, since it would win over yard's. */
 static int add_variables(struct request *request, struct error *error)
@@ -28,7 +29,7 @@ static int add_variables(struct request *request, struct error *error)
         if (task_getenv(&request->task, overriding[i]))
             json_object_set_new(variables, overriding[i], json_null());
 
-    if (text_equal(json_text(request->plan, "registryLogins"), "host")) {
+    if (request->plan->registry_logins == LOGINS_OF_HOST) {
         if (path_below(home_projects(), json_text(request->settings, "DOCKER_CONFIG"))) {
             json_object_set_new(variables, "DOCKER_CONFIG", json_null());
             json_object_set_new(variables, "REGISTRY_AUTH_FILE", json_null());
@@ -43,40 +44,64 @@ static int add_variables(struct request *request, struct error *error)
                                json_sprintf("%s/config.json", logins));
 }
 
+static void tell_notices(const struct request *request)
+{
+    AUTO_TEXT_LIST struct text_list notices = {0};
+    text_list_add_all(&notices, &request->plan->notices);
+    text_list_add_all(&notices, &request->plan->limits);
+    const char *misgiving = findings_judge_folder(request->project.path);
+    if (misgiving)
+        text_list_add(&notices, misgiving);
+    for (size_t i = 0; i < notices.count; i++)
+        task_report(&request->task, TASK_NOTICE, "%s", notices.items[i]);
+}
+
+static void add_outcome(const struct request *request)
+{
+    AUTO_STATUS struct vm_status status = {0};
+    vm_read_status(request->vm, &status);
+    const struct vm_facts *facts = status.facts;
+    const bool on_image = facts && *facts->image.id;
+    json_t *result = request->result;
+    json_object_set_new(result, "state", json_string(vm_state_name(status.state)));
+    json_object_set_new(result, "backend", json_string(request->plan->backend));
+    json_object_set_new(result, "accel",
+                        on_image ? json_string(accelerator_names[facts->accelerator])
+                                 : json_null());
+    if (facts)
+        json_object_set_new(result, "start", json_string(vm_facts_start_name(facts)));
+}
+
 int operation_up(struct request *request, struct error *error)
 {
-    if (request_locate(request, error) < 0 || request_plan(request, REQUEST_STRICT, error) < 0)
+    if (request_locate(request, error) < 0)
         return -1;
-    json_auto_t *notices = json_deep_copy(json_at(request->plan, "notices"));
-    json_array_extend(notices, json_at(request->plan, "limits"));
-    json_array_append_new(notices, json_string(findings_judge_folder(request->project.path)));
-    for (size_t i = 0; i < json_array_size(notices); i++)
-        task_report(&request->task, TASK_NOTICE, "%s", json_text_item(notices, i));
-    if (json_flag(request->message, "restart") &&
-        vm_pursue(request->vm, VM_STOP, &request->task, error) < 0)
+    if (planning_refresh(request, PLANNING_CHOOSE_VARIABLES, error) < 0)
         return -1;
-    if (add_variables(request, error) < 0 ||
-        vm_pursue(request->vm, json_flag(request->message, "cold") ? VM_COLD : VM_UP,
-                  &request->task, error) < 0)
+    tell_notices(request);
+    const bool restarts = json_flag(request->message, "restart");
+    if (restarts && runtime_check(&request->project, error) < 0)
         return -1;
-    request_mention_restart(request);
-    json_auto_t *vm = vm_describe(request->vm);
-    json_object_set(request->result, "state", json_at(vm, "state"));
-    json_object_set(request->result, "backend", json_at(request->plan, "backend"));
-    json_object_set(request->result, "accel",
-                    json_at(vm, "facts.accel") ? json_at(vm, "facts.accel") : json_null());
-    json_object_set(request->result, "start", json_at(vm, "facts.start"));
+    if (restarts && vm_pursue(request->vm, VM_STOP, &request->task, error) < 0)
+        return -1;
+    if (add_variables(request, error) < 0)
+        return -1;
+    const enum vm_goal goal = json_flag(request->message, "cold") ? VM_COLD : VM_UP;
+    if (vm_pursue(request->vm, goal, &request->task, error) < 0)
+        return -1;
+    planning_mention_restart(request);
+    add_outcome(request);
     return 0;
 }
 
 int operation_env(struct request *request, struct error *error)
 {
-    if (request_locate_known(request, error) < 0 ||
-        request_plan(request, REQUEST_LENIENT, error) < 0)
+    if (request_locate_known(request, error) < 0)
         return -1;
-    json_auto_t *vm = vm_describe(request->vm);
-    const char *state = json_text(vm, "state");
-    if (text_equal(state, "stopped") || text_equal(state, "failed"))
+    if (planning_refresh(request, PLANNING_LENIENT | PLANNING_CHOOSE_VARIABLES, error) < 0)
+        return -1;
+    const enum vm_state state = vm_read_state(request->vm);
+    if (state == STATE_STOPPED || state == STATE_FAILED)
         task_report(&request->task, TASK_NOTICE, "the VM is not running; `yard up` starts it");
     return add_variables(request, error);
 }
@@ -101,12 +126,12 @@ static void *stop_one(void *context)
 /* All at once, since a host that shuts down does not wait long. */
 static int stop_all(const struct request *request, struct error *error)
 {
-    json_auto_t *projects = project_list();
-    const size_t count = json_array_size(projects);
+    AUTO_PROJECTS struct project_list projects = project_list();
+    const size_t count = projects.count;
     AUTO_FREE struct stop *stops = memory_new((count + 1) * sizeof(*stops));
     for (size_t i = 0; i < count; i++) {
         struct stop *stop = &stops[i];
-        project_from_json(json_array_get(projects, i), &stop->project);
+        stop->project = projects.items[i];
         stop->task = &request->task;
         stop->has_thread = pthread_create(&stop->thread, NULL, stop_one, stop) == 0;
         if (!stop->has_thread)

@@ -2,13 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/os/file.h"
-#include "common/text.h"
-#include "config/plan.h"
-#include "daemon/lifecycle/guest_setup.h"
-#include "store/audit.h"
-#include "store/grants.h"
-#include "store/owner.h"
+#include "backends/ownership.h"
+#include "backends/registry.h"
 
 char *request_folder(const struct request *request, struct error *error)
 {
@@ -22,12 +17,18 @@ char *request_folder(const struct request *request, struct error *error)
     return NULL;
 }
 
-int request_locate(struct request *request, struct error *error)
+static int find_project(struct request *request, struct error *error)
 {
     const char *id = json_text(request->message, "id");
-    AUTO_FREE char *folder = *id ? NULL : request_folder(request, error);
-    if (*id ? project_by_id(id, &request->project, error) < 0
-            : !folder || project_locate(folder, &request->task, &request->project, error) < 0)
+    if (*id)
+        return project_by_id(id, &request->project, error);
+    AUTO_FREE char *folder = request_folder(request, error);
+    return folder ? project_locate(folder, &request->task, &request->project, error) : -1;
+}
+
+int request_locate(struct request *request, struct error *error)
+{
+    if (find_project(request, error) < 0)
         return -1;
     if (*request->project.id)
         request->vm = vm_acquire(&request->project);
@@ -46,10 +47,13 @@ int request_locate_known(struct request *request, struct error *error)
 
 const struct backend *request_backend(const struct request *request)
 {
-    const struct backend *owner;
-    struct error ignored;
-    owner_read(&request->project, &owner, NULL, &ignored);
-    return owner ? owner : backend_of(request->plan);
+    return ownership_backend(&request->project, request->plan);
+}
+
+int request_require(const struct request *request, enum capability capability, const char *what,
+                    struct error *error)
+{
+    return registry_require(request_backend(request), capability, what, error);
 }
 
 int request_register(struct request *request, struct error *error)

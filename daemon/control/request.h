@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backends/backend.h"
-#include "config/trust.h"
 #include "daemon/vm/vm.h"
+#include "store/project.h"
 
 struct connection;
 struct scope;
@@ -20,7 +20,7 @@ struct request {
 
     struct project project;
     struct vm *vm; /* set once the project has a record */
-    json_t *plan;
+    const struct plan *plan; /* set by planning.h */
 };
 
 /* The caller's folder, as a real path. Caller frees. */
@@ -31,23 +31,8 @@ int request_locate(struct request *request, struct error *error);
 int request_locate_known(struct request *request, struct error *error);
 /* The backend that holds the project's VM; else the plan's, or the default. */
 const struct backend *request_backend(const struct request *request);
+/* Fails unless that backend has the capability, saying that `what` needs it. */
+int request_require(const struct request *request, enum capability capability, const char *what,
+                    struct error *error);
 /* Gives the project a record, if it has none. */
 int request_register(struct request *request, struct error *error);
-
-enum request_strictness {
-    REQUEST_STRICT,  /* a broken yard.yaml is an error, and so is a change of backend */
-    REQUEST_LENIENT, /* the trusted copy and the VM's own backend go on being used */
-    REQUEST_DRY,     /* as strict, and nothing is stored */
-};
-
-/* Applies the trust rule, and sets `plan`. Unless dry, the project gets a record and its VM the
- * plan. */
-int request_plan(struct request *request, enum request_strictness strictness, struct error *error);
-/* Sets `plan` from the held copy, and hands it to the VM. */
-int request_apply(struct request *request, const struct trust *trust, struct error *error);
-/* What the user should hear about a proposal that is not in force, or NULL. Caller frees. */
-char *request_pending_notice(const struct trust *trust);
-/* Makes the result what a client needs to start a command in a machine with these shares. */
-void request_offer_session(struct request *request, const json_t *shares);
-/* Tells the caller if the running machine lags behind `plan`. */
-void request_mention_restart(const struct request *request);

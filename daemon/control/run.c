@@ -3,15 +3,17 @@
 #include <unistd.h>
 
 #include "common/os/clock.h"
+#include "common/os/environment.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "config/plan.h"
+#include "config/config.h"
 #include "daemon/channel/session_recorder.h"
 #include "daemon/control/operations.h"
+#include "daemon/control/planning.h"
 #include "daemon/control/server.h"
-#include "model/policy.h"
+#include "daemon/control/session_offer.h"
 #include "store/data_disk.h"
 #include "store/grants.h"
 #include "store/home.h"
@@ -30,54 +32,78 @@ struct run {
     struct request *request;
     struct project project;
     struct vm *vm;
-    json_t *plan, *record;
+    struct plan *plan;
+    json_t *record;
     struct session_recorder recorder;
 };
 
-static int narrow_network(const struct request *request, json_t *plan, struct error *error)
+static int narrow_network(const struct request *request, struct plan_network *network,
+                          struct error *error)
 {
-    const char *wanted = json_text(request->message, "network"),
-               *trusted = json_text(plan, "network.mode");
+    const char *wanted = json_text(request->message, "network");
+    const enum policy_mode mode = policy_mode_parse(wanted);
     if (!*wanted)
         return 0;
-    if (!text_equal(policy_mode_names[policy_mode_parse(wanted)], wanted))
+    if (!text_equal(policy_mode_names[mode], wanted))
         return error_set(error, ERROR_USAGE, "\"%s\" is not one of none, allowlist, public, open",
                          wanted);
-    if (policy_mode_parse(wanted) > policy_mode_parse(trusted))
+    if (mode > network->mode)
         return error_set(error, ERROR_USAGE,
-                         "the project's network is %s, and a run can only narrow it", trusted);
-    if (text_equal(wanted, "none"))
-        json_array_clear(json_at(plan, "network.hostPorts"));
-    return json_object_update_new(json_at(plan, "network"),
-                                  json_pack("{ss ss}", "mode", wanted, "reach", wanted));
+                         "the project's network is %s, and a run can only narrow it",
+                         policy_mode_names[network->mode]);
+    if (mode == POLICY_NONE)
+        port_list_free(&network->host_ports);
+    network->mode = mode;
+    network->reach = mode;
+    return 0;
 }
 
 static int make_plan(struct run *run, struct error *error)
 {
-    run->plan = plan_throwaway(run->request->plan, !json_flag(run->request->message, "write"));
-    if (backend_require(backend_of(run->plan), BACKEND_SNAPSHOTS, "`yard run`", error) < 0)
+    const struct request *request = run->request;
+    run->plan = config_throwaway_plan(request->plan, !json_flag(request->message, "write"));
+    if (request_require(request, CAPABILITY_SNAPSHOTS, "`yard run`", error) < 0)
         return -1;
-    return narrow_network(run->request, run->plan, error);
+    return narrow_network(request, &run->plan->network, error);
 }
 
-static int open_record(struct run *run, json_t *grants, struct error *error)
+/* What the VM is given at its start. */
+static json_t *posture_to_json(const struct plan *plan, const struct grant_list *grants)
 {
-    const json_t *message = run->request->message, *plan = run->plan;
+    json_t *network = json_object();
+    json_object_set_new(network, "mode", json_string(policy_mode_names[plan->network.mode]));
+    json_object_set_new(network, "allow", text_list_to_json(&plan->network.allow));
+    json_object_set_new(network, "hostPorts", port_list_to_json(&plan->network.host_ports));
+    json_object_set_new(network, "grants", grant_list_to_json(grants));
+    json_t *posture = json_object();
+    json_object_set_new(posture, "backend", json_string(plan->backend));
+    json_object_set_new(posture, "cpus", json_integer(plan->cpus));
+    json_object_set_new(posture, "memory", json_integer((json_int_t)plan->memory));
+    json_object_set_new(posture, "shares", share_list_to_json(&plan->shares));
+    json_object_set_new(posture, "network", network);
+    return posture;
+}
+
+static int open_record(struct run *run, struct error *error)
+{
+    const struct request *request = run->request;
+    AUTO_GRANTS struct grant_list grants = {0};
+    if (grants_read(&request->project, &grants, error) < 0)
+        return -1;
+    json_t *variables = text_list_to_json(&run->plan->pass_env);
+    json_array_extend(variables, json_at(request->message, "variables"));
+    run->record = json_pack("{sO? sO?}", "command", json_at(request->message, "command"), "from",
+                            json_at(request->message, "from"));
+    json_object_set_new(run->record, "id", json_string(run->project.id));
+    json_object_set_new(run->record, "project", project_describe(&request->project));
+    json_object_set_new(run->record, "started", json_string(clock_stamp().text));
+    json_object_set_new(run->record, "outcome", json_string("running"));
+    json_object_set_new(run->record, "variables", variables);
+    json_object_set_new(run->record, "posture", posture_to_json(run->plan, &grants));
     AUTO_FREE char *scratch = project_file(&run->project, "");
-    json_t *variables = json_deep_copy(json_at(plan, "passEnv"));
-    json_array_extend(variables, json_at(message, "variables"));
-    json_t *posture = json_pack(
-        "{sO sO sO sO s{sO sO sO sO}}", "backend", json_at(plan, "backend"), "cpus",
-        json_at(plan, "cpus"), "memory", json_at(plan, "memory"), "shares", json_at(plan, "shares"),
-        "network", "mode", json_at(plan, "network.mode"), "allow", json_at(plan, "network.allow"),
-        "hostPorts", json_at(plan, "network.hostPorts"), "grants", grants);
-    run->record = json_pack("{ss sO ss ss sO? so so sO?}", "id", run->project.id, "project",
-                            json_at(plan, "project"), "started", clock_stamp().text, "outcome",
-                            "running", "command", json_at(message, "command"), "variables",
-                            variables, "posture", posture, "from", json_at(message, "from"));
-    return file_make_folders(scratch, 0700, error) < 0
-               ? -1
-               : runs_write(run->project.id, run->record, error);
+    if (file_make_folders(scratch, 0700, error) < 0)
+        return -1;
+    return runs_write(run->project.id, run->record, error);
 }
 
 static int collect_results(const struct run *run, struct error *error)
@@ -93,10 +119,9 @@ static int collect_results(const struct run *run, struct error *error)
                                        .timeout_ms = RESULTS_MS,
                                        .output_fd = fd,
                                        .output_limit = RESULTS_LIMIT};
-    if (guest_run(&guest, &pack, error) < 0 ||
-        program_run(
-            &(struct program){.arguments = PROGRAM_ARGUMENTS(helper, "unpack", target, archive)},
-            NULL, error) < 0)
+    const struct program unpack = {.arguments =
+                                       PROGRAM_ARGUMENTS(helper, "unpack", target, archive)};
+    if (guest_run(&guest, &pack, error) < 0 || program_run(&unpack, NULL, error) < 0)
         return error_wrap(error, "the results were not kept");
     return 0;
 }
@@ -112,11 +137,12 @@ static int supervise(struct run *run, struct error *error)
     const uint64_t seconds = json_count(request->message, "seconds");
     AUTO_FREE char *output_path = runs_file(run->project.id, "output");
     AUTO_CLOSE int output = open(output_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    AUTO_CLOSE int session = output < 0 ? error_errno(error, "cannot write %s", output_path)
-                                        : guest_open_session(&guest, error);
+    if (output < 0)
+        return error_errno(error, "cannot write %s", output_path);
+    AUTO_CLOSE int session = guest_open_session(&guest, error);
     if (session < 0)
         return -1;
-    request_offer_session(request, json_at(run->plan, "shares"));
+    session_offer(request, &run->plan->shares);
     json_object_set_new(request->result, "run", json_string(run->project.id));
     server_answer(request);
 
@@ -137,22 +163,35 @@ static int supervise(struct run *run, struct error *error)
     return collect_results(run, error);
 }
 
-static int perform(struct run *run, const char *snapshot, json_t *grants, struct error *error)
+/* It follows the project's live policy, with this caller's proxy and SSH agent. */
+static struct vm *create_vm(const struct run *run)
 {
-    struct request *request = run->request;
-    vm_configure(run->vm, run->plan, grants, request->settings);
-    if ((snapshot && data_disk_stack(&run->project, snapshot, &request->task, error) < 0) ||
-        vm_pursue(run->vm, VM_WAKE, &request->task, error) < 0)
+    AUTO_TEXT_LIST struct text_list environment = {0};
+    environment_add_vector(&environment, run->request->task.environment);
+    const struct vm_throwaway throwaway = {.project = &run->project,
+                                           .plan = run->plan,
+                                           .parent = run->request->vm,
+                                           .scope = policy_scope_of_run(run->plan, &environment)};
+    return vm_create_throwaway(&throwaway);
+}
+
+static int perform(struct run *run, const char *snapshot, struct error *error)
+{
+    const struct task *task = &run->request->task;
+    if (snapshot && data_disk_stack(&run->project, snapshot, task, error) < 0)
         return -1;
-    json_auto_t *known = vm_describe(run->vm);
-    json_object_set(run->record, "isolation", json_at(known, "facts.isolation"));
+    if (vm_pursue(run->vm, VM_WAKE, task, error) < 0)
+        return -1;
+    AUTO_STATUS struct vm_status status = {0};
+    vm_read_status(run->vm, &status);
+    json_object_set_new(run->record, "isolation", vm_facts_isolation_to_json(status.facts));
     return supervise(run, error);
 }
 
 static void close_record(const struct run *run, const struct error *failure)
 {
     struct error ignored;
-    json_object_set_new(run->record, "egress", vm_net_log(run->vm, 0));
+    json_object_set_new(run->record, "egress", vm_net_log(run->vm, 0, &ignored));
     vm_pursue(run->vm, VM_REMOVE, NULL, &ignored);
     json_object_set_new(run->record, "ended", json_string(clock_stamp().text));
     if (failure)
@@ -163,27 +202,30 @@ static void close_record(const struct run *run, const struct error *failure)
     runs_prune(run->project.path);
 }
 
+static int run_and_record(struct run *run, const char *snapshot, struct error *error)
+{
+    if (make_plan(run, error) < 0 || open_record(run, error) < 0)
+        return -1;
+    run->vm = create_vm(run);
+    const int result = perform(run, snapshot, error);
+    close_record(run, result < 0 ? error : NULL);
+    return result;
+}
+
 int operation_run(struct request *request, struct error *error)
 {
-    if (request_locate(request, error) < 0 || request_plan(request, REQUEST_STRICT, error) < 0)
+    if (request_locate(request, error) < 0 || planning_refresh(request, 0, error) < 0)
         return -1;
     const char *from = json_text(request->message, "from");
     AUTO_FREE char *snapshot = *from ? snapshots_find(&request->project, from, error) : NULL;
-    json_auto_t *grants = *from && !snapshot ? NULL : grants_read(&request->project, error);
-    struct run run = {.request = request, .project = request->project};
-    run.project.disposable = true;
-    text_store(run.project.id, sizeof(run.project.id), digest_random(PROJECT_ID_LENGTH).text);
-
-    int result = !grants || make_plan(&run, error) < 0 ? -1 : open_record(&run, grants, error);
-    if (result == 0) {
-        run.vm = vm_acquire(&run.project);
-        result = perform(&run, snapshot, grants, error);
-        close_record(&run, result < 0 ? error : NULL);
-    }
+    if (*from && !snapshot)
+        return -1;
+    struct run run = {.request = request, .project = project_throwaway(&request->project)};
+    const int result = run_and_record(&run, snapshot, error);
     if (request->answered)
         session_recorder_finish(&run.recorder, result < 0 ? error : NULL);
     vm_release_at(&run.vm);
-    json_decref(run.plan);
+    plan_release(run.plan);
     json_decref(run.record);
     return result;
 }

@@ -108,6 +108,12 @@ void runtime_free(struct runtime *runtime)
     text_list_free(&runtime->environment);
 }
 
+int runtime_check(const struct project *project, struct error *error)
+{
+    AUTO_RUNTIME struct runtime runtime = {0};
+    return runtime_read(project, &runtime, error);
+}
+
 int runtime_write(const struct project *project, enum runtime_state state,
                   const struct vm_facts *facts, const struct text_list *environment,
                   struct error *error)

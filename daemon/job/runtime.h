@@ -23,6 +23,8 @@ struct runtime {
  */
 int runtime_read(const struct project *project, struct runtime *runtime, struct error *error);
 void runtime_free(struct runtime *runtime);
+/* Fails as runtime_read would. */
+int runtime_check(const struct project *project, struct error *error);
 
 /* `state` is running or sleeping. */
 int runtime_write(const struct project *project, enum runtime_state state,

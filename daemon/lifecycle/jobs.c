@@ -29,13 +29,6 @@ static const struct job_row {
     [JOB_SNAPSHOT_REMOVE] = {snapshot_remove},
 };
 
-/* A VM whose record cannot be read may be running unseen, and must not be taken for stopped. */
-static int check_known_stopped(const struct job *job, struct error *error)
-{
-    AUTO_RUNTIME struct runtime runtime = {0};
-    return runtime_read(&job->project, &runtime, error);
-}
-
 static int find_backend(const struct job_row *row, struct job *job, struct error *error)
 {
     if (ownership_read(&job->project, &job->ownership, error) < 0)
@@ -50,7 +43,8 @@ static int find_backend(const struct job_row *row, struct job *job, struct error
 
 static int run(const struct job_row *row, struct job *job, struct error *error)
 {
-    if (!job->facts && !row->ends && check_known_stopped(job, error) < 0)
+    /* A VM whose record cannot be read may be running unseen, and must not be taken for stopped. */
+    if (!job->facts && !row->ends && runtime_check(&job->project, error) < 0)
         return -1;
     if (find_backend(row, job, error) < 0)
         return -1;

@@ -8,6 +8,15 @@
 const struct policy_scope policy_scope_whole = {
     .widest_mode = POLICY_OPEN, .host_ports = true, .ssh_agent = true};
 
+struct policy_scope policy_scope_of_run(const struct plan *plan,
+                                        const struct text_list *environment)
+{
+    return (struct policy_scope){.widest_mode = plan->network.mode,
+                                 .host_ports = plan->network.host_ports.count > 0,
+                                 .ssh_agent = plan->forward_ssh_agent,
+                                 .environment = environment};
+}
+
 /* NULL if the variable is unset or empty. */
 static char *copy_variable(const struct text_list *environment, const char *name)
 {

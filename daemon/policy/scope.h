@@ -26,6 +26,9 @@ struct policy_scope {
 
 /* That of the project's own VM, which gets all. */
 extern const struct policy_scope policy_scope_whole;
+/* That of a throwaway VM, which never gets more than its own plan had. Borrows `environment`. */
+struct policy_scope policy_scope_of_run(const struct plan *plan,
+                                        const struct text_list *environment);
 
 /* Fills empty rules. */
 void policy_scope_apply(const struct policy_scope *scope, const struct policy_view *view,

@@ -3,83 +3,92 @@
 
 #include <sys/queue.h>
 
+#include "common/log.h"
 #include "common/loop/listener.h"
 #include "common/loop/loop.h"
 #include "daemon/forward/forwards.h"
-#include "daemon/vm/dispatch.h"
-#include "daemon/vm/vm.h"
-#include "egress/egress.h"
+#include "daemon/lifecycle/jobs.h"
+#include "daemon/vm/goal.h"
 
-enum vm_state {
-    STATE_STOPPED,
-    STATE_STARTING,
-    STATE_RUNNING,
-    STATE_STOPPING,
-    STATE_SLEEPING,
-    STATE_FAILED,
-    STATE_REMOVED,
-};
-
-struct order {
+struct vm_order {
     enum vm_goal goal;
-    const char *subject; /* lives until `done` */
+    char *subject; /* may be NULL */
     /* Both may be NULL. `error` is NULL on success. */
     void (*news)(void *context, enum task_news news, const char *text);
     void (*done)(void *context, const struct error *error);
     void *context;
-    TAILQ_ENTRY(order) next;
+    TAILQ_ENTRY(vm_order) next;
 };
 
 struct vm {
+    /* These stay the same, so other threads may read them. */
+    struct live_policy *policy;
+    struct vm_connections *connections;
+
     struct project project;
     enum vm_state state;
     char *reason;
-    json_t *plan, *grants, *settings; /* as last configured */
-    json_t *facts;                    /* of the running machine */
-    json_t *firewall;                 /* as the guest listed it when it was last loaded */
+    const struct plan *plan;      /* for the next start; NULL until there is one */
+    const struct vm_facts *facts; /* NULL unless it runs */
+    struct policy_follower *follower;
+    struct policy_scope scope;
+    struct text_list own_environment; /* of a throwaway VM */
 
-    TAILQ_HEAD(, order) waiting, served;
-    struct work *work; /* the current job */
+    TAILQ_HEAD(vm_orders, vm_order) waiting, served;
+    struct vm_work *work; /* the current job */
 
-    struct agent_connection *agent;
-    struct egress *egress;
+    struct log_file *log;
     struct forwards *forwards;
     struct listener *socket;
-    struct monitor *monitor; /* while it runs */
+    struct vm_monitor *monitor; /* while it runs */
     struct timer *restart;
     unsigned crashes;
     int64_t last_crash;
+    enum egress_state egress_announced;
+    int64_t net_announced; /* by clock_wall */
 
-    unsigned connections; /* each keeps it awake */
+    unsigned clients; /* open connections, each of which keeps it awake */
     int64_t last_use;
     unsigned holders;
     LIST_ENTRY(vm) sibling;
 };
 
 /* table.c */
-struct vm *table_acquire(const struct project *project);
-void table_release(struct vm *vm);
-void table_note_connection(void *context, bool opened);
-void table_log(const struct vm *vm, const char *format, ...) PRINTF_LIKE(2, 3);
+struct vm *vm_table_acquire(const struct project *project);
+struct vm *vm_table_add_throwaway(const struct vm_throwaway *throwaway);
+void vm_table_release(struct vm *vm);
+/* Calls `visit` with each VM. */
+void vm_table_each(void (*visit)(struct vm *vm, void *context), void *context);
+/* A connection to the VM began or ended. */
+void vm_table_note_client(void *vm, bool opened);
 
-/* states.c. The order is copied. */
-void states_order(struct vm *vm, const struct order *order);
-void states_enter(struct vm *vm, enum vm_state state, const char *reason);
-const char *states_name(enum vm_state state);
+/* announce.c: each tells subscribers of a change in the VM. */
+loop_function vm_announce_state, vm_announce_ports, vm_announce_egress, vm_announce_network;
+
+/* states.c */
+/* The order is copied. */
+void vm_states_order(struct vm *vm, const struct vm_order *order);
+/* Takes back the order with this context, whose functions are then not called. */
+void vm_states_withdraw(struct vm *vm, const void *context);
+void vm_states_enter(struct vm *vm, enum vm_state state, const char *reason);
 
 /* work.c: runs a job, passes its news to the served orders, then calls `done`. */
-typedef void work_done(struct vm *vm, enum vm_goal goal, const struct job *job,
-                       const struct error *error);
-void work_begin(struct vm *vm, enum vm_goal goal, enum job_kind kind, work_done *done);
-enum vm_goal work_goal(const struct work *work);
-void work_cancel(const struct work *work);
+typedef void vm_work_done(struct vm *vm, enum vm_goal goal, const struct job *job,
+                          const struct error *error);
+void vm_work_begin(struct vm *vm, enum vm_goal goal, enum job_kind kind, vm_work_done *done);
+enum vm_goal vm_work_goal(const struct vm_work *work);
+enum job_kind vm_work_kind(const struct vm_work *work);
+void vm_work_cancel(struct vm_work *work);
+bool vm_work_is_cancelled(const struct vm_work *work);
+/* The error of work on that goal which a stop has cut short. */
+void vm_work_explain_cancellation(enum vm_goal goal, struct error *error);
 
 /* socket.c */
-int socket_open(struct vm *vm, struct error *error);
-void socket_close(struct vm *vm);
+int vm_socket_open(struct vm *vm, struct error *error);
+void vm_socket_close(struct vm *vm);
 
 /* monitor.c */
-void monitor_begin(struct vm *vm);
+void vm_monitor_begin(struct vm *vm);
 /* The guest is powering off, so its end is a stop and no crash. */
-void monitor_expect_end(struct vm *vm);
-void monitor_end(struct vm *vm);
+loop_function vm_monitor_expect_end;
+void vm_monitor_end(struct vm *vm);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "backends/registry.h"
 #include "common/loop/relay.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
@@ -16,13 +17,13 @@ struct caller {
 
 static void on_client_closed(void *vm)
 {
-    table_note_connection(vm, false);
+    vm_table_note_client(vm, false);
 }
 
 /* The backend's own tool sees to ports, so nothing needs a review. */
 static void pass_through(struct vm *vm, int fd)
 {
-    struct stream *engine = agent_connection_open(vm->agent, "engine");
+    struct stream *engine = agent_connection_open(vm->connections->agent, "engine");
     if (engine) {
         relay_start(stream_from_fd(fd), engine, &(struct relay_hooks){.closed = on_client_closed},
                     vm);
@@ -39,12 +40,15 @@ static void on_awake(void *context, const struct error *error)
     if (error) {
         close(caller->fd);
         on_client_closed(vm);
-    } else if (!backend_can(backend_of(json_at(vm->facts, "plan")), BACKEND_AGENT)) {
+    } else if (!registry_for_plan(vm->facts->plan)->channel) {
         pass_through(vm, caller->fd);
     } else {
-        client_serve(caller->fd,
-                     &(struct client_host){vm->agent, vm->forwards, json_at(vm->facts, "plan"),
-                                           on_client_closed, vm});
+        const struct client_host host = {.agent = vm->connections->agent,
+                                         .forwards = vm->forwards,
+                                         .plan = vm->facts->plan,
+                                         .closed = on_client_closed,
+                                         .context = vm};
+        client_serve(caller->fd, &host);
     }
     free(caller);
 }
@@ -58,28 +62,30 @@ static void on_accepted(void *context, int fd)
     }
     struct caller *caller = memory_new(sizeof(*caller));
     *caller = (struct caller){vm, fd};
-    table_note_connection(vm, true);
+    vm_table_note_client(vm, true);
     if (vm->state == STATE_RUNNING)
         on_awake(caller, NULL);
     else
-        states_order(vm, &(struct order){.goal = VM_WAKE, .done = on_awake, .context = caller});
+        vm_states_order(vm, &(struct vm_order){.goal = VM_WAKE, .done = on_awake, .context = caller});
 }
 
-int socket_open(struct vm *vm, struct error *error)
+int vm_socket_open(struct vm *vm, struct error *error)
 {
     AUTO_FREE char *path = project_socket(&vm->project);
     AUTO_FREE char *folder = path_parent(path);
     if (vm->socket && file_exists(path))
         return 0;
-    socket_close(vm);
-    const int fd = file_make_folders(folder, 0700, error) < 0 ? -1 : io_listen(path, 0600);
+    vm_socket_close(vm);
+    if (file_make_folders(folder, 0700, error) < 0)
+        return -1;
+    const int fd = io_listen(path, 0600);
     if (fd < 0)
         return error_errno(error, "cannot listen on %s", path);
     vm->socket = listener_new(fd, on_accepted, vm);
     return 0;
 }
 
-void socket_close(struct vm *vm)
+void vm_socket_close(struct vm *vm)
 {
     AUTO_FREE char *path = project_socket(&vm->project);
     listener_free(vm->socket);

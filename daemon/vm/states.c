@@ -7,13 +7,14 @@
  *   running --crash--> stopping --> failed, and after a pause --> starting
  *   any --remove--> stopping --> removed
  *
- * Orders to start join a start that is under way. An order to stop or remove cancels it.
+ * Orders to start join a start that is under way. An order to stop or remove waits for nothing that
+ * can be given up: it cancels the job that is under way, and the orders that came before it.
  */
 #include <stdlib.h>
 
+#include "backends/registry.h"
 #include "common/os/clock.h"
 #include "common/text.h"
-#include "daemon/events/events.h"
 #include "daemon/vm/internal.h"
 
 enum {
@@ -22,47 +23,82 @@ enum {
     FIRST_RESTART_MS = 500
 };
 
-const char *states_name(enum vm_state state)
-{
-    static const char *const names[] = {
-        [STATE_STOPPED] = "stopped",   [STATE_STARTING] = "starting", [STATE_RUNNING] = "running",
-        [STATE_STOPPING] = "stopping", [STATE_SLEEPING] = "sleeping", [STATE_FAILED] = "failed",
-        [STATE_REMOVED] = "removed",
-    };
-    return names[state];
-}
-
-void states_enter(struct vm *vm, enum vm_state state, const char *reason)
-{
-    free(vm->reason);
-    vm->reason = text_copy(reason);
-    vm->state = state;
-    table_log(vm, "%s: %s", states_name(state), reason);
-    events_publish(
-        TOPIC_STATE, &vm->project,
-        json_pack("{ss so}", "state", states_name(state), "reason", json_printable(reason)));
-    monitor_end(vm);
-    if (state == STATE_RUNNING &&
-        backend_can(backend_of(json_at(vm->facts, "plan")), BACKEND_AGENT))
-        monitor_begin(vm);
-    if (state != STATE_STOPPING)
-        forwards_configure(vm->forwards,
-                           state == STATE_RUNNING || state == STATE_STARTING ? vm->plan : NULL);
-}
-
 static bool is_start(enum vm_goal goal)
 {
     return goal == VM_WAKE || goal == VM_UP || goal == VM_COLD || goal == VM_ADOPT;
 }
 
+static bool is_end(enum vm_goal goal)
+{
+    return goal == VM_STOP || goal == VM_REMOVE;
+}
+
+static bool is_about_snapshot(enum vm_goal goal)
+{
+    return goal == VM_SNAPSHOT_SAVE || goal == VM_SNAPSHOT_RESTORE || goal == VM_SNAPSHOT_REMOVE;
+}
+
+void vm_states_enter(struct vm *vm, enum vm_state state, const char *reason)
+{
+    LOOP_ASSERT_ON_THREAD();
+    free(vm->reason);
+    vm->reason = text_copy(reason);
+    vm->state = state;
+    log_file_line(vm->log, "%s: %s", vm_state_name(state), reason);
+    vm_announce_state(vm);
+    vm_monitor_end(vm);
+    if (state == STATE_RUNNING && registry_for_plan(vm->facts->plan)->channel)
+        vm_monitor_begin(vm);
+    if (state == STATE_RUNNING || state == STATE_STARTING) {
+        forwards_configure(vm->forwards, vm->plan);
+    } else if (state != STATE_STOPPING) {
+        forwards_configure(vm->forwards, NULL);
+        log_file_close(vm->log);
+    }
+}
+
+static void finish_order(struct vm_orders *orders, struct vm_order *order,
+                         const struct error *error)
+{
+    TAILQ_REMOVE(orders, order, next);
+    if (order->done)
+        order->done(order->context, error);
+    free(order->subject);
+    free(order);
+}
+
 static void finish_served(struct vm *vm, const struct error *error)
 {
-    struct order *order;
-    while ((order = TAILQ_FIRST(&vm->served))) {
-        TAILQ_REMOVE(&vm->served, order, next);
-        if (order->done)
-            order->done(order->context, error);
-        free(order);
+    while (!TAILQ_EMPTY(&vm->served))
+        finish_order(&vm->served, TAILQ_FIRST(&vm->served), error);
+}
+
+static struct vm_order *find_waiting(const struct vm *vm, bool (*matches)(enum vm_goal goal))
+{
+    struct vm_order *order;
+    TAILQ_FOREACH (order, &vm->waiting, next)
+        if (matches(order->goal))
+            break;
+    return order;
+}
+
+static bool is_no_end(enum vm_goal goal)
+{
+    return !is_end(goal);
+}
+
+static bool is_crash(enum vm_goal goal)
+{
+    return goal == VM_CLEAR;
+}
+
+static void cancel_waiting(struct vm *vm, bool (*matches)(enum vm_goal goal))
+{
+    struct vm_order *order;
+    while ((order = find_waiting(vm, matches))) {
+        struct error error;
+        vm_work_explain_cancellation(order->goal, &error);
+        finish_order(&vm->waiting, order, &error);
     }
 }
 
@@ -76,11 +112,48 @@ static void after_crash(struct vm *vm, const struct error *error)
                     gives_up ? "it keeps crashing, so only `yard up` starts it again"
                              : "it crashed, and will start again",
                     error->message);
-    states_enter(vm, STATE_FAILED, reason);
+    vm_states_enter(vm, STATE_FAILED, reason);
     if (gives_up || vm->project.disposable)
-        socket_close(vm);
+        vm_socket_close(vm);
     else
         timer_set(vm->restart, (uint64_t)FIRST_RESTART_MS << (2 * (vm->crashes - 1)));
+}
+
+static void settle_running(struct vm *vm, enum vm_goal goal, bool is_new)
+{
+    /* An order to stop closes the socket at once, and has failed. */
+    struct error ignored;
+    if (is_end(goal))
+        vm_socket_open(vm, &ignored);
+    if (vm->state == STATE_RUNNING && !is_new)
+        return;
+    const char *reason = vm->crashes ? "started again after a crash" : "podman answers";
+    if (goal == VM_ADOPT && !is_new)
+        reason = "taken over from an earlier yardd";
+    vm_states_enter(vm, STATE_RUNNING, reason);
+}
+
+static void settle_not_running(struct vm *vm, enum vm_goal goal, const struct error *error)
+{
+    /* It did not run before, either. */
+    if (is_about_snapshot(goal) && vm->state != STATE_STOPPING)
+        return;
+    if (goal == VM_CLEAR) {
+        after_crash(vm, error);
+        return;
+    }
+    if (goal == VM_SLEEP && !error) {
+        vm_states_enter(vm, STATE_SLEEPING, "idle; the next connection wakes it");
+        return;
+    }
+    vm_socket_close(vm);
+    if (!error)
+        vm_states_enter(vm, goal == VM_REMOVE ? STATE_REMOVED : STATE_STOPPED,
+                        "stopped on request");
+    else if (error->code == ERROR_CANCELLED)
+        vm_states_enter(vm, STATE_STOPPED, "its start was cancelled");
+    else
+        vm_states_enter(vm, STATE_FAILED, error->message);
 }
 
 static void advance(struct vm *vm);
@@ -88,44 +161,20 @@ static void advance(struct vm *vm);
 static void on_work_done(struct vm *vm, enum vm_goal goal, const struct job *job,
                          const struct error *error)
 {
-    if (job->broken) {
-        states_enter(vm, STATE_STARTING, "it did not answer");
-        work_begin(vm, goal, JOB_RESTART, on_work_done);
+    if (job->broken && !find_waiting(vm, is_end)) {
+        vm_states_enter(vm, STATE_STARTING, "it did not answer");
+        vm_work_begin(vm, goal, JOB_RESTART, on_work_done);
         return;
     }
-    const bool new_machine = job->facts != vm->facts;
-    /* A crash that was noticed meanwhile was the old machine's. */
-    for (struct order *order = TAILQ_FIRST(&vm->waiting); new_machine && order;
-         order = TAILQ_NEXT(order, next))
-        if (order->goal == VM_CLEAR)
-            order->goal = VM_SYNC;
-    json_replace(&vm->facts, job->running ? job->facts : NULL);
-    if (job->firewall)
-        json_replace(&vm->firewall, job->firewall);
-    if (job->running) {
-        /* An order to stop closes the socket at once, and may have failed. */
-        struct error ignored;
-        if (goal == VM_STOP || goal == VM_REMOVE)
-            socket_open(vm, &ignored);
-        if (vm->state != STATE_RUNNING || new_machine)
-            states_enter(vm, STATE_RUNNING,
-                         goal == VM_ADOPT && !new_machine ? "taken over from an earlier yardd"
-                         : vm->crashes                    ? "started again after a crash"
-                                                          : "podman answers");
-    } else if (goal >= VM_SNAPSHOT_SAVE && vm->state != STATE_STOPPING) {
-        /* There was no machine, and there is none now. */
-    } else if (goal == VM_CLEAR) {
-        after_crash(vm, error);
-    } else if (goal == VM_SLEEP && !error) {
-        states_enter(vm, STATE_SLEEPING, "idle; the next connection wakes it");
-    } else {
-        socket_close(vm);
-        if (error && error->code != ERROR_CANCELLED)
-            states_enter(vm, STATE_FAILED, error->message);
-        else
-            states_enter(vm, goal == VM_REMOVE ? STATE_REMOVED : STATE_STOPPED,
-                         error ? "its start was cancelled" : "stopped on request");
-    }
+    const bool is_new = job->facts != vm->facts;
+    /* A crash that was noticed meanwhile was the old VM's. */
+    if (is_new)
+        cancel_waiting(vm, is_crash);
+    vm_facts_replace(&vm->facts, job->facts);
+    if (vm->facts)
+        settle_running(vm, goal, is_new);
+    else
+        settle_not_running(vm, goal, error);
     finish_served(vm, error);
     advance(vm);
 }
@@ -135,22 +184,26 @@ static int begin_start(struct vm *vm, enum vm_goal goal, struct error *error)
 {
     if (vm->state == STATE_REMOVED || !vm->plan)
         return error_fail(error, "the project was removed");
-    if (!vm->project.disposable && socket_open(vm, error) < 0)
+    if (!vm->project.disposable && vm_socket_open(vm, error) < 0)
         return -1;
     vm->last_use = clock_now();
     if (vm->state == STATE_RUNNING && goal == VM_WAKE)
         return 0;
     timer_cancel(vm->restart);
-    vm->crashes = goal == VM_WAKE ? vm->crashes : 0;
-    const enum job_kind kind = vm->state == STATE_RUNNING ? JOB_CHECK
-                               : goal == VM_ADOPT         ? JOB_ADOPT
-                                                          : JOB_START;
-    if (vm->state != STATE_RUNNING)
-        states_enter(vm, STATE_STARTING,
-                     goal == VM_ADOPT              ? "taking over from an earlier yardd"
-                     : vm->state == STATE_SLEEPING ? "waking"
-                                                   : "asked to start");
-    work_begin(vm, goal, kind, on_work_done);
+    if (goal != VM_WAKE)
+        vm->crashes = 0;
+
+    enum job_kind kind = JOB_START;
+    if (vm->state == STATE_RUNNING) {
+        kind = JOB_CHECK;
+    } else if (goal == VM_ADOPT) {
+        kind = JOB_ADOPT;
+        vm_states_enter(vm, STATE_STARTING, "taking over from an earlier yardd");
+    } else {
+        const bool wakes = vm->state == STATE_SLEEPING;
+        vm_states_enter(vm, STATE_STARTING, wakes ? "waking" : "asked to start");
+    }
+    vm_work_begin(vm, goal, kind, on_work_done);
     return 1;
 }
 
@@ -161,7 +214,7 @@ static int begin(struct vm *vm, enum vm_goal goal, struct error *error)
         enum job_kind kind;
         bool only_running;
     } steps[] = {
-        [VM_SYNC] = {NULL, JOB_SYNC, true},
+        [VM_RECORD] = {NULL, JOB_RECORD, true},
         [VM_STOP] = {"asked to stop", JOB_STOP, false},
         [VM_SLEEP] = {"going to sleep", JOB_SLEEP, true},
         [VM_CLEAR] = {"clearing up after a crash", JOB_CLEAR, true},
@@ -172,22 +225,25 @@ static int begin(struct vm *vm, enum vm_goal goal, struct error *error)
     };
     if (is_start(goal))
         return begin_start(vm, goal, error);
-    if (vm->state == STATE_REMOVED || (steps[goal].only_running && vm->state != STATE_RUNNING) ||
-        (goal == VM_SLEEP && vm->connections))
+    const bool runs = vm->state == STATE_RUNNING;
+    if (vm->state == STATE_REMOVED || (steps[goal].only_running && !runs))
         return 0;
-    if (steps[goal].reason && (goal != VM_SNAPSHOT_RESTORE || vm->state == STATE_RUNNING)) {
+    if (goal == VM_SLEEP && vm->clients)
+        return 0;
+    if (steps[goal].reason && (goal != VM_SNAPSHOT_RESTORE || runs)) {
         timer_cancel(vm->restart);
-        states_enter(vm, STATE_STOPPING, steps[goal].reason);
+        vm_states_enter(vm, STATE_STOPPING, steps[goal].reason);
     }
-    work_begin(vm, goal, steps[goal].kind, on_work_done);
+    vm_work_begin(vm, goal, steps[goal].kind, on_work_done);
     return 1;
 }
 
 static void advance(struct vm *vm)
 {
-    struct order *order;
+    struct vm_order *order;
     while ((order = TAILQ_FIRST(&vm->waiting))) {
-        const bool joins = vm->work && is_start(order->goal) && is_start(work_goal(vm->work));
+        const bool joins = vm->work && is_start(order->goal) && is_start(vm_work_goal(vm->work)) &&
+                           !vm_work_is_cancelled(vm->work);
         if (vm->work && !joins)
             return;
         TAILQ_REMOVE(&vm->waiting, order, next);
@@ -199,16 +255,46 @@ static void advance(struct vm *vm)
     }
 }
 
-void states_order(struct vm *vm, const struct order *order)
+void vm_states_order(struct vm *vm, const struct vm_order *order)
 {
-    struct order *copy = memory_new(sizeof(*copy));
+    LOOP_ASSERT_ON_THREAD();
+    if (is_end(order->goal)) {
+        /* A connection must not undo a stop that was asked for. */
+        vm_socket_close(vm);
+        cancel_waiting(vm, is_no_end);
+        if (vm->work)
+            vm_work_cancel(vm->work);
+    }
+    struct vm_order *copy = memory_new(sizeof(*copy));
     *copy = *order;
+    copy->subject = order->subject ? text_copy(order->subject) : NULL;
     TAILQ_INSERT_TAIL(&vm->waiting, copy, next);
-    const bool stops = order->goal == VM_STOP || order->goal == VM_REMOVE;
-    /* A connection must not undo a stop that was asked for. */
-    if (stops)
-        socket_close(vm);
-    if (vm->work && (stops || (order->goal == VM_CLEAR && work_goal(vm->work) == VM_SYNC)))
-        work_cancel(vm->work);
     advance(vm);
+}
+
+static bool take_out(struct vm_orders *orders, const void *context)
+{
+    struct vm_order *order;
+    TAILQ_FOREACH (order, orders, next) {
+        if (order->context != context)
+            continue;
+        order->news = NULL;
+        order->done = NULL;
+        order->context = NULL;
+        /* The socket has been closed for a stop already, so that goes on. */
+        if (!is_end(order->goal))
+            finish_order(orders, order, NULL);
+        return true;
+    }
+    return false;
+}
+
+void vm_states_withdraw(struct vm *vm, const void *context)
+{
+    LOOP_ASSERT_ON_THREAD();
+    if (take_out(&vm->waiting, context))
+        advance(vm);
+    else if (take_out(&vm->served, context) && TAILQ_EMPTY(&vm->served) &&
+             vm_work_kind(vm->work) == JOB_START)
+        vm_work_cancel(vm->work);
 }

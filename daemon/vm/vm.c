@@ -1,28 +1,31 @@
 /* The way from a request's thread onto the loop and back. */
 #include "daemon/vm/vm.h"
 
-#include <pthread.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/loop/relay.h"
 #include "common/text.h"
 #include "daemon/vm/internal.h"
 
+/* One call's arguments and results. */
 struct vm_call {
     struct vm *vm;
     const struct project *project;
-    json_t *plan, *grants, *settings, *facts, *result;
+    const struct vm_throwaway *throwaway;
+    const struct vm_facts *facts;
+    const char *reason;
+    struct vm_status *status;
+    enum vm_state state;
     int64_t since;
-    bool sleeping;
+    json_t *log;
+    struct error *error;
     uint16_t port;
+    struct latch *done;
     int fd;
 };
 
 static void acquire(void *context)
 {
     struct vm_call *call = context;
-    call->vm = table_acquire(call->project);
+    call->vm = vm_table_acquire(call->project);
 }
 
 struct vm *vm_acquire(const struct project *project)
@@ -34,200 +37,207 @@ struct vm *vm_acquire(const struct project *project)
 
 static void release(void *vm)
 {
-    table_release(vm);
+    vm_table_release(vm);
 }
 
 void vm_release_at(struct vm **vm)
 {
     if (*vm)
         loop_post(release, *vm);
+    *vm = NULL;
 }
 
-static void configure(void *context)
-{
-    const struct vm_call *call = context;
-    struct vm *vm = call->vm;
-    json_replace(&vm->plan, call->plan ? call->plan : vm->plan);
-    json_replace(&vm->grants, call->grants ? call->grants : vm->grants);
-    json_replace(&vm->settings, call->settings ? call->settings : vm->settings);
-    egress_configure(vm->egress, vm->plan, vm->grants, vm->settings);
-    if (vm->state == STATE_RUNNING)
-        forwards_configure(vm->forwards, vm->plan);
-}
-
-void vm_configure(struct vm *vm, json_t *plan, json_t *grants, json_t *settings)
-{
-    loop_call(configure,
-              &(struct vm_call){.vm = vm, .plan = plan, .grants = grants, .settings = settings});
-}
-
-/* News waits in a queue, and is dropped if the waiting thread falls far behind. */
-enum {
-    NEWS_LIMIT = 1000
-};
-
-struct pursuit {
-    struct vm *vm;
-    enum vm_goal goal;
-    const char *subject;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    json_t *news;
-    bool done;
-    int result;
-    struct error *error;
-};
-
-static void on_news(void *context, enum task_news news, const char *text)
-{
-    struct pursuit *pursuit = context;
-    pthread_mutex_lock(&pursuit->lock);
-    if (json_array_size(pursuit->news) < NEWS_LIMIT)
-        json_array_append_new(
-            pursuit->news, json_pack("{si so}", "kind", news, "text", json_string_nocheck(text)));
-    pthread_cond_signal(&pursuit->changed);
-    pthread_mutex_unlock(&pursuit->lock);
-}
-
-static void on_done(void *context, const struct error *error)
-{
-    struct pursuit *pursuit = context;
-    pthread_mutex_lock(&pursuit->lock);
-    pursuit->result = error ? -1 : 0;
-    if (error)
-        *pursuit->error = *error;
-    pursuit->done = true;
-    pthread_cond_signal(&pursuit->changed);
-    pthread_mutex_unlock(&pursuit->lock);
-}
-
-/* NULL once the order is done and all its news is told. */
-static json_t *next_news(struct pursuit *pursuit)
-{
-    pthread_mutex_lock(&pursuit->lock);
-    while (!pursuit->done && !json_array_size(pursuit->news))
-        pthread_cond_wait(&pursuit->changed, &pursuit->lock);
-    json_t *item = json_incref(json_array_get(pursuit->news, 0));
-    json_array_remove(pursuit->news, 0);
-    pthread_mutex_unlock(&pursuit->lock);
-    return item;
-}
-
-static void pursue(void *context)
-{
-    struct pursuit *pursuit = context;
-    states_order(pursuit->vm, &(struct order){.goal = pursuit->goal,
-                                              .subject = pursuit->subject,
-                                              .news = on_news,
-                                              .done = on_done,
-                                              .context = pursuit});
-}
-
-int vm_pursue(struct vm *vm, enum vm_goal goal, const struct task *task, struct error *error)
-{
-    return vm_pursue_for(vm, goal, NULL, task, error);
-}
-
-int vm_pursue_for(struct vm *vm, enum vm_goal goal, const char *subject, const struct task *task,
-                  struct error *error)
-{
-    json_auto_t *news = json_array();
-    struct pursuit pursuit = {.vm = vm,
-                              .goal = goal,
-                              .subject = subject,
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .changed = PTHREAD_COND_INITIALIZER,
-                              .news = news,
-                              .error = error};
-    loop_call(pursue, &pursuit);
-    for (json_t *item; (item = next_news(&pursuit)); json_decref(item))
-        task_report(task, (enum task_news)json_count(item, "kind"), "%s", json_text(item, "text"));
-    return pursuit.result;
-}
-
-static void resume(void *context)
-{
-    const struct vm_call *call = context;
-    struct vm *vm = call->vm;
-    struct error error;
-    if (!call->sleeping) {
-        json_replace(&vm->facts, call->facts);
-        states_order(vm, &(struct order){.goal = call->facts ? VM_ADOPT : VM_STOP});
-    } else if (socket_open(vm, &error) == 0) {
-        states_enter(vm, STATE_SLEEPING, "idle; the next connection wakes it");
-    }
-}
-
-void vm_resume(struct vm *vm, json_t *facts, bool sleeping)
-{
-    loop_call(resume, &(struct vm_call){.vm = vm, .facts = facts, .sleeping = sleeping});
-}
-
-static void describe(void *context)
+static void create_throwaway(void *context)
 {
     struct vm_call *call = context;
-    const struct vm *vm = call->vm;
-    const json_t *started_with = json_at(vm->facts, "plan");
-    const bool live = backend_can(backend_of(started_with), BACKEND_HOST_EGRESS);
-    call->result =
-        json_pack("{ss sO? so sO? sO? sO? so}", "state", states_name(vm->state), "backend",
-                  json_at(vm->plan, "backend"), "reason", json_printable(vm->reason), "facts",
-                  vm->facts, "firewall", vm->firewall, "network_mode",
-                  json_at(live || !started_with ? vm->plan : started_with, "network.reach"),
-                  "ports", forwards_list(vm->forwards));
+    call->vm = vm_table_add_throwaway(call->throwaway);
 }
 
-json_t *vm_describe(struct vm *vm)
+struct vm *vm_create_throwaway(const struct vm_throwaway *throwaway)
+{
+    struct vm_call call = {.throwaway = throwaway};
+    loop_call(create_throwaway, &call);
+    return call.vm;
+}
+
+struct live_policy *vm_policy(const struct vm *vm)
+{
+    return vm ? vm->policy : NULL;
+}
+
+static void resume_running(void *context)
+{
+    const struct vm_call *call = context;
+    vm_facts_replace(&call->vm->facts, call->facts);
+    vm_states_order(call->vm, &(struct vm_order){.goal = VM_ADOPT});
+}
+
+void vm_resume_running(struct vm *vm, const struct vm_facts *facts)
+{
+    loop_call(resume_running, &(struct vm_call){.vm = vm, .facts = facts});
+}
+
+static void resume_sleeping(void *vm)
+{
+    struct error error;
+    if (vm_socket_open(vm, &error) < 0)
+        vm_states_enter(vm, STATE_FAILED, error.message);
+    else
+        vm_states_enter(vm, STATE_SLEEPING, "idle; the next connection wakes it");
+}
+
+void vm_resume_sleeping(struct vm *vm)
+{
+    loop_call(resume_sleeping, vm);
+}
+
+static void resume_stopping(void *vm)
+{
+    vm_states_order(vm, &(struct vm_order){.goal = VM_STOP});
+}
+
+void vm_resume_stopping(struct vm *vm)
+{
+    loop_call(resume_stopping, vm);
+}
+
+static void resume_unknown(void *context)
+{
+    const struct vm_call *call = context;
+    vm_states_enter(call->vm, STATE_FAILED, call->reason);
+}
+
+void vm_resume_unknown(struct vm *vm, const char *reason)
+{
+    loop_call(resume_unknown, &(struct vm_call){.vm = vm, .reason = reason});
+}
+
+static void on_done(void *latch)
+{
+    latch_done(latch, NULL);
+}
+
+static void flush_log(struct vm *vm, void *latch)
+{
+    egress_process_flush_log(vm->connections->egress, on_done, latch_add(latch));
+}
+
+static void flush_logs(void *latch)
+{
+    vm_table_each(flush_log, latch);
+}
+
+static void stop_egress(struct vm *vm, void *context)
+{
+    (void)context;
+    egress_process_stop(vm->connections->egress);
+}
+
+static void stop_every_egress(void *context)
+{
+    vm_table_each(stop_egress, context);
+}
+
+void vm_let_all_go(void)
+{
+    AUTO_LATCH struct latch *flushed = latch_new();
+    struct error ignored;
+    loop_call(flush_logs, flushed);
+    latch_wait(flushed, NULL, &ignored);
+    loop_call(stop_every_egress, NULL);
+}
+
+static void read_status(void *context)
+{
+    const struct vm_call *call = context;
+    const struct vm *vm = call->vm;
+    const char *firewall = enforcer_listing(vm->connections->enforcer);
+    *call->status = (struct vm_status){
+        .state = vm->state,
+        .reason = text_copy(vm->reason),
+        .plan = plan_hold(vm->plan),
+        .facts = vm_facts_hold(vm->facts),
+        .firewall = firewall ? text_copy(firewall) : NULL,
+        .policy_generation = live_policy_view(vm->policy).generation,
+        .egress = egress_process_status(vm->connections->egress),
+        .ports = forwards_list(vm->forwards),
+    };
+}
+
+void vm_read_status(struct vm *vm, struct vm_status *status)
+{
+    loop_call(read_status, &(struct vm_call){.vm = vm, .status = status});
+}
+
+static void read_state(void *context)
+{
+    struct vm_call *call = context;
+    call->state = call->vm->state;
+}
+
+enum vm_state vm_read_state(struct vm *vm)
 {
     struct vm_call call = {.vm = vm};
-    loop_call(describe, &call);
-    return call.result;
+    loop_call(read_state, &call);
+    return call.state;
 }
 
 static void list_net(void *context)
 {
     struct vm_call *call = context;
-    call->result = netlog_list(egress_log(call->vm->egress), call->since);
+    struct egress_process *egress = call->vm->connections->egress;
+    const char *problem = egress_process_log_problem(egress);
+    if (!problem) {
+        call->log = egress_process_log(egress, call->since);
+        return;
+    }
+    error_fail(call->error, "%s", problem);
+    error_hint(call->error, "to begin a new log, remove that file and run `yard daemon stop`");
 }
 
-json_t *vm_net_log(struct vm *vm, int64_t since)
+json_t *vm_net_log(struct vm *vm, int64_t since, struct error *error)
 {
-    struct vm_call call = {.vm = vm, .since = since};
+    struct vm_call call = {.vm = vm, .since = since, .error = error};
+    vm_connections_flush_log(vm->connections);
     loop_call(list_net, &call);
-    return call.result;
+    return call.log;
 }
 
 static void open_control_port(void *context)
 {
     const struct vm_call *call = context;
-    egress_open_control_port(call->vm->egress, call->port);
+    egress_process_open_control_port(call->vm->connections->egress, call->port, on_done,
+                                     latch_add(call->done));
 }
 
 void vm_open_control_port(struct vm *vm, uint16_t port)
 {
-    loop_call(open_control_port, &(struct vm_call){.vm = vm, .port = port});
+    AUTO_LATCH struct latch *opened = latch_new();
+    struct error ignored;
+    loop_call(open_control_port, &(struct vm_call){.vm = vm, .port = port, .done = opened});
+    latch_wait(opened, NULL, &ignored);
 }
 
-struct guest vm_guest(struct vm *vm, const struct task *task, int timeout_ms)
+struct guest vm_guest(const struct vm *vm, const struct task *task, int timeout_ms)
 {
-    return (struct guest){vm->agent, task, timeout_ms};
+    return (struct guest){vm->connections->agent, task, timeout_ms};
 }
 
 static void on_session_closed(void *vm)
 {
-    table_note_connection(vm, false);
+    vm_table_note_client(vm, false);
 }
 
 static void attach_session(void *context)
 {
     const struct vm_call *call = context;
-    struct stream *client = stream_from_fd(call->fd),
-                  *session = agent_connection_open(call->vm->agent, "session");
+    struct stream *client = stream_from_fd(call->fd);
+    struct stream *session = agent_connection_open(call->vm->connections->agent, "session");
     if (!session) {
         stream_close(client);
         return;
     }
-    table_note_connection(call->vm, true);
+    vm_table_note_client(call->vm, true);
     relay_start(client, session, &(struct relay_hooks){.closed = on_session_closed}, call->vm);
 }
 

@@ -3,18 +3,17 @@
 
 #include "common/os/system.h"
 #include "common/text.h"
-#include "daemon/control/settings.h"
-#include "daemon/vm/dispatch.h"
 #include "daemon/vm/internal.h"
-#include "provision/ruleset.h"
 
-struct work {
+struct vm_work {
     struct vm *vm;
     enum vm_goal goal;
     enum job_kind kind;
-    work_done *done;
+    vm_work_done *done;
     struct job job;
-    char **environment;
+    struct text_list environment;
+    char *subject;
+    bool cancelled;
     int result;
     struct error error;
 };
@@ -28,81 +27,103 @@ struct bulletin {
 static void spread(void *context)
 {
     const struct bulletin *bulletin = context;
-    const struct order *order;
-    table_log(bulletin->vm, "%s%s", bulletin->news == TASK_DETAIL ? "  " : "", bulletin->text);
+    const struct vm_order *order;
+    const char *indent = bulletin->news == TASK_DETAIL ? "  " : "";
+    log_file_line(bulletin->vm->log, "%s%s", indent, bulletin->text);
     TAILQ_FOREACH (order, &bulletin->vm->served, next)
         if (order->news)
             order->news(order->context, bulletin->news, bulletin->text);
 }
 
+/* It waits for the loop, so that a guest's script cannot queue lines faster than they are told. */
 static void report(void *context, enum task_news news, const char *text)
 {
-    const struct work *work = context;
+    const struct vm_work *work = context;
     loop_call(spread, &(struct bulletin){work->vm, news, text});
+}
+
+void vm_work_explain_cancellation(enum vm_goal goal, struct error *error)
+{
+    static const char *const names[] = {
+        [VM_SNAPSHOT_SAVE] = "saving the snapshot",
+        [VM_SNAPSHOT_RESTORE] = "restoring the snapshot",
+        [VM_SNAPSHOT_REMOVE] = "removing the snapshot",
+    };
+    error_set(error, ERROR_CANCELLED, "%s was cancelled by `yard down` or `yard rm`",
+              names[goal] ? names[goal] : "the start");
 }
 
 static void perform(void *context)
 {
-    struct work *work = context;
-    work->result = dispatch_job(work->kind, &work->job, &work->error);
+    struct vm_work *work = context;
+    work->result = jobs_run(work->kind, &work->job, &work->error);
     if (work->result < 0 && work->error.code == ERROR_CANCELLED)
-        error_set(&work->error, ERROR_CANCELLED,
-                  "the start was cancelled by `yard down` or `yard rm`");
+        vm_work_explain_cancellation(work->goal, &work->error);
 }
 
 static void conclude(void *context)
 {
-    struct work *work = context;
+    struct vm_work *work = context;
     struct job *job = &work->job;
     work->vm->work = NULL;
     work->done(work->vm, work->goal, job, work->result < 0 ? &work->error : NULL);
-    table_release(work->vm);
+    vm_table_release(work->vm);
     memory_close_at(&job->task.cancel_fd);
-    settings_free_environment(work->environment);
-    json_decref(job->plan);
-    json_decref(job->settings);
-    json_decref(job->facts);
-    json_decref(job->firewall);
-    free(job->machine_folder);
-    free(job->ruleset);
+    plan_release(job->plan);
+    vm_facts_release(job->facts);
+    text_list_free(&work->environment);
+    free(work->subject);
     free(work);
 }
 
-void work_begin(struct vm *vm, enum vm_goal goal, enum job_kind kind, work_done *done)
+void vm_work_begin(struct vm *vm, enum vm_goal goal, enum job_kind kind, vm_work_done *done)
 {
-    struct work *work = memory_new(sizeof(*work));
-    *work = (struct work){.vm = vm,
-                          .goal = goal,
-                          .kind = kind,
-                          .done = done,
-                          .environment = settings_environment(vm->settings)};
+    LOOP_ASSERT_ON_THREAD();
+    struct vm_work *work = memory_new(sizeof(*work));
+    const struct vm_order *order = TAILQ_FIRST(&vm->served);
+    const struct text_list *own = vm->scope.environment;
+    work->vm = vm;
+    work->goal = goal;
+    work->kind = kind;
+    work->done = done;
+    work->subject = order && order->subject ? text_copy(order->subject) : NULL;
+    text_list_add_all(&work->environment, own ? own : live_policy_view(vm->policy).environment);
     work->job = (struct job){
         .project = vm->project,
-        .machine_folder = job_machine_folder(&vm->project),
-        .plan = json_incref(vm->plan),
-        .settings = json_incref(vm->settings),
-        .task = {.cancel_fd = system_event_new(),
-                 .report = report,
-                 .context = work,
-                 .environment = work->environment},
-        .guest = {vm->agent, &work->job.task, GUEST_CALL_MS},
-        .subject = TAILQ_FIRST(&vm->served)->subject,
+        .plan = plan_hold(vm->plan),
+        .environment = &work->environment,
+        .policy = vm->policy,
+        .scope = &vm->scope,
+        .connections = vm->connections,
+        .task = {.cancel_fd = system_event_new(), .report = report, .context = work},
+        .guest = {vm->connections->agent, &work->job.task, GUEST_CALL_MS},
+        .subject = work->subject,
         .cold = goal == VM_COLD,
         .asked = goal == VM_UP || goal == VM_COLD,
-        .facts = json_incref(vm->facts),
+        .facts = vm_facts_hold(vm->facts),
     };
-    work->job.ruleset = ruleset_render(egress_policy(vm->egress), &work->job.ruleset_mark);
     vm->work = work;
     vm->holders++;
     loop_job(perform, conclude, work);
 }
 
-enum vm_goal work_goal(const struct work *work)
+enum vm_goal vm_work_goal(const struct vm_work *work)
 {
     return work->goal;
 }
 
-void work_cancel(const struct work *work)
+enum job_kind vm_work_kind(const struct vm_work *work)
 {
+    return work->kind;
+}
+
+void vm_work_cancel(struct vm_work *work)
+{
+    work->cancelled = true;
     system_event_raise(work->job.task.cancel_fd);
+}
+
+bool vm_work_is_cancelled(const struct vm_work *work)
+{
+    return work->cancelled;
 }

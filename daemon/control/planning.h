@@ -1,0 +1,34 @@
+/*
+ * From a request to a plan: the trust rule, and the only changes of a project's live policy.
+ * The request must have located its project. All block.
+ */
+#pragma once
+
+#include "config/trust.h"
+#include "daemon/control/request.h"
+
+enum planning_flag {
+    /* Without this, a broken yard.yaml is an error, and so is a change of backend. */
+    PLANNING_LENIENT = 1 << 0,
+    PLANNING_DRY = 1 << 1, /* nothing is stored or published */
+    /* The caller's variables, such as its proxy, become those of the project's VM. */
+    PLANNING_CHOOSE_VARIABLES = 1 << 2,
+};
+
+/*
+ * Applies the trust rule, and sets the request's `plan`. Unless dry, the project gets a record, and
+ * what is stored for it becomes its live policy.
+ */
+int planning_refresh(struct request *request, unsigned flags, struct error *error);
+/* Makes the proposal with that digest the trusted copy, as one that the user has approved. */
+int planning_approve(struct request *request, const char *digest, struct error *error);
+/* Takes a first config if it needs nobody's approval, and sets `taken` to whether it did. */
+int planning_take_if_harmless(struct request *request, bool *taken, struct error *error);
+/* Stores a grant of each rule, after planning_refresh. It holds in every VM when this returns. */
+int planning_grant(struct request *request, const struct text_list *rules, bool allow,
+                   int64_t until, struct error *error);
+
+/* What the user should hear about a proposal that is not in force, or NULL. Caller frees. */
+char *planning_pending_notice(const struct trust *trust);
+/* Tells the caller if the running VM lags behind the request's plan. */
+void planning_mention_restart(const struct request *request);

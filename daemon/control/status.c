@@ -1,0 +1,207 @@
+/* The operations that say how VMs are doing. */
+#include <sys/statvfs.h>
+
+#include "backends/ownership.h"
+#include "backends/registry.h"
+#include "common/os/clock.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "config/config.h"
+#include "daemon/control/operations.h"
+#include "daemon/control/planning.h"
+#include "daemon/control/summary.h"
+#include "daemon/repo/warnings.h"
+#include "store/home.h"
+
+#define ROOM_WANTED (256 * MIB)
+
+enum {
+    FIREWALL_MS = 10000,
+    SHORTAGES_MS = 2000,
+    DAY_SECONDS = 86400,
+    OLD_IMAGE_DAYS = 30
+};
+
+/* Gives a descriptor for add_shortages, or -1. The guest can answer while other work goes on. */
+static int ask_for_shortages(const struct vm *vm)
+{
+    if (!vm)
+        return -1;
+    struct error ignored;
+    const struct guest guest = vm_guest(vm, NULL, SHORTAGES_MS);
+    return guest_call_begin(&guest, "scarcity", NULL, &ignored);
+}
+
+static void add_shortages(const struct vm *vm, int asked, struct text_list *warnings)
+{
+    struct statvfs room;
+    if (statvfs(home_projects(), &room) == 0 && room.f_bavail * room.f_frsize < ROOM_WANTED)
+        text_list_add(warnings, "the host's disk is nearly full, and writes in the VM fail when it "
+                                "is; make room, then run `yard restart`");
+    if (asked < 0)
+        return;
+    const struct guest guest = vm_guest(vm, NULL, SHORTAGES_MS);
+    json_auto_t *answer = NULL;
+    struct error ignored;
+    guest_call_end(&guest, asked, &answer, &ignored);
+    if (json_flag(answer, "disk_full"))
+        text_list_add(warnings, "the VM's disk is full; run `podman system prune` in the box, or "
+                                "raise `disk`");
+    if (json_flag(answer, "killed"))
+        text_list_add(warnings, "the VM ran out of memory lately, and its kernel ended a process; "
+                                "raise `memory`");
+}
+
+static void put_warnings(const struct request *request, const struct text_list *warnings)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < warnings->count; i++)
+        json_array_append_new(array, json_printable(warnings->items[i]));
+    json_object_set_new(request->result, "warnings", array);
+}
+
+int operation_scarcity(struct request *request, struct error *error)
+{
+    if (request_locate(request, error) < 0)
+        return -1;
+    AUTO_CLOSE int asked = ask_for_shortages(request->vm);
+    AUTO_TEXT_LIST struct text_list warnings = {0};
+    add_shortages(request->vm, asked, &warnings);
+    put_warnings(request, &warnings);
+    return 0;
+}
+
+static void add_git_changes(const struct project *project, struct text_list *warnings)
+{
+    AUTO_TEXT_LIST struct text_list gained = {0};
+    struct error error;
+    if (warnings_git(project, &gained, &error) < 0)
+        text_list_add_format(warnings, "the repository's git settings cannot be checked: %s",
+                             error.message);
+    for (size_t i = 0; i < gained.count; i++)
+        text_list_add_format(warnings,
+                             "the repository's git folder has gained something that makes git run "
+                             "a program: %s; if it is yours, run `yard trust --git`",
+                             gained.items[i]);
+}
+
+static void add_image_age(const struct image_summary *image, struct text_list *warnings)
+{
+    const int64_t days = (clock_wall() / 1000 - image->built) / DAY_SECONDS;
+    if (!image->built || days < OLD_IMAGE_DAYS)
+        return;
+    const char *cure = image->origin == IMAGE_FETCHED ? "name a newer one under `images`"
+                                                      : "run `yard image build`";
+    text_list_add_format(
+        warnings, "the VM's image is %jd days old; for security updates, %s, then `yard restart`",
+        (intmax_t)days, cure);
+}
+
+static void add_lost_network(const struct vm_status *status, struct text_list *warnings)
+{
+    if (status->state != STATE_RUNNING || !registry_for_plan(status->facts->plan)->channel)
+        return;
+    if (status->egress.state == EGRESS_DOWN)
+        text_list_add_format(warnings,
+                             "the VM has no network until yardd has started its egress process "
+                             "again, which it keeps trying: %s",
+                             status->egress.reason);
+    else if (status->egress.state != EGRESS_UP)
+        text_list_add(warnings, "the VM has no network until it has answered its egress process");
+}
+
+/* The plan of a project that has no VM yet, for its backend; else NULL. */
+static struct plan *plan_if_new(const struct request *request, const struct trust *trust)
+{
+    AUTO_OWNERSHIP struct ownership ownership = {0};
+    struct error ignored;
+    ownership_read(&request->project, &ownership, &ignored);
+    if (ownership.backend)
+        return NULL;
+    return config_plan(&request->project, &trust->held, &request->task, &ignored);
+}
+
+static int report_status(struct request *request, struct summary *summary, struct error *error)
+{
+    AUTO_TRUST struct trust trust = {0};
+    if (request_locate(request, error) < 0)
+        return -1;
+    if (trust_read(&request->project, &request->task, &trust, error) < 0)
+        return -1;
+    summary_begin(summary, &request->project, request->vm);
+    AUTO_CLOSE int asked = ask_for_shortages(request->vm);
+    AUTO_PLAN struct plan *plan = plan_if_new(request, &trust);
+    summary_finish(summary, plan, request->result);
+    json_object_set_new(request->result, "config_pending",
+                        json_boolean(trust_config_differs(&trust) && !trust.harmless));
+
+    AUTO_TEXT_LIST struct text_list warnings = {0};
+    AUTO_FREE char *pending = planning_pending_notice(&trust);
+    if (pending)
+        text_list_add(&warnings, pending);
+    if (request->vm)
+        add_git_changes(&request->project, &warnings);
+    add_lost_network(&summary->status, &warnings);
+    add_shortages(request->vm, asked, &warnings);
+    if (summary->status.facts)
+        add_image_age(&summary->status.facts->image, &warnings);
+    put_warnings(request, &warnings);
+    return 0;
+}
+
+int operation_status(struct request *request, struct error *error)
+{
+    AUTO_SUMMARY struct summary summary = {0};
+    return report_status(request, &summary, error);
+}
+
+int operation_ls(struct request *request, struct error *error)
+{
+    (void)error;
+    AUTO_PROJECTS struct project_list projects = project_list();
+    json_t *summaries = json_array();
+    for (size_t i = 0; i < projects.count; i++) {
+        AUTO_VM struct vm *vm = vm_acquire(&projects.items[i]);
+        AUTO_SUMMARY struct summary summary = {0};
+        json_t *object = json_object();
+        summary_begin(&summary, &projects.items[i], vm);
+        summary_finish(&summary, NULL, object);
+        json_array_append_new(summaries, object);
+    }
+    return json_object_set_new(request->result, "projects", summaries);
+}
+
+static bool has_firewall_as_loaded(const struct vm *vm, const struct vm_status *status)
+{
+    const struct guest guest = vm_guest(vm, NULL, FIREWALL_MS);
+    json_auto_t *answer = NULL;
+    struct error ignored;
+    guest_call(&guest, "firewall", NULL, &answer, &ignored);
+    return answer && text_equal(json_text(answer, "loaded"), status->firewall);
+}
+
+/* What `yard verify` needs beyond `status`. */
+int operation_posture(struct request *request, struct error *error)
+{
+    AUTO_SUMMARY struct summary summary = {0};
+    const struct vm_status *status = &summary.status;
+    if (report_status(request, &summary, error) < 0)
+        return -1;
+    if (request_require(request, CAPABILITY_AGENT, "`yard verify`", error) < 0)
+        return -1;
+    if (status->state != STATE_RUNNING) {
+        error_fail(error, "the VM is %s, and only a running one can be checked",
+                   vm_state_name(status->state));
+        return error_hint(error, "run `yard up`");
+    }
+    AUTO_FREE char *private_file = project_file(&request->project, "yard.log");
+    AUTO_TEXT_LIST struct text_list secrets = {0};
+    warnings_secrets(&request->project, &secrets);
+    json_t *result = request->result;
+    json_object_set_new(result, "firewall_loaded",
+                        json_boolean(has_firewall_as_loaded(request->vm, status)));
+    json_object_set_new(result, "private_file", json_string(private_file));
+    json_object_set_new(result, "forward_agent",
+                        json_boolean(status->facts->plan->forward_ssh_agent));
+    return json_object_set_new(result, "secrets", text_list_to_json(&secrets));
+}

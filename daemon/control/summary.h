@@ -1,0 +1,23 @@
+/* One project's VM as `status` and `ls` show it. Every call blocks. */
+#pragma once
+
+#include "daemon/vm/vm.h"
+
+#define AUTO_SUMMARY __attribute__((cleanup(summary_free)))
+
+struct summary {
+    const struct project *project;
+    struct vm *vm; /* NULL for a project with no record */
+    struct vm_status status;
+    int ping; /* podman's answer is on its way here, or -1 */
+    struct error silence;
+};
+
+/* Reads the status, and asks a running VM's podman for a sign of life, which takes longest. */
+void summary_begin(struct summary *summary, const struct project *project, struct vm *vm);
+/*
+ * Waits for that sign, without which the state becomes unresponsive, and adds the summary's members
+ * to `object`. `plan`, which may be NULL, names the backend of a project with no VM.
+ */
+void summary_finish(struct summary *summary, const struct plan *plan, json_t *object);
+void summary_free(struct summary *summary);
