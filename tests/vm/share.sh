@@ -165,5 +165,9 @@ test_guest_root_makes_files_as_the_user() {
     attach "$NAME"
     root_box 'touch by-root'
     box 'touch after'
-    is "$(stat -c %u by-root after | xargs)" "$UID $UID"
+    local owner=$UID
+    # The file server of Debian 12 is QEMU's own, which gives them the last subordinate id.
+    [ -e /usr/libexec/virtiofsd ] || owner=$(host_id_of 65536)
+    gives "$owner" stat -c %u by-root
+    gives "$UID" stat -c %u after
 }
