@@ -13,6 +13,7 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "store/qcow2.h"
 
 #define MEMBER_LIMIT (32 * GIB)
 
@@ -102,19 +103,10 @@ static int check_record(const char *path, struct error *error)
 /* A qcow2 header can name other files of the host's for QEMU to open. */
 static int check_disk(const char *path, struct error *error)
 {
-    enum {
-        BACKING_OFFSET = 8,
-        FEATURES_LAST_BYTE = 79,
-        EXTERNAL_DATA = 1 << 2
-    };
-    static const uint8_t magic[] = {'Q', 'F', 'I', 0xfb, 0, 0, 0, 3}, none[8];
-    uint8_t header[FEATURES_LAST_BYTE + 1];
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (read(fd, header, sizeof(header)) != sizeof(header) ||
-        memcmp(header, magic, sizeof(magic)) != 0)
-        return error_fail(error, "its %s is not a qcow2 disk", path_name(path));
-    if (memcmp(header + BACKING_OFFSET, none, sizeof(none)) != 0 ||
-        (header[FEATURES_LAST_BYTE] & EXTERNAL_DATA))
+    struct qcow2_header header;
+    if (qcow2_read_header(path, &header, error) < 0)
+        return -1;
+    if (*header.backing_name)
         return error_fail(error, "its %s refers to another file", path_name(path));
     return 0;
 }
