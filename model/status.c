@@ -14,6 +14,17 @@ const char *vm_state_name(enum vm_state state)
     return names[state];
 }
 
+const char *egress_state_name(enum egress_state state)
+{
+    static const char *const names[] = {
+        [EGRESS_STOPPED] = "stopped",
+        [EGRESS_CONNECTING] = "connecting",
+        [EGRESS_UP] = "up",
+        [EGRESS_DOWN] = "down",
+    };
+    return names[state];
+}
+
 struct vm_facts *vm_facts_new(const struct plan *plan)
 {
     struct vm_facts *facts = memory_new(sizeof(*facts));

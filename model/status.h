@@ -78,6 +78,8 @@ enum egress_state {
     EGRESS_DOWN, /* it ended or could not be started, and the VM has no network */
 };
 
+const char *egress_state_name(enum egress_state state);
+
 struct egress_status {
     enum egress_state state;
     char reason[256];    /* why it is down */

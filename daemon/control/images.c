@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/digest.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
