@@ -31,10 +31,9 @@ int ownership_read(const struct project *project, struct ownership *ownership, s
     AUTO_FREE char *disk = data_disk_path(project);
     json_auto_t *stored = NULL;
     if (json_read_stored(path, OWNER_VERSION, &stored, error) < 0)
-        return error_hint(error,
-                          "delete the VM " BACKEND_VM_PREFIX
-                          "%s with limactl or podman, then that file",
-                          project->id);
+        return error_hint(
+            error, "delete the VM " BACKEND_VM_PREFIX "%s with limactl or podman, then that file",
+            project->id);
     if (!stored && !file_exists(disk))
         return 0;
     ownership->backend = stored ? registry_find(json_text(stored, "backend")) : implied_backend();

@@ -29,7 +29,8 @@ static bool has_usable_config(struct request *request, json_t *findings)
     if (request_locate(request, &problem) < 0)
         return false;
     if (planning_refresh(request, PLANNING_DRY, &problem) < 0) {
-        const char *fix = *problem.hint ? problem.hint : "correct it; `man yard.yaml` has every key";
+        const char *fix =
+            *problem.hint ? problem.hint : "correct it; `man yard.yaml` has every key";
         advice_add_finding(findings, "config", FINDING_PROBLEM, problem.message, fix);
         return false;
     }

@@ -19,7 +19,7 @@ struct request {
     bool becomes_session, answered;
 
     struct project project;
-    struct vm *vm; /* set once the project has a record */
+    struct vm *vm;           /* set once the project has a record */
     const struct plan *plan; /* set by planning.h */
 };
 

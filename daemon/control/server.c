@@ -121,7 +121,7 @@ static void serve(void *context)
     settings_free_environment(environment);
     json_decref(request->message);
     json_decref(request->result);
-    json_decref(request->plan);
+    plan_release(request->plan);
     free(request);
 }
 

@@ -31,9 +31,9 @@ static int ensure_key(const char *folder, const char *name, struct key_pair *key
     AUTO_FREE char *public = text_format("%s.pub", key->path);
     if (!file_exists(public)) {
         unlink(key->path);
-        const struct program generate = {
-            .arguments = PROGRAM_ARGUMENTS("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C",
-                                           "yard", "-f", key->path)};
+        const struct program generate = {.arguments = PROGRAM_ARGUMENTS("ssh-keygen", "-q", "-t",
+                                                                        "ed25519", "-N", "", "-C",
+                                                                        "yard", "-f", key->path)};
         if (program_run(&generate, task, error) < 0)
             return -1;
     }
@@ -41,7 +41,8 @@ static int ensure_key(const char *folder, const char *name, struct key_pair *key
     return 0;
 }
 
-/* A line for sshd's config, with those of the box's variables that need no quoting. Caller frees. */
+/* A line for sshd's config, with those of the box's variables that need no quoting. Caller frees.
+ */
 static char *environment_line(const struct plan *plan)
 {
     AUTO_TEXT_LIST struct text_list variables = {0};

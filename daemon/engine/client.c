@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/http/http_reader.h"
 #include "common/loop/relay.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "daemon/channel/http_reader.h"
 #include "daemon/engine/review.h"
 #include "daemon/engine/review_queue.h"
 

@@ -55,12 +55,10 @@ static void examine_memory(json_t *findings, const struct plan *plan)
 {
     const uint64_t unused = host_figure("/proc/meminfo", "MemAvailable:") * KIB;
     const uint64_t available = unused ? MIN(unused, system_memory()) : system_memory();
-    AUTO_FREE char *detail =
-        text_format("%s available, and the VM may grow to %s", units_size(available).text,
-                    units_size(plan->memory).text);
+    AUTO_FREE char *detail = text_format("%s available, and the VM may grow to %s",
+                                         units_size(available).text, units_size(plan->memory).text);
     advice_add_finding(
-        findings, "memory", available < plan->memory ? FINDING_WARNING : FINDING_OK,
-        detail,
+        findings, "memory", available < plan->memory ? FINDING_WARNING : FINDING_OK, detail,
         advice_is_wsl() ? "lower `memory` in yard.yaml, or raise `memory` in "
                           "%UserProfile%\\.wslconfig and run `wsl --shutdown`"
                         : "lower `memory` in yard.yaml, or stop other VMs with `yard down --all`");
@@ -115,10 +113,10 @@ static void examine_backend(json_t *findings, const struct plan *plan, const str
     }
     AUTO_FREE char *image = backend->image ? image_find(&plan->images, task) : NULL;
     AUTO_FREE char *kernel = image ? path_join(image, "kernel") : NULL;
-    const struct backend_needs needs = {
-        .kernel = kernel,
-        .memory = plan->memory,
-        .kvm = plan->accelerator == ACCELERATOR_KVM || plan->minimum_isolation == ISOLATION_VM};
+    const struct backend_needs needs = {.kernel = kernel,
+                                        .memory = plan->memory,
+                                        .kvm = plan->accelerator == ACCELERATOR_KVM ||
+                                               plan->minimum_isolation == ISOLATION_VM};
     backend_examine(backend, &needs, findings, task);
     if (backend->image)
         examine_image(findings, plan, image, task);

@@ -1,4 +1,5 @@
-/* runtime.json: what a later yardd needs in order to take a project's VM over. Every call blocks. */
+/* runtime.json: what a later yardd needs in order to take a project's VM over. Every call blocks.
+ */
 #pragma once
 
 #include "model/status.h"

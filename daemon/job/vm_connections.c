@@ -195,7 +195,7 @@ static void open_on_loop(void *context)
 }
 
 void vm_connections_open(struct vm_connections *connections, const struct backend *backend,
-                      const struct backend_vm *vm, int worker)
+                         const struct backend_vm *vm, int worker)
 {
     struct call call = {.connections = connections, .backend = backend, .vm = vm, .worker = worker};
     loop_call(open_on_loop, &call);
@@ -208,7 +208,7 @@ static void read_egress(void *context)
 }
 
 int vm_connections_await_egress(struct vm_connections *connections, const struct task *task,
-                             struct error *error)
+                                struct error *error)
 {
     struct call call = {.connections = connections};
     struct patience patience = patience_of_task(task, EGRESS_GREETING_MS);

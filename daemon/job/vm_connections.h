@@ -36,10 +36,10 @@ void vm_connections_free(struct vm_connections *connections);
 void vm_connections_prepare(struct vm_connections *connections);
 /* Connects to a running VM, unless that is done. `worker` is as in patience.h. */
 void vm_connections_open(struct vm_connections *connections, const struct backend *backend,
-                      const struct backend_vm *vm, int worker);
+                         const struct backend_vm *vm, int worker);
 /* Waits until the egress process and the guest have greeted each other. */
 int vm_connections_await_egress(struct vm_connections *connections, const struct task *task,
-                             struct error *error);
+                                struct error *error);
 /* See enforcer_load_firewall. The caller waits for the result, and releases it. */
 struct latch *vm_connections_load_firewall(struct vm_connections *connections, int worker);
 /* Waits until the egress log has all that the guest has asked so far. */

@@ -164,8 +164,8 @@ static int record(struct start *start, struct error *error)
 static int take_steps(struct start *start, struct error *error)
 {
     static start_step *const steps[] = {
-        check_folder,    make_firewall, take_turn,        prepare_image,
-        find_kept_vm,    prepare_repo,  claim_ownership,  launch,
+        check_folder,     make_firewall,    take_turn,       prepare_image,
+        find_kept_vm,     prepare_repo,     claim_ownership, launch,
         note_data_folder, run_project_code, record,
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++)

@@ -172,10 +172,10 @@ static void publish(void *context)
     grant_list_copy(&grants, change->grants);
     grant_list_expire(&grants, clock_wall());
     const struct policy_view before = live_policy_view(policy);
-    const struct policy_view after = {
-        .plan = change->plan ? change->plan : policy->plan,
-        .grants = &grants,
-        .environment = change->environment ? change->environment : &policy->environment};
+    const struct policy_view after = {.plan = change->plan ? change->plan : policy->plan,
+                                      .grants = &grants,
+                                      .environment = change->environment ? change->environment
+                                                                         : &policy->environment};
     const bool rules_differ = !policy_views_agree(&before, &after);
 
     if (change->plan) {

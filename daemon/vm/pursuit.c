@@ -30,7 +30,7 @@ struct pursuit {
     struct vm *vm;
     enum vm_goal goal;
     const char *subject;
-    int bell[2]; /* a pipe that holds one byte while `queued` has anything */
+    int bell[2];            /* a pipe that holds one byte while `queued` has anything */
     struct delivery queued; /* the loop's */
     struct delivery taken;  /* the waiting thread's */
     struct error failure;

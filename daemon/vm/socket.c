@@ -66,7 +66,8 @@ static void on_accepted(void *context, int fd)
     if (vm->state == STATE_RUNNING)
         on_awake(caller, NULL);
     else
-        vm_states_order(vm, &(struct vm_order){.goal = VM_WAKE, .done = on_awake, .context = caller});
+        vm_states_order(vm,
+                        &(struct vm_order){.goal = VM_WAKE, .done = on_awake, .context = caller});
 }
 
 int vm_socket_open(struct vm *vm, struct error *error)
