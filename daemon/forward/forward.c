@@ -9,6 +9,12 @@
 #include "daemon/forward/host_port.h"
 
 static const struct forward *by_host_port[TRANSPORT_UDP + 1][UINT16_MAX + 1];
+static uint32_t openings[TRANSPORT_UDP + 1][UINT16_MAX + 1];
+
+uint32_t forward_count_openings(enum transport transport, uint16_t host_port)
+{
+    return openings[transport][host_port];
+}
 
 const struct forward *forward_on_host(enum transport transport, uint16_t host_port)
 {
@@ -81,6 +87,7 @@ void forward_open(struct forward *forward, const struct plan_ports *ports,
     forward->problem = open_socket(forward, &forward->sockets[0], host, route);
     if (forward->problem)
         return;
+    openings[forward->guest.transport][forward->host_port]++;
     /* A host without IPv6 has no second address, and that is fine. */
     if (open_socket(forward, &forward->sockets[1], second_host(host), route) == EADDRINUSE) {
         forward->problem = EADDRINUSE;

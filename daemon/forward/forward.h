@@ -35,3 +35,5 @@ void forward_free(struct forward *forward);
 
 /* The open forward, of any VM, that has this port of the host, or NULL. */
 const struct forward *forward_on_host(enum transport transport, uint16_t host_port);
+/* How often any forward has begun to listen on that port. */
+uint32_t forward_count_openings(enum transport transport, uint16_t host_port);

@@ -358,6 +358,12 @@ bool forwards_hold_port(enum transport transport, uint16_t host_port)
     return forward_on_host(transport, host_port) != NULL;
 }
 
+uint32_t forwards_port_openings(enum transport transport, uint16_t host_port)
+{
+    LOOP_ASSERT_ON_THREAD();
+    return forward_count_openings(transport, host_port);
+}
+
 struct port_statuses forwards_list(const struct forwards *forwards)
 {
     LOOP_ASSERT_ON_THREAD();

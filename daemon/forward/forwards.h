@@ -49,3 +49,5 @@ void forwards_unclaim(struct forwards *forwards, const struct endpoint *guest);
 bool forwards_port_is_free(const struct forwards *forwards, uint16_t port);
 /* Whether a host port leads into any VM. */
 bool forwards_hold_port(enum transport transport, uint16_t host_port);
+/* How often it has begun to. This shows a port that opened and closed between two questions. */
+uint32_t forwards_port_openings(enum transport transport, uint16_t host_port);

@@ -157,6 +157,7 @@ START_TEST(a_port_is_open_while_the_guest_reports_it)
     report_range(&shop, spare, 0);
     ck_assert(!is_taken(spare));
     ck_assert(!forwards_hold_port(TRANSPORT_TCP, spare));
+    ck_assert_uint_eq(forwards_port_openings(TRANSPORT_TCP, spare), 1);
     while (shop.changes < 2)
         uv_run(loop_get(), UV_RUN_ONCE);
 }
