@@ -1,0 +1,26 @@
+/* The stand-in for the agent in each fake VM. It speaks the real channel, on the daemon's loop. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/protocol/channel.h"
+
+/* For the fake backend. The first is for the loop's thread, and the last for any other. */
+int fake_guest_connect(const char *vm_name, enum channel_port port);
+int fake_guest_watch(const char *vm_name);
+void fake_guest_end(const char *vm_name);
+
+/* For a test's own thread. */
+
+/* Whether the firewall that the guest last loaded has this text. */
+bool fake_guest_firewall_has(const char *vm_name, const char *text);
+bool fake_guest_disk_is_frozen(const char *vm_name);
+/* Opens a stream to the egress process, and waits until that has closed it. */
+void fake_guest_ask_egress(const char *vm_name, const char *target);
+
+/* These hold for every guest. */
+void fake_guests_set_busy(bool busy);
+/* podman answers with an error until a guest is next given its identity. */
+void fake_guests_break_engine(void);
+/* How often they were asked whether they are busy. */
+unsigned fake_guests_activity_questions(void);
