@@ -108,8 +108,8 @@ $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/commo
 $(OUT)/unit-tests: $(call objects,$(UNITS) guest/net/dns_message.c) $(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(EGRESS_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
 
-$(OUT)/fuzzer: $(call objects,tests/fuzz/targets.c tests/unit/properties.c guest/net/dns_message.c) \
-		$(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
+$(OUT)/fuzzer: $(call objects,tests/fuzz/targets.c tests/unit/properties.c tests/unit/filter_bench.c \
+		guest/net/dns_message.c) $(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
 	$(LINK) -fsanitize=fuzzer $(EGRESS_LIBS) $(HOST_LIBS)
 
 $(OUT)/bench-load: $(call objects,bench/load.c)

@@ -10,9 +10,8 @@
 #include "common/protocol/control.h"
 #include "common/protocol/session.h"
 #include "common/text.h"
-#include "common/http/http_reader.h"
-#include "egress/egress.h"
-#include "egress/server_name.h"
+#include "egress/filters/client_hello.h"
+#include "egress/guest_port.h"
 #include "tests/unit/properties.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -35,7 +34,7 @@ static bool fuzz_control(const struct buffer *input)
 static bool fuzz_server_name(const struct buffer *input)
 {
     char name[HOST_NAME_SIZE];
-    return server_name_read(input, name) != SERVER_NAME_FOUND || text_is_plain(name, "-_.:");
+    return client_hello_read(input, name) != CLIENT_HELLO_NAMED || text_is_plain(name, "-_.:");
 }
 
 static void on_lost(void *context, const char *reason)
@@ -44,12 +43,10 @@ static void on_lost(void *context, const char *reason)
     *(struct mux **)context = NULL;
 }
 
-/* Never configured, so it refuses everything and dials nothing. */
-static struct egress *wall;
-
+/* No rules are ever set, so it refuses everything and dials nothing. */
 static void on_opened(void *context, struct stream *stream, const char *target)
 {
-    egress_accept(wall, stream, target);
+    guest_port_serve(stream, target);
 }
 
 static bool fuzz_channel(const struct buffer *input)
@@ -58,10 +55,11 @@ static bool fuzz_channel(const struct buffer *input)
     static const char preface[] = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0";
     AUTO_BUFFER struct buffer bytes = {0};
     int ends[2];
-    if (!wall) {
+    static bool prepared;
+    if (!prepared) {
         signal(SIGPIPE, SIG_IGN);
         loop_open();
-        wall = egress_new(NULL, NULL, NULL);
+        prepared = true;
     }
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
         return false;
@@ -81,9 +79,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         property *holds;
     } targets[] = {
-        {"config", property_config},  {"control", fuzz_control}, {"channel", fuzz_channel},
-        {"http", property_inspector}, {"dns", property_dns},     {"tls", fuzz_server_name},
-        {"rule", property_rule},
+        {"config", property_config}, {"control", fuzz_control},
+        {"channel", fuzz_channel},   {"http", property_inspector},
+        {"dns", property_dns},       {"tls", fuzz_server_name},
+        {"rule", property_rule},     {"egress", property_egress_report},
     };
     AUTO_BUFFER struct buffer input = {0};
     buffer_add(&input, data, size);

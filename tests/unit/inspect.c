@@ -1,80 +1,112 @@
 #include <sys/param.h>
 
-#include "common/text.h"
-#include "egress/inspect.h"
-#include "egress/server_name.h"
+#include "egress/filters/table.h"
 #include "guest/net/dns_message.h"
+#include "tests/unit/filter_bench.h"
 #include "tests/unit/samples.h"
 #include "tests/unit/suites.h"
 
 #define BYTES(text) text, sizeof(text) - 1
+/* A ClientHello up to its extensions, and the extension that names LETTER.test. */
+#define HELLO_START                                                                                \
+    "\x03\x03"                                                                                     \
+    "0123456789abcdef0123456789abcdef"                                                             \
+    "\x00\x00\x02\x13\x01\x01\x00"
+#define NAME(letter) "\x00\x00\x00\x0b\x00\x09\x00\x00\x06" letter ".test"
 
+/* Only a.test is permitted. */
 static const struct {
     const char *data;
     size_t length;
-    const char *permitted;
     uint16_t port;
     bool passes;
 } openings[] = {
-    {BYTES(TLS_HELLO), "a.test", 443, true},
-    {BYTES(TLS_HELLO), "b.test", 443, false},
-    {BYTES(TLS_HELLO), "b.test", 8443, false},
-    {BYTES(HTTP_REQUESTS), "a.test", 80, true},
-    {BYTES(HTTP_REQUESTS "GET / HTTP/1.1\r\nHost: b.test\r\n\r\n"), "a.test", 80, false},
-    {BYTES("GET http://b.test/ HTTP/1.1\r\nHost: a.test\r\n\r\n"), "a.test", 80, false},
-    {BYTES("GET / HTTP/1.1\r\nHost: a.test\r\nHost: b.test\r\n\r\n"), "a.test", 80, false},
-    {BYTES("CONNECT b.test:443 HTTP/1.1\r\nHost: a.test\r\n\r\n"), "a.test", 8080, false},
-    {BYTES("ODD / HTTP/1.1\r\nHost: b.test\r\n\r\n"), "a.test", 80, false},
-    {BYTES("SSH-2.0-x / HTTP/1.1\r\nHost: b.test\r\n\r\n"), "a.test", 80, false},
+    {BYTES(TLS_HELLO), 443, true},
+    {BYTES(TLS_HELLO_FOR("b")), 443, false},
+    {BYTES(TLS_HELLO_FOR("b")), 8443, false},
+    {BYTES(TLS_HELLO_FOR("\0")), 443, false},
+    {BYTES("\x16\x03\x01\x00\x2d\x01\x00\x00\x29" HELLO_START), 443, true},
+    {BYTES("\x16\x03\x01\x00\x4d\x01\x00\x00\x49" HELLO_START "\x00\x1e" NAME("b") NAME("a")), 443,
+     false},
+    {BYTES("\x16\x03\x01\x00\x3e\x01\x00\x00\x3a" HELLO_START "\x00\x00" NAME("b")), 443, false},
+    {BYTES(HTTP_REQUESTS), 80, true},
+    {BYTES(HTTP_REQUESTS "GET / HTTP/1.1\r\nHost: b.test\r\n\r\n"), 80, false},
+    {BYTES("GET http://b.test/ HTTP/1.1\r\nHost: a.test\r\n\r\n"), 80, false},
+    {BYTES("GET / HTTP/1.1\r\nHost: a.test\r\nHost: b.test\r\n\r\n"), 80, false},
+    {BYTES("CONNECT b.test:443 HTTP/1.1\r\nHost: a.test\r\n\r\n"), 8080, false},
+    {BYTES("ODD / HTTP/1.1\r\nHost: b.test\r\n\r\n"), 80, false},
+    {BYTES("SSH-2.0-x / HTTP/1.1\r\nHost: b.test\r\n\r\n"), 80, false},
     {BYTES("GET / HTTP/1.1\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\nODD / HTTP/1.1\r\nHost: "
            "b.test\r\n\r\n"),
-     "a.test", 80, false},
-    {BYTES("GET / H\0TP/1.1\r\n\r\n"), "a.test", 80, false},
-    {BYTES("GET / HTTP/1.0\nHost: a.test\n\n"), "a.test", 80, true},
-    {BYTES("GET / HTTP/1.0\nHost: b.test\n\n"), "a.test", 8080, false},
+     80, false},
+    {BYTES("GET / H\0TP/1.1\r\n\r\n"), 80, false},
+    {BYTES("GET / HTTP/1.0\nHost: a.test\n\n"), 80, true},
+    {BYTES("GET / HTTP/1.0\nHost: b.test\n\n"), 8080, false},
     {BYTES("GET / HTTP/1.1\r\nHost: a.test\r\nX: y\rContent-Length: 32\r\n\r\nGET / "
            "HTTP/1.1\r\nHost: b.test\r\n\r\n"),
-     "a.test", 80, false},
-    {BYTES("GET key\r\n"), "a.test", 6379, true},
-    {BYTES("\0\0\0\x08\x04\xd2\x16\x2f"), "a.test", 5432, true},
+     80, false},
+    {BYTES("GET key\r\n"), 6379, true},
+    {BYTES("\0\0\0\x08\x04\xd2\x16\x2f"), 5432, true},
 };
-
-static bool permits(void *permitted, const char *host)
-{
-    return text_equal(permitted, host);
-}
 
 START_TEST(the_site_is_checked_however_the_bytes_are_split)
 {
     const size_t length = openings[_i].length;
     for (size_t step = 1; step <= length; step++) {
-        const struct endpoint endpoint = {TRANSPORT_TCP, "a.test", openings[_i].port};
-        struct inspector *inspector =
-            inspector_new(&endpoint, NULL, permits, (void *)openings[_i].permitted);
-        AUTO_BUFFER struct buffer output = {0};
-        bool passes = true;
-        for (size_t at = 0; passes && at < length; at += step)
-            passes =
-                inspector_feed(inspector, openings[_i].data + at, MIN(step, length - at), &output);
-        inspector_free(inspector);
-        ck_assert_int_eq(passes, openings[_i].passes);
-        ck_assert_int_eq(output.length == length &&
-                             memcmp(buffer_text(&output), openings[_i].data, length) == 0,
-                         passes);
-        ck_assert_ptr_null(strstr(buffer_text(&output), "b.test"));
+        struct filter_bench bench;
+        filter_bench_open(&bench, filter_table, "a.test", openings[_i].port, NULL);
+        for (size_t at = 0; at < length; at += step)
+            filter_bench_send(&bench.guest, openings[_i].data + at, MIN(step, length - at));
+        const struct buffer *output = &bench.server.unsent;
+        const bool arrived =
+            output->length == length && memcmp(output->data, openings[_i].data, length) == 0;
+        ck_assert_int_eq(bench.chain != NULL, openings[_i].passes);
+        ck_assert_int_eq(arrived, openings[_i].passes);
+        ck_assert_ptr_null(memmem(buffer_text(output), output->length, BYTES("b.t")));
+        filter_bench_free(&bench);
     }
 }
 
 START_TEST(a_proxy_is_told_the_checked_destination)
 {
-    const struct endpoint endpoint = {TRANSPORT_TCP, "a.test", 80};
-    struct inspector *inspector =
-        inspector_new(&endpoint, "http://u:p%40@proxy.test", permits, "a.test");
-    AUTO_BUFFER struct buffer output = {0};
-    ck_assert(inspector_feed(inspector, BYTES("GET /x HTTP/1.1\r\nHost: a.test\r\n\r\n"), &output));
-    ck_assert_str_eq(output.data, "GET http://a.test/x HTTP/1.1\r\nProxy-Authorization: Basic "
-                                  "dTpwQA==\r\nHost: a.test\r\n\r\n");
-    inspector_free(inspector);
+    struct filter_bench bench;
+    filter_bench_open(&bench, filter_table, "a.test", 80, "http://u:p%40@proxy.test");
+    filter_bench_send(&bench.guest, BYTES("GET /x HTTP/1.1\r\nHost: a.test\r\n\r\n"));
+    ck_assert_str_eq(buffer_text(&bench.server.unsent),
+                     "GET http://a.test/x HTTP/1.1\r\nProxy-Authorization: Basic "
+                     "dTpwQA==\r\nHost: a.test\r\n\r\n");
+    filter_bench_free(&bench);
+}
+
+static const char *const kept_from_a_proxy[] = {
+    "TRACE / HTTP/1.1\r\nHost: a.test\r\n\r\n",
+    "CONNECT a.test:22 HTTP/1.1\r\nHost: a.test\r\n\r\n",
+    "GET / HTTP/1.1\r\nHost: b.test\r\n\r\n",
+    "SSH-2.0-client\r\n",
+};
+
+START_TEST(a_proxy_gets_only_ordinary_requests)
+{
+    struct filter_bench bench;
+    filter_bench_open(&bench, filter_table, "a.test", 80, "http://proxy.test");
+    filter_bench_send(&bench.guest, kept_from_a_proxy[_i], strlen(kept_from_a_proxy[_i]));
+    ck_assert_ptr_null(bench.chain);
+    ck_assert_uint_eq(bench.server.unsent.length, 0);
+    filter_bench_free(&bench);
+}
+
+static const char *const proxies[] = {NULL, "http://proxy.test"};
+
+START_TEST(an_upgrade_ends_the_checks_unless_a_proxy_is_listening)
+{
+    struct filter_bench bench;
+    filter_bench_open(&bench, filter_table, "a.test", 80, proxies[_i]);
+    filter_bench_send(&bench.guest,
+                      BYTES("GET / HTTP/1.1\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n"));
+    filter_bench_send(&bench.server, BYTES("HTTP/1.1 101 Switching Protocols\r\n\r\n"));
+    filter_bench_send(&bench.guest, BYTES("GET / HTTP/1.1\r\nHost: b.test\r\n\r\n"));
+    ck_assert_int_eq(bench.chain == NULL, proxies[_i] != NULL);
+    filter_bench_free(&bench);
 }
 
 START_TEST(a_dns_question_gets_its_answer)
@@ -97,5 +129,7 @@ TEST_GROUP(inspect)
 {
     ADD_TABLE(tests, the_site_is_checked_however_the_bytes_are_split, openings);
     tcase_add_test(tests, a_proxy_is_told_the_checked_destination);
+    ADD_TABLE(tests, a_proxy_gets_only_ordinary_requests, kept_from_a_proxy);
+    ADD_TABLE(tests, an_upgrade_ends_the_checks_unless_a_proxy_is_listening, proxies);
     tcase_add_test(tests, a_dns_question_gets_its_answer);
 }

@@ -23,6 +23,9 @@ static const struct {
     {property_rule, SAMPLE("*.a.test:443")},
     {property_inspector, SAMPLE(TLS_HELLO)},
     {property_inspector, SAMPLE(HTTP_REQUESTS)},
+    {property_inspector, SAMPLE(TLS_HELLO_FOR("b"))},
+    {property_inspector, SAMPLE(HTTP_REQUESTS "GET / HTTP/1.1\r\nHost: b.test\r\n\r\n")},
+    {property_egress_report, SAMPLE("{\"type\":\"log\",\"host\":\"a.test\",\"verdict\":10}\n")},
     {property_dns, SAMPLE(DNS_QUERY)},
 };
 
@@ -36,12 +39,12 @@ START_TEST(damaged_input_breaks_no_parser)
             const size_t dice = (size_t)rand_r(&seed) % length;
             const char noise = (char)rand_r(&seed);
             const char *borrowed = parsers[_i].sample + (size_t)rand_r(&seed) % length;
-            if (dice != 0)
-                buffer_add(&input,
-                           dice == 1   ? &noise
-                           : dice == 2 ? borrowed
-                                       : parsers[_i].sample + at,
-                           1);
+            if (dice == 1)
+                buffer_add(&input, &noise, 1);
+            else if (dice == 2)
+                buffer_add(&input, borrowed, 1);
+            else if (dice != 0)
+                buffer_add(&input, parsers[_i].sample + at, 1);
         }
         ck_assert_msg(parsers[_i].holds(&input), "round %d", round);
     }

@@ -2,11 +2,15 @@
 
 #include <string.h>
 
+#include "common/http/http_reader.h"
 #include "common/text.h"
 #include "config/parse.h"
-#include "egress/inspect.h"
+#include "egress/filters/client_hello.h"
+#include "egress/filters/table.h"
+#include "egress/supervisor/protocol.h"
 #include "guest/net/dns_message.h"
 #include "model/rule.h"
+#include "tests/unit/filter_bench.h"
 
 bool property_config(const struct buffer *input)
 {
@@ -26,27 +30,78 @@ bool property_rule(const struct buffer *input)
     return text_equal(first, second);
 }
 
-static bool permit_all(void *context, const char *host)
+/* It reads the head as plain text, and shares no code with the check that it watches. */
+static bool head_names_no_other_site(const char *head)
 {
+    for (const char *field = head; (field = strcasestr(field, "\nhost:"));) {
+        field += strlen("\nhost:");
+        const char *site = field + strspn(field, " \t[");
+        const bool empty = *site == '\r' || *site == '\n';
+        if (!empty && strncasecmp(site, "a.test", strlen("a.test")) != 0)
+            return false;
+    }
     return true;
 }
 
-static void feed(const char *proxy, const struct buffer *input, struct buffer *output)
+static bool requests_name_no_other_site(const struct buffer *sent)
 {
-    const struct endpoint endpoint = {TRANSPORT_TCP, "a.test", 80};
-    struct inspector *inspector = inspector_new(&endpoint, proxy, permit_all, NULL);
-    inspector_feed(inspector, buffer_text(input), input->length, output);
-    inspector_free(inspector);
+    struct http_reader reader = {0};
+    bool holds = true;
+    for (size_t at = 0, used; holds && at < sent->length; at += used) {
+        const enum http_piece piece =
+            http_reader_feed(&reader, sent->data + at, sent->length - at, &used);
+        if (piece == HTTP_WHOLE_HEAD)
+            holds = head_names_no_other_site(reader.head.data);
+        if (piece == HTTP_NOT_HTTP)
+            break;
+        if (reader.complete)
+            http_reader_free(&reader);
+    }
+    http_reader_free(&reader);
+    return holds;
+}
+
+static bool names_no_other_site(const struct buffer *sent)
+{
+    if (*buffer_text(sent) != CLIENT_HELLO_FIRST_BYTE)
+        return requests_name_no_other_site(sent);
+    char name[HOST_NAME_SIZE];
+    const enum client_hello_result result = client_hello_read(sent, name);
+    return result == CLIENT_HELLO_NAMED ? text_equal(name, "a.test")
+                                        : result == CLIENT_HELLO_NAMELESS;
+}
+
+static bool filters_hold(const struct buffer *input, const char *proxy)
+{
+    struct filter_bench bench;
+    filter_bench_open(&bench, filter_table, "a.test", 80, proxy);
+    filter_bench_send(&bench.guest, buffer_text(input), input->length);
+    const struct buffer *sent = &bench.server.unsent;
+    const bool unchanged = sent->length <= input->length &&
+                           memcmp(buffer_text(sent), buffer_text(input), sent->length) == 0;
+    const bool holds = (unchanged || proxy) && names_no_other_site(sent);
+    filter_bench_free(&bench);
+    return holds;
 }
 
 bool property_inspector(const struct buffer *input)
 {
-    AUTO_BUFFER struct buffer output = {0};
-    AUTO_BUFFER struct buffer rewritten = {0};
-    feed(NULL, input, &output);
-    feed("http://proxy.test", input, &rewritten);
-    return output.length <= input->length &&
-           memcmp(buffer_text(&output), buffer_text(input), output.length) == 0;
+    return filters_hold(input, NULL) && filters_hold(input, "http://proxy.test");
+}
+
+bool property_egress_report(const struct buffer *input)
+{
+    AUTO_BUFFER struct buffer lines = {0};
+    struct egress_message message;
+    struct error error;
+    buffer_add(&lines, buffer_text(input), input->length);
+    while (egress_message_take(&lines, &message, NULL, &error) > 0) {
+        if (message.type < EGRESS_READY || message.verdict > VERDICT_UNREADABLE)
+            return false;
+        if (message.type == EGRESS_LOG && !text_is_plain(message.endpoint.host, "-_.:"))
+            return false;
+    }
+    return true;
 }
 
 bool property_dns(const struct buffer *input)

@@ -11,7 +11,9 @@ typedef bool property(const struct buffer *input);
 property property_config;
 /* A rule's spelling reads back as itself. */
 property property_rule;
-/* What passes is the start of what came in. */
+/* What passes is the start of what came in, and names no site but the permitted a.test. */
 property property_inspector;
+/* What yardd accepts from yard-egress is meant for it, with a known verdict and a plain host. */
+property property_egress_report;
 /* A question's name is a plain one, or empty. */
 property property_dns;

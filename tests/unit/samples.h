@@ -1,13 +1,14 @@
 /* Well-formed messages that several tests start from. */
 #pragma once
 
-/* A ClientHello for a.test, split over two records in the middle of the name. */
-#define TLS_HELLO                                                                                  \
+/* A ClientHello for LETTER.test, split over two records in the middle of the name. */
+#define TLS_HELLO_FOR(letter)                                                                      \
     "\x16\x03\x01\x00\x3b\x01\x00\x00\x3a\x03\x03"                                                 \
     "0123456789abcdef0123456789abcdef"                                                             \
-    "\x00\x00\x02\x13\x01\x01\x00\x00\x0f\x00\x00\x00\x0b\x00\x09\x00\x00\x06"                     \
-    "a.t\x16\x03\x01\x00\x03"                                                                      \
+    "\x00\x00\x02\x13\x01\x01\x00\x00\x0f\x00\x00\x00\x0b\x00\x09\x00\x00\x06" letter              \
+    ".t\x16\x03\x01\x00\x03"                                                                       \
     "est"
+#define TLS_HELLO TLS_HELLO_FOR("a")
 
 #define DNS_QUERY                                                                                  \
     "\x12\x34\x01\x00\x00\x01\x00\x00\x00\x00\x00\x00\x01"                                         \
