@@ -208,7 +208,9 @@ build_tools() {
     mkdir "$WORK/cache"
     ln -s "$YARD_CACHE"/{images,kvm.json} "$WORK/cache"
     cp -a "$YARD_CACHE/seeds" "$WORK/cache"
-    # podman now and then leaves a mount on the data disk. With this wrapper a warm-up always does.
+    # A layer and its template take minutes, so this one holds two things that could spoil a template.
+    # podman now and then leaves a mount on the data disk, and with this wrapper a warm-up always
+    # does. It may also be slow to start just before the template is saved.
     project tools 'packages: [hello]
 network: {mode: none}
 provision:
@@ -222,7 +224,11 @@ provision:
     /usr/bin/podman unshare mount -t tmpfs stray /var/lib/yard/engine/overlay-containers
     touch /tmp/mounted
     END
-    chmod +x /usr/local/bin/podman'
+    chmod +x /usr/local/bin/podman
+    cat >/etc/systemd/user/podman.service.d/slow.conf <<"END"
+    [Service]
+    ExecStartPre=sh -c "[ ! -e /run/yard/engine-gate ] || [ -e ~/.profile ] || sleep 25"
+    END'
     YARD_CACHE=$WORK/cache background yard up 2>"$WORK/progress"
     PATIENCE=300 eventually grep 'Running provision script' "$WORK/progress"
     rm -r "$WORK/cache/seeds"
@@ -237,11 +243,11 @@ test_a_guest_on_a_layer_makes_no_seed_for_other_projects() {
     file_lacks "$WORK/cached-by-the-build" seeds
 }
 
-test_a_stray_mount_spoils_no_template() {
+test_neither_a_stray_mount_nor_a_slow_podman_spoils_a_template() {
     attach_tools
     lacks_message "$(cat "$WORK/progress")" 'booting cold'
     is "$(status .start)" warm
-    box 'test -e /tmp/mounted'
+    box 'test -e /tmp/mounted; systemctl --user cat podman.service | grep "sleep 25"'
 }
 
 test_packages_come_from_the_mirror_whatever_the_mode() {

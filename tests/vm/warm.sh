@@ -152,16 +152,3 @@ test_an_interrupted_image_build_leaves_nothing_and_delays_no_other_project() {
     is "$(find "$WORK/cache/images" -mindepth 1 ! -name '*.lock')" ''
     while read -r pid; do is_gone "$pid"; done <"$WORK/builds"
 }
-
-test_a_podman_that_is_slow_to_start_still_gives_a_template() {
-    own_project slow "$(cat <<'END'
-provision:
-- mode: image
-  script: |
-    printf '[Service]\nExecStartPre=sh -c "[ ! -e /run/yard/engine-gate ] || [ -e ~/.profile ] || sleep 25"\n' \
-      >/etc/systemd/user/podman.service.d/slow.conf
-END
-    )"
-    up
-    is "$(status .start)" warm
-}
