@@ -1,11 +1,12 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154 # bench/run sets round
 # Lima's side: its QEMU driver and default forwarding, on a guest of the same Debian packages.
 
 lima_prepare() {
     local image=${XDG_CACHE_HOME:-$HOME/.cache}/yard-bench-peer
     [ -e "$image/system.qcow2" ] || "$ROOT/bench/peer-image" "$image"
     jq -n --arg image "$image" -f "$ROOT/tests/support/peer-template.jq" |
-        jq --arg project "$SCRATCH/lima" --arg memory "$YARD_MEMORY" --argjson cpus "$YARD_CPUS" '. + {
+        jq --arg project "$PWD" --arg memory "$YARD_MEMORY" --argjson cpus "$YARD_CPUS" '. + {
         vmType: "qemu", cpus: $cpus, memory: $memory,
         mounts: [{location: $project, writable: true}],
         provision: [{mode: "user", script: "systemctl --user enable --now podman.socket"}],
@@ -20,8 +21,17 @@ same_accelerator() {
 lima_create() { same_accelerator limactl start --tty=false --name peer "$SCRATCH/peer.yaml"; }
 lima_start() { same_accelerator limactl start --tty=false peer; }
 lima_stop() { limactl stop peer; }
-lima_remove() { limactl delete --force peer; }
+lima_finish() { limactl delete --force peer; }
 lima_socket() { echo "$LIMA_HOME/peer/sock/podman.sock"; }
 lima_shell() { limactl shell peer "$@"; }
 lima_list() { limactl list >/dev/null; }
 lima_processes() { pgrep -f "$LIMA_HOME/peer"; }
+
+lima_turn() {
+    enter app
+    [ "$round" != 0 ] || lima_prepare
+    measure_starts
+    # Lima takes many minutes over these, so they get one round.
+    [ "$round" != 0 ] || measure_use
+    lima_finish >&2
+}

@@ -1,11 +1,14 @@
 /*
  * The benchmark's workloads. Static, so that it also runs in a guest and in a container.
  *
- *   serve PORT           takes or gives bytes, for the next two
- *   send PORT MIB        prints the seconds that it took, as do the rest
- *   receive PORT MIB
- *   ping SOCKET COUNT    the mean time of an API round trip on one connection
- *   files FOLDER COUNT   creates, stats, reads and deletes small files
+ *   serve ENDPOINT           takes or gives bytes, for the next three
+ *   send ENDPOINT MIB        prints the seconds that it took, as do the rest
+ *   receive ENDPOINT MIB
+ *   connect ENDPOINT COUNT   the mean time of a connection that carries one round trip
+ *   ping SOCKET COUNT        the mean time of an API round trip on one connection
+ *   files FOLDER COUNT       creates, stats, reads and deletes small files
+ *
+ * An endpoint is an IPv4 address, a colon and a port.
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -49,21 +52,28 @@ static void take(int fd, long mebibytes)
     }
 }
 
-static struct sockaddr_in address_of(const char *port, in_addr_t host)
+static struct sockaddr_in address_of(const char *endpoint)
 {
-    return (struct sockaddr_in){.sin_family = AF_INET,
-                                .sin_port = htons((uint16_t)strtol(port, NULL, 10)),
-                                .sin_addr = {htonl(host)}};
+    struct sockaddr_in address = {.sin_family = AF_INET};
+    char host[INET_ADDRSTRLEN];
+    const char *colon = strchr(endpoint, ':');
+    if (!colon)
+        errx(2, "%s has no port", endpoint);
+    snprintf(host, sizeof(host), "%.*s", (int)(colon - endpoint), endpoint);
+    if (inet_pton(AF_INET, host, &address.sin_addr) != 1)
+        errx(2, "%s is no IPv4 address", host);
+    address.sin_port = htons((uint16_t)strtol(colon + 1, NULL, 10));
+    return address;
 }
 
 /* A request is a number of MiB: positive to take that many, negative to give them. */
-static void serve(const char *port)
+static void serve(const char *endpoint)
 {
-    const struct sockaddr_in address = address_of(port, INADDR_ANY);
+    const struct sockaddr_in address = address_of(endpoint);
     const int listener = socket(AF_INET, SOCK_STREAM, 0);
-    require(bind(listener, (const struct sockaddr *)&address, sizeof(address)) == 0 &&
-                listen(listener, 8) == 0,
-            "listen");
+    require(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0, "reuse");
+    require(bind(listener, (const struct sockaddr *)&address, sizeof(address)) == 0, "bind");
+    require(listen(listener, 8) == 0, "listen");
     for (;;) {
         long amount;
         const int fd = accept(listener, NULL, NULL);
@@ -76,15 +86,22 @@ static void serve(const char *port)
     }
 }
 
-static void transfer(const char *port, long amount)
+static void transfer(const char *endpoint, long amount)
 {
-    const struct sockaddr_in address = address_of(port, INADDR_LOOPBACK);
+    const struct sockaddr_in address = address_of(endpoint);
     const int fd = socket(AF_INET, SOCK_STREAM, 0);
     require(connect(fd, (const struct sockaddr *)&address, sizeof(address)) == 0, "connect");
     require(write(fd, &amount, sizeof(amount)) == sizeof(amount), "write");
     give(fd, amount);
     take(fd, -amount);
     require(amount < 0 || read(fd, block, 1) == 1, "read");
+    close(fd);
+}
+
+static void connect_often(const char *endpoint, long count)
+{
+    for (long i = 0; i < count; i++)
+        transfer(endpoint, 0);
 }
 
 static void ping(const char *path, long count)
@@ -142,13 +159,16 @@ int main(int argc, char **argv)
         errx(2, "see the top of bench/load.c");
     const long amount = strtol(argv[3], NULL, 10);
     const bool pings = strcmp(argv[1], "ping") == 0;
+    const bool connects = strcmp(argv[1], "connect") == 0;
     const double start = now();
     if (pings)
         ping(argv[2], amount);
+    else if (connects)
+        connect_often(argv[2], amount);
     else if (strcmp(argv[1], "files") == 0)
         files(argv[2], amount);
     else
         transfer(argv[2], strcmp(argv[1], "send") == 0 ? amount : -amount);
-    printf("%.6f\n", (now() - start) / (pings ? (double)amount : 1));
+    printf("%.6f\n", (now() - start) / (pings || connects ? (double)amount : 1));
     return 0;
 }

@@ -1,32 +1,46 @@
-# Turns {measure, side, value} samples into medians, p90 and ratios. All values are costs.
-def quantile(q): sort | .[((length - 1) * q) | ceil];
-def summary: if length == 0 then null else {median: quantile(0.5), p90: quantile(0.9), samples: length} end;
+# Turns {side, round, measure, value} samples into medians, spreads and ratios. Every value is a
+# cost, and a ratio is yard's divided by the other side's, so below 1 is in yard's favour.
+def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+def summary: map(.value) | {median: median, min: min, max: max, samples: length};
+def quotient($ours; $theirs): ($theirs | map(.value) | median) as $divisor
+    | select($divisor > 0) | ($ours | map(.value) | median) / $divisor;
+
+# `min` and `max` are those of the ratios within each round.
+def ratio($ours; $theirs):
+    [$theirs | group_by(.round)[] | .[0].round as $round | quotient($ours | map(select(.round == $round)); .)]
+    | {median: quotient($ours; $theirs), min: min, max: max};
 
 . as $samples
-| def values($measure; $side): [$samples[] | select(.measure == $measure and .side == $side) | .value] | summary;
-[
-  # name, unit, yard's measure, the side and measure that it is held against, target ratio
-  ["New project, to podman's first answer", "s", "new", $peer, "new", (if $peer == "lima" then 30 else 5 end)],
-  ["Stopped project", "s", "stopped", $peer, "stopped", (if $peer == "lima" then 15 else 5 end)],
-  ["Waking from sleep", "s", "wake", $peer, "stopped", (if $peer == "lima" then 15 else 5 end)],
-  ["up --cold", "s", "cold", "lima", "stopped", 2.5],
-  ["up to the first container's output", "s", "container", "lima", "container", 10],
-  ["box -- true", "s", "shell", "lima", "shell", 2],
-  ["status", "s", "list", "lima", "list", 5],
-  ["API round trip", "s", "ping", "lima", "ping", 1],
-  ["Socket, to a container", "s", "socket-in", "lima", "socket-in", 3],
-  ["Socket, from a container", "s", "socket-out", "lima", "socket-out", 3],
-  ["Published port, to a container", "s", "port-in", "lima", "port-in", 3],
-  ["Published port, from a container", "s", "port-out", "lima", "port-out", 3],
-  ["Share, small files", "s", "files", "lima", "files", 2],
-  ["Idle memory", "MiB", "memory", "lima", "memory", 2],
-  ["yardd's peak in a slow 1 GB read, against before it", "MiB", "daemon-peak", "yard", "daemon-before", 0.9],
-  ["Tenth project's start, against the first's", "s", "tenth-start", "yard", "first-start", 0.77],
-  ["Tenth project's memory, against the first's", "MiB", "tenth-memory", "yard", "first-memory", 0.77],
-  ["run -- true, against a new project's up", "s", "run", "yard", "new", 0.5],
-  ["First start ever, with image and template", "s", "first-ever", "none", "none", null]
+| [
+    ["image", "s", "Building the guest image"],
+    ["template", "s", "First start, which makes the template"],
+    ["new", "s", "New project, to podman's first answer"],
+    ["container", "s", "New project, to a container's output"],
+    ["stop", "s", "Stopping"],
+    ["stopped", "s", "Starting a stopped project"],
+    ["wake", "s", "Waking from sleep"],
+    ["cold", "s", "up --cold"],
+    ["run", "s", "run -- true"],
+    ["tenth-start", "s", "Starting a tenth project"],
+    ["shell", "s", "box -- true"],
+    ["list", "s", "status"],
+    ["ping", "s", "API round trip"],
+    ["socket-in", "s", "\($mebibytes) MiB through the socket, in"],
+    ["socket-out", "s", "\($mebibytes) MiB through the socket, out"],
+    ["port-in", "s", "\($mebibytes) MiB through a published port, in"],
+    ["port-out", "s", "\($mebibytes) MiB through a published port, out"],
+    ["upload", "s", "\($mebibytes) MiB uploaded by the VM"],
+    ["download", "s", "\($mebibytes) MiB downloaded by the VM"],
+    ["connect", "s", "One outbound connection"],
+    ["files", "s", "\($files) small files in the share"],
+    ["idle-cpu", "%", "Idle CPU, of one core"],
+    ["memory", "MiB", "Idle memory"],
+    ["ten-memory", "MiB", "Memory of ten new projects"],
+    ["daemon-peak", "MiB", "yardd's peak under a slow reader"]
 ]
-| map({name: .[0], unit: .[1], yard: values(.[2]; "yard"), against: values(.[4]; .[3]), target: .[5]}
-      | select(.yard)
-      | .ratio = if .against then .against.median / .yard.median else null end)
-| {peer: $peer, accel: $accel, measures: .}
+| map(. as [$measure, $unit, $name]
+    | ($samples | map(select(.measure == $measure)) | group_by(.side) | map({key: .[0].side, value: .}) | from_entries) as $sides
+    | select($sides.yard)
+    | {$measure, $name, $unit, sides: ($sides | map_values(summary)),
+       ratios: ($sides | del(.yard) | map_values(ratio($sides.yard; .)))})
+| {$accel, $baseline, measures: .}

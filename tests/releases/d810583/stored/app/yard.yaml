@@ -1,0 +1,1 @@
+network: {mode: allowlist, allow: [site.test, elsewhere.test]}

@@ -1,0 +1,1 @@
+{provision: [{mode: image, script: "touch /layered"}], worktrees: ../trees, idle: 1s}

@@ -1,0 +1,1 @@
+{backend: lima, lima: {template: machine.yaml}}
