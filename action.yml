@@ -1,12 +1,14 @@
 name: yard
-description: Starts the project's yard VM, and points docker and podman at it for the later steps.
+description: Starts a Linux VM for the project, so that docker and podman run their containers there in the later steps.
 
 inputs:
   working-directory:
-    description: A folder of the project.
+    description: The project's folder, or a folder inside it.
     default: .
   trust:
-    description: Whether to approve yard.yaml as the checkout has it. Do not, for a stranger's pull request.
+    description: >-
+      Set this to true to approve the checkout's yard.yaml, with whatever access it gives the VM.
+      Leave it off for a pull request from a stranger.
     default: "false"
 
 runs:

@@ -1,11 +1,14 @@
-# A .gitlab-ci.yml. The runner must allow user namespaces: a shell runner does, and a Docker
-# runner needs `privileged = true`. YARD_SOURCE is the URL of yard's repository.
+# An example .gitlab-ci.yml that runs a compose project in a yard VM.
+# Set the CI variable YARD_SOURCE to the URL of yard's repository.
+# The runner must allow user namespaces. A shell runner does, and a Docker runner needs
+# `privileged = true`.
 test:
   image: debian:13
   variables:
     IMAGE: .yard/image.tar.zst
   cache:
-    # Change the key to get Debian's security updates.
+    # The cache keeps the VM's system between jobs. Change the key to build it again with
+    # Debian's security updates.
     key: yard-image-1
     paths: [.yard]
   before_script:

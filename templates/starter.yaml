@@ -1,11 +1,13 @@
-# yard's settings for this project. `man yard.yaml` lists every key.
-# After an edit, run `yard trust`: the VM can write this file, so yard obeys only an approved copy.
+# Settings for this project's VM. `man yard.yaml` describes every key.
+# After you edit this file, run `yard trust`. Code in the VM can write to it too,
+# so yard obeys only a copy that you have approved.
 
 # cpus: 4
 # memory: 4GiB
-# packages: [make]        # Debian packages for `yard box`
+# packages: [make]        # Debian packages to install in the VM, for use in `yard box`
 
 network:
-  # Only what is listed is reachable. `yard net` shows what was refused, and how to allow it.
+  # The VM can reach only the hosts listed under `allow`. A name such as "@github" stands for
+  # all the hosts of one service. `yard net` shows what was refused, and how to allow it.
   mode: allowlist
   allow:

@@ -1,14 +1,20 @@
-# A coding agent in the box, behind an allow list. docs/coding-agents.md goes through it.
+# Settings for running a coding agent in `yard box`. docs/coding-agents.md explains how to use them.
+
+# Debian packages to install in the VM.
 packages: [nodejs, npm, ripgrep, make]
 
 network:
+  # The VM can reach only these services.
   mode: allowlist
   allow:
-    - "@anthropic" # or @openai, @gemini
+    - "@anthropic" # or "@openai", or "@gemini"
     - "@github"
 
 share:
-  readonly: [.git] # the agent edits files; you review and commit on the host
+  # The coding agent can edit files, but cannot commit. You review and commit on the host.
+  readonly: [.git]
+  # The VM has its own node_modules, apart from the host's.
   guestOnly: [node_modules]
 
+# The box gets this variable from your shell.
 passEnv: [ANTHROPIC_API_KEY]

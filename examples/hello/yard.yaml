@@ -1,3 +1,3 @@
-# This stack needs nothing from outside.
+# This example needs nothing from the network, so its VM can reach nothing.
 network:
   mode: none
