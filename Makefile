@@ -105,7 +105,8 @@ $(OUT)/yard-egress: $(call objects,egress/main.c) $(OUT)/egress.a $(OUT)/model.a
 $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/common.a
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
-$(OUT)/unit-tests: $(call objects,$(UNITS) guest/net/dns_message.c) $(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
+$(OUT)/unit-tests: $(call objects,$(UNITS) guest/net/dns_message.c $(call sources,cli/client)) \
+		$(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(EGRESS_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
 
 $(OUT)/fuzzer: $(call objects,tests/fuzz/targets.c tests/unit/properties.c tests/unit/filter_bench.c \

@@ -1,7 +1,7 @@
 #include "cli/approval.h"
 
-#include "cli/client.h"
 #include "cli/output.h"
+#include "cli/yardd.h"
 
 enum {
     CONTEXT_LINES = 3
@@ -20,19 +20,21 @@ static bool is_near_change(const json_t *diff, size_t index)
 static void show(const json_t *review)
 {
     const json_t *diff = json_at(review, "diff"), *widens = json_at(review, "widens");
-    output_step("%s, against the trusted copy:", json_text(review, "path"));
+    output_step("This is how %s differs from the trusted copy, which yard goes by:",
+                json_text(review, "path"));
     for (size_t i = 0; i < json_array_size(diff); i++)
         if (is_near_change(diff, i))
             output_step("  %s", json_text_item(diff, i));
-    output_step("%s", json_array_size(widens) ? "With this change:"
-                                              : "This change does not widen the VM's reach.");
+    output_step("%s", json_array_size(widens)
+                          ? "With this change:"
+                          : "This change does not widen what the VM can reach.");
     for (size_t i = 0; i < json_array_size(widens); i++)
         output_step("  * %s", json_text_item(widens, i));
 }
 
 json_t *approval_seek(enum approval_manner manner, bool starting, struct error *error)
 {
-    json_auto_t *review = client_call("trust", NULL, error);
+    json_auto_t *review = yardd_call("trust", NULL, error);
     if (!review)
         return NULL;
     const bool unapproved = manner != APPROVAL_ASK && json_flag(review, "unapproved");
@@ -41,12 +43,11 @@ json_t *approval_seek(enum approval_manner manner, bool starting, struct error *
     if (pending)
         show(review);
     const bool accepted = pending && (manner == APPROVAL_GIVEN || output_ask("Trust it?"));
-    json_auto_t *done = accepted
-                            ? client_call("trust",
-                                          json_pack("{ss sb}", "approve",
-                                                    json_text(review, "digest"), "quiet", starting),
-                                          error)
-                            : NULL;
     json_object_set_new(review, "accepted", json_boolean(accepted));
-    return accepted && !done ? NULL : json_incref(review);
+    if (!accepted)
+        return json_incref(review);
+    json_t *fields =
+        json_pack("{ss sb}", "approve", json_text(review, "digest"), "quiet", starting);
+    json_auto_t *done = yardd_call("trust", fields, error);
+    return done ? json_incref(review) : NULL;
 }

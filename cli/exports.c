@@ -13,7 +13,9 @@
 static const char *format_of(const struct invocation *invocation)
 {
     const char *format = invocation_value(invocation, "format");
-    return invocation->json ? "json" : format ? format : "sh";
+    if (invocation->json)
+        return "json";
+    return format ? format : "sh";
 }
 
 int exports_check_format(const struct invocation *invocation, struct error *error)
@@ -21,7 +23,7 @@ int exports_check_format(const struct invocation *invocation, struct error *erro
     AUTO_FREE char *word = text_format(" %s ", format_of(invocation));
     if (!text_is_plain(format_of(invocation), "") || !strstr(" sh fish github json ", word))
         return error_set(error, ERROR_USAGE,
-                         "there is no format \"%s\"; there are sh, fish, github and json",
+                         "there is no format \"%s\"; --format takes sh, fish, github or json",
                          format_of(invocation));
     return 0;
 }

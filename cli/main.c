@@ -18,8 +18,9 @@ enum {
 
 static const struct verb *find_verb(const char *name, struct error *error)
 {
-    const struct verb *nearest = verbs;
-    for (const struct verb *verb = verbs; verb->name; verb++) {
+    const struct verb *nearest = verbs[0];
+    for (size_t i = 0; verbs[i]; i++) {
+        const struct verb *verb = verbs[i];
         if (text_equal(name, verb->name))
             return verb;
         if (text_distance(name, verb->name) < text_distance(name, nearest->name))
@@ -30,7 +31,7 @@ static const struct verb *find_verb(const char *name, struct error *error)
     if (text_distance(name, nearest->name) <= 2)
         error_hint(error, "did you mean `yard %s`?", nearest->name);
     else
-        error_hint(error, "`yard --help` lists them");
+        error_hint(error, "`yard --help` lists all that yard can do");
     return NULL;
 }
 
@@ -72,11 +73,12 @@ static int read_options(const struct verb *verb, int argc, char **argv,
     if (json_flag(invocation->options, "help"))
         return 0;
     if (invocation->operand_count > verb->most)
-        return error_set(error, ERROR_USAGE, "\"%s\" is one argument too many",
-                         invocation->operands[verb->most]);
-    return invocation->operand_count < verb->least
-               ? error_set(error, ERROR_USAGE, "`yard %s` needs %s", verb->name, verb->operands)
-               : 0;
+        return error_set(error, ERROR_USAGE, "\"%s\" is one argument too many for `yard %s`",
+                         invocation->operands[verb->most], verb->name);
+    if (invocation->operand_count < verb->least)
+        return error_set(error, ERROR_USAGE, "an argument is missing: `yard %s` needs %s",
+                         verb->name, verb->operands);
+    return 0;
 }
 
 static int report(const struct verb *verb, const struct invocation *invocation,
@@ -112,11 +114,11 @@ int main(int argc, char **argv)
     bool lost = false;
     int first = 1;
     for (; first < argc && text_starts(argv[first], "-C"); first++) {
-        const char *folder = argv[first][2]     ? argv[first] + 2
-                             : first + 1 < argc ? argv[++first]
-                                                : "";
+        const char *folder = argv[first] + 2;
+        if (!*folder && first + 1 < argc)
+            folder = argv[++first];
         if (!lost && chdir(folder) < 0)
-            lost = error_errno(&error, "cannot enter \"%s\"", folder);
+            lost = error_errno(&error, "cannot enter \"%s\", the folder given with -C", folder);
     }
     const char *word = first < argc ? argv[first] : "--help";
     if (text_equal(word, "--version")) {

@@ -127,6 +127,12 @@ int output_json(const json_t *value)
     return 0;
 }
 
+void output_json_line(const json_t *value)
+{
+    json_dumpf(value, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+    putchar('\n');
+}
+
 char *output_join(const json_t *list, const char *none)
 {
     struct buffer text = {0};
@@ -180,6 +186,7 @@ int output_confirm_loss(const char *what, bool forced, struct error *error)
         return 0;
     if (output_can_ask())
         return output_ask(question) ? 0 : error_fail(error, "nothing was deleted");
-    error_set(error, ERROR_USAGE, "this deletes %s, and there is no terminal to ask at", what);
-    return error_hint(error, "add --force");
+    error_set(error, ERROR_USAGE,
+              "this deletes %s, and there is no terminal at which to ask you first", what);
+    return error_hint(error, "to delete without being asked, add --force");
 }

@@ -17,6 +17,8 @@ void output_field(const char *label, const char *format, ...) PRINTF_LIKE(2, 3);
 void output_table(const json_t *rows);
 /* Gives 0, for a verb to return. */
 int output_json(const json_t *value);
+/* The same on one line, for output that keeps coming. */
+void output_json_line(const json_t *value);
 /* An array's strings or numbers with commas between, or `none`. Caller frees. */
 char *output_join(const json_t *list, const char *none);
 

@@ -11,6 +11,13 @@ void posture_size(const json_t *sizes)
                  units_size(json_count(sizes, "disk")).text);
 }
 
+static const char *access_of(const json_t *share)
+{
+    if (json_flag(share, "writable"))
+        return "writable";
+    return json_flag(share, "overlay") ? "read-only, under a throwaway layer" : "read-only";
+}
+
 void posture_shares(const json_t *shares)
 {
     size_t index;
@@ -18,10 +25,7 @@ void posture_shares(const json_t *shares)
     json_array_foreach (shares, index, share) {
         AUTO_FREE char *except = output_join(json_at(share, "readonly"), "");
         output_field(index ? "" : "shares", "%s (%s%s%s)", json_text(share, "path"),
-                     json_flag(share, "writable")  ? "writable"
-                     : json_flag(share, "overlay") ? "read-only, under a throwaway layer"
-                                                   : "read-only",
-                     *except ? ", except " : "", except);
+                     access_of(share), *except ? ", except " : "", except);
     }
 }
 
@@ -45,10 +49,9 @@ void posture_grants(const json_t *grants)
     json_array_foreach (grants, index, grant) {
         const int64_t until = (int64_t)json_count(grant, "until"),
                       seconds = (until - clock_wall()) / 1000 + 1;
-        output_field(
-            index ? "" : "grants", "%s %s%s%s", json_flag(grant, "allow") ? "allow" : "deny",
-            json_text(grant, "rule"), until ? " for " : "",
-            until ? units_duration((uint64_t)(seconds > 120 ? seconds / 60 * 60 : seconds)).text
-                  : "");
+        const int64_t rounded = seconds > 120 ? seconds / 60 * 60 : seconds;
+        output_field(index ? "" : "grants", "%s %s%s%s",
+                     json_flag(grant, "allow") ? "allow" : "deny", json_text(grant, "rule"),
+                     until ? " for " : "", until ? units_duration((uint64_t)rounded).text : "");
     }
 }

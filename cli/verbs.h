@@ -1,4 +1,4 @@
-/* The verbs. One table drives dispatch, --help and completion. */
+/* What a verb says of itself. That drives dispatch, --help and completion. */
 #pragma once
 
 #include <stdio.h>
@@ -37,21 +37,20 @@ enum verb_flag {
 struct verb {
     const char *name;
     verb_function *function;
-    const char *summary;
-    const char *operands; /* for the usage line; NULL if it takes none */
-    size_t least, most;   /* operands */
+    const char *summary;     /* one line, for the list of verbs */
+    const char *description; /* for its own --help, with line breaks */
+    const char *operands;    /* for the usage line; NULL if it takes none */
+    size_t least, most;      /* operands */
     unsigned flags;
     const struct verb_option *options; /* ends with a NULL name; may be NULL */
 };
 
-/* Ends with a NULL name. */
-extern const struct verb verbs[];
+/* Ends with NULL. */
+extern const struct verb *const verbs[];
 
 /* An option's last value, or NULL. */
 const char *invocation_value(const struct invocation *invocation, const char *name);
 
-verb_function verb_up, verb_restart, verb_env, verb_box, verb_down, verb_rm, verb_status, verb_ls,
-    verb_ports, verb_logs;
-verb_function verb_init, verb_trust, verb_allow, verb_deny, verb_net, verb_verify, verb_cp,
-    verb_ssh_config, verb_adopt, verb_daemon;
-verb_function verb_run, verb_runs, verb_snapshot, verb_image, verb_doctor, verb_completion;
+#define VERB(name) extern const struct verb verb_##name;
+#include "cli/verb_list.h"
+#undef VERB

@@ -1,14 +1,20 @@
 /* The records of `yard run`: a folder each, with record.json, output and results/. Every call
- * blocks. */
+ * blocks. A record that is damaged, or is a newer yard's, is never pruned or overwritten. */
 #pragma once
 
+#include "common/text_list.h"
 #include "store/project.h"
 
 /* Caller frees. */
 char *runs_file(const char *id, const char *name);
 int runs_write(const char *id, json_t *record, struct error *error);
-/* The records, oldest first: of the project at `path`, or with NULL of all. */
-json_t *runs_list(const char *path);
+/* `record` gets NULL if there is no such run. The error names a record that cannot be read. */
+int runs_read(const char *id, json_t **record, struct error *error);
+/*
+ * The records, oldest first: of the project at `path`, or with NULL of all. `problems`, unless it
+ * is NULL, gets a sentence for each record of any project that cannot be read.
+ */
+json_t *runs_list(const char *path, struct text_list *problems);
 int runs_remove(const char *id, struct error *error);
 /* Keeps a project's newest 50, and none older than 30 days. */
 void runs_prune(const char *path);

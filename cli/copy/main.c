@@ -21,7 +21,8 @@ int main(int argc, char **argv)
     else if (argc == 3 && text_equal(argv[1], "unpack"))
         result = tree_unpack(STDIN_FILENO, argv[2], &error);
     else
-        error_fail(&error, "yard-tar is started by `yard cp`");
+        error_fail(&error,
+                   "yard-tar is a helper that yard starts by itself; to copy files, run `yard cp`");
     /* tar pads its output, and the sender must not be cut off before it has finished. */
     char padding[16384];
     for (int i = 0;

@@ -71,6 +71,6 @@ int main(int argc, char **argv)
         return guard_run(argv[2], argv[3]);
     if (argc == 3 && text_equal(argv[1], "try"))
         return access(argv[2], X_OK) != 0;
-    fputs("yard-keeper is started by yard\n", stderr);
+    fputs("yard-keeper is a helper that yard starts by itself; see `yard --help`\n", stderr);
     return 2;
 }

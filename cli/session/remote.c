@@ -76,8 +76,8 @@ static int send_script(const json_t *ssh, const char *path, const char *script, 
     close(ends[1]);
     if (process_reap(child) == 0 && written == 0)
         return 0;
-    error_fail(error, "ssh does not reach the VM");
-    return error_hint(error, "`yard up` mends it");
+    error_fail(error, "ssh cannot connect to the VM");
+    return error_hint(error, "run `yard up`, which checks the VM and repairs it");
 }
 
 int remote_enter(const json_t *reply, const struct invocation *invocation, struct error *error)

@@ -8,7 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "cli/client.h"
+#include "cli/yardd.h"
 #include "common/escape.h"
 #include "common/os/io.h"
 #include "common/os/system.h"
@@ -38,7 +38,7 @@ json_t *session_open(struct session *session, const char *operation, json_t *fie
 {
     *session =
         (struct session){.input = STDIN_FILENO, .output = STDOUT_FILENO, .errors = STDERR_FILENO};
-    return client_open(operation, fields, &session->fd, error);
+    return yardd_open(operation, fields, &session->fd, error);
 }
 
 void session_add_arguments(struct session *session, const char *const *arguments)
@@ -69,7 +69,8 @@ static int deliver(struct pump *pump, const struct session_frame *frame, struct 
         dprintf(session->errors, "%s", safe);
     } else if (frame->type == SESSION_OUTPUT && session->captured) {
         if (session->captured->length > MIB)
-            return error_fail(error, "the VM's answer is too long");
+            return error_fail(
+                error, "the command in the VM printed more than 1 MiB, far more than expected");
         buffer_add(session->captured, frame->body, frame->length);
     } else if (io_write(frame->type == SESSION_OUTPUT ? session->output : session->errors,
                         frame->body, frame->length) < 0) {
@@ -84,7 +85,7 @@ static int receive(struct pump *pump, struct error *error)
 {
     if (io_read_some(pump->session->fd, &pump->incoming, NULL, TASK_FOREVER, error) <= 0) {
         error_fail(error, "the connection to the VM was lost");
-        return error_hint(error, "`yard status` says what became of it");
+        return error_hint(error, "run `yard status` to see whether the VM still runs");
     }
     struct session_frame frame;
     int found = 0;
@@ -154,9 +155,10 @@ static int pump_all(struct pump *pump, int signals, struct error *error)
         poll(watched, COUNT_OF(watched), -1);
         if (watched[0].revents & POLLOUT) {
             const ssize_t count = write(session->fd, pump->outgoing.data, pump->outgoing.length);
-            buffer_drop(&pump->outgoing, count >= 0        ? (size_t)count
-                                         : errno == EAGAIN ? 0
-                                                           : pump->outgoing.length);
+            if (count >= 0)
+                buffer_drop(&pump->outgoing, (size_t)count);
+            else if (errno != EAGAIN)
+                buffer_drop(&pump->outgoing, pump->outgoing.length);
         }
         if ((watched[0].revents & ~POLLOUT) && receive(pump, error) < 0)
             return -1;

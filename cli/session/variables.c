@@ -58,7 +58,10 @@ static void add_time_zone(json_t *variables)
     char link[PATH_MAX] = "";
     const char *zone =
         readlink("/etc/localtime", link, sizeof(link) - 1) > 0 ? strstr(link, "zoneinfo/") : NULL;
-    set(variables, "TZ", getenv("TZ") ? getenv("TZ") : zone ? zone + strlen("zoneinfo/") : NULL);
+    if (getenv("TZ"))
+        set(variables, "TZ", getenv("TZ"));
+    else if (zone)
+        set(variables, "TZ", zone + strlen("zoneinfo/"));
 }
 
 int variables_check(const struct invocation *invocation, struct error *error)
@@ -67,8 +70,11 @@ int variables_check(const struct invocation *invocation, struct error *error)
     for (size_t i = 0; i < json_array_size(given); i++) {
         AUTO_FREE char *name =
             text_slice(json_text_item(given, i), strcspn(json_text_item(given, i), "="));
-        if (!text_is_plain(name, "_") || isdigit((unsigned char)*name))
-            return error_set(error, ERROR_USAGE, "\"%s\" is not the name of a variable", name);
+        if (!text_is_plain(name, "_") || isdigit((unsigned char)*name)) {
+            error_set(error, ERROR_USAGE, "\"%s\" is not the name of a variable", name);
+            return error_hint(error, "write -e NAME=VALUE; a name has letters, digits and "
+                                     "underscores, and does not start with a digit");
+        }
     }
     return 0;
 }

@@ -1,6 +1,6 @@
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/units.h"
 
 static int grant(const struct invocation *invocation, bool allow, struct error *error)
@@ -12,7 +12,7 @@ static int grant(const struct invocation *invocation, bool allow, struct error *
     json_t *rules = json_array();
     for (size_t i = 0; i < invocation->operand_count; i++)
         json_array_append_new(rules, json_printable(invocation->operands[i]));
-    json_auto_t *result = client_call(
+    json_auto_t *result = yardd_call(
         "grant",
         json_pack("{so sb sI}", "rules", rules, "allow", allow, "seconds", (json_int_t)seconds),
         error);
@@ -24,12 +24,41 @@ static int grant(const struct invocation *invocation, bool allow, struct error *
     return 0;
 }
 
-int verb_allow(const struct invocation *invocation, struct error *error)
+static int run_allow(const struct invocation *invocation, struct error *error)
 {
     return grant(invocation, true, error);
 }
 
-int verb_deny(const struct invocation *invocation, struct error *error)
+static int run_deny(const struct invocation *invocation, struct error *error)
 {
     return grant(invocation, false, error);
 }
+
+static const struct verb_option allow_options[] = {
+    {"for", 0, "DURATION", "Allow it only for this long, such as 15m"},
+    {0},
+};
+
+const struct verb verb_allow = {
+    .name = "allow",
+    .function = run_allow,
+    .summary = "Let the VM connect to a host, from now on",
+    .description =
+        "It needs no restart, and does not change yard.yaml. `yard net` shows what was refused.\n"
+        "For example:\n"
+        "  yard allow example.com",
+    .operands = "HOST[:PORT]...",
+    .least = 1,
+    .most = SIZE_MAX,
+    .options = allow_options,
+};
+
+const struct verb verb_deny = {
+    .name = "deny",
+    .function = run_deny,
+    .summary = "Stop the VM from connecting to a host, from now on",
+    .description = "It needs no restart, and does not change yard.yaml. `yard allow` undoes it.",
+    .operands = "HOST[:PORT]...",
+    .least = 1,
+    .most = SIZE_MAX,
+};

@@ -26,16 +26,17 @@ static char *words_of(const struct verb *verb)
 static void print_table(bool fish)
 {
     puts(fish ? "set -l yard_verbs \\" : "_yard_verbs=(");
-    for (const struct verb *verb = verbs; verb->name; verb++) {
+    for (size_t i = 0; verbs[i]; i++) {
+        const struct verb *verb = verbs[i];
         AUTO_FREE char *words = words_of(verb);
         AUTO_FREE char *row = text_format("%s:%s:%s", verb->name, words, verb->summary);
         AUTO_FREE char *quoted = fish ? escape_fish(row) : escape_sh(row);
-        printf("    %s%s\n", quoted, fish && verb[1].name ? " \\" : "");
+        printf("    %s%s\n", quoted, fish && verbs[i + 1] ? " \\" : "");
     }
     puts(fish ? "" : ")");
 }
 
-int verb_completion(const struct invocation *invocation, struct error *error)
+static int run_completion(const struct invocation *invocation, struct error *error)
 {
     const char *shell = invocation->operands[0];
     if (!text_equal(shell, "bash") && !text_equal(shell, "zsh") && !text_equal(shell, "fish"))
@@ -52,3 +53,14 @@ int verb_completion(const struct invocation *invocation, struct error *error)
     fputs(buffer_text(&script), stdout);
     return 0;
 }
+
+const struct verb verb_completion = {
+    .name = "completion",
+    .function = run_completion,
+    .summary = "Print the script that lets a shell complete yard's commands",
+    .description = "For bash, add this to ~/.bashrc:\n"
+                   "  eval \"$(yard completion bash)\"",
+    .operands = "bash|zsh|fish",
+    .least = 1,
+    .most = 1,
+};

@@ -33,6 +33,8 @@ static int transfer(const char *host_path, const char *const *guest_arguments,
 {
     struct session session;
     json_auto_t *reply = session_open(&session, "box", NULL, error);
+    if (!reply)
+        return -1;
     AUTO_FREE char *here = getcwd(NULL, 0);
     AUTO_FREE char *spelled =
         host_path[0] == '/' ? text_copy(host_path) : path_join(here ? here : "/", host_path);
@@ -41,8 +43,8 @@ static int transfer(const char *host_path, const char *const *guest_arguments,
         if (file_refuse_links(spelled, json_text(json_array_get(shares, i), "path"), error) < 0)
             return -1;
     int ends[2];
-    if (!reply || system_pipe(ends) < 0)
-        return reply ? error_errno(error, "cannot make a pipe") : -1;
+    if (system_pipe(ends) < 0)
+        return error_errno(error, "cannot make a pipe");
     AUTO_CLOSE int ours = ends[!inward], theirs = ends[inward];
     AUTO_FREE char *helper = places_program("yard-tar");
     posix_spawn_file_actions_t actions;
@@ -64,8 +66,11 @@ static int transfer(const char *host_path, const char *const *guest_arguments,
     session.tame_errors = true;
     const int status = session_run(&session, error);
     memory_close_at(&ours);
-    if (process_reap(child) != 0 || status != 0)
-        return status < 0 ? -1 : error_fail(error, "the copy is not complete");
+    const int helper_status = process_reap(child);
+    if (status < 0)
+        return -1;
+    if (status != 0 || helper_status != 0)
+        return error_fail(error, "the copy is not complete; the lines above say why");
     return 0;
 }
 
@@ -86,22 +91,37 @@ static int copy_out(const char *source, const char *destination, struct error *e
     AUTO_FREE char *path = guest_path(source);
     struct stat facts;
     const bool into_folder = stat(destination, &facts) == 0 && S_ISDIR(facts.st_mode);
-    if (!path[1] || (!into_folder && text_ends(destination, "/")))
+    if (!path[1])
         return error_set(error, ERROR_USAGE,
-                         path[1] ? "%s is not a folder"
-                                 : "%s: the VM's whole root cannot be copied",
-                         path[1] ? destination : source);
+                         "%s is the VM's whole root folder, which cannot be copied", source);
+    if (!into_folder && text_ends(destination, "/"))
+        return error_set(error, ERROR_USAGE, "%s is not a folder", destination);
     AUTO_FREE char *target =
         into_folder ? path_join(destination, path_name(path)) : text_copy(destination);
     return transfer(destination, PROGRAM_ARGUMENTS(guest_script, "out", path),
                     PROGRAM_ARGUMENTS("yard-tar", "unpack", target), false, error);
 }
 
-int verb_cp(const struct invocation *invocation, struct error *error)
+static int run_cp(const struct invocation *invocation, struct error *error)
 {
     const char *source = invocation->operands[0], *destination = invocation->operands[1];
-    if (text_starts(source, GUEST_SIDE) == text_starts(destination, GUEST_SIDE))
-        return error_set(error, ERROR_USAGE,
-                         "exactly one of the two must be in the VM, written as " GUEST_SIDE "PATH");
+    if (text_starts(source, GUEST_SIDE) == text_starts(destination, GUEST_SIDE)) {
+        error_set(error, ERROR_USAGE,
+                  "exactly one of the two paths must be in the VM, written as " GUEST_SIDE "PATH");
+        return error_hint(error, "for example, run `yard cp notes.txt " GUEST_SIDE "/tmp`");
+    }
     return (text_starts(source, GUEST_SIDE) ? copy_out : copy_in)(source, destination, error);
 }
+
+const struct verb verb_cp = {
+    .name = "cp",
+    .function = run_cp,
+    .summary = "Copy files into the VM or out of it",
+    .description =
+        "Write the VM's side as box:PATH. A relative PATH starts at the VM's home folder. The\n"
+        "project's own folder is shared, and needs no copying. For example:\n"
+        "  yard cp box:/tmp/report.txt .",
+    .operands = "SOURCE DESTINATION",
+    .least = 2,
+    .most = 2,
+};

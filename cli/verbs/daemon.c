@@ -1,7 +1,7 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "common/os/io.h"
@@ -20,22 +20,32 @@ static int stop(int fd, struct error *error)
     AUTO_CLOSE int handle = system_process_handle(pid);
     if (handle < 0 || kill(pid, SIGTERM) < 0)
         return error_errno(error, "cannot stop yardd");
-    return task_wait(NULL, handle, POLLIN, STOP_MS, error) > 0
-               ? 0
-               : error_fail(error, "yardd (pid %d) does not stop", pid);
+    if (task_wait(NULL, handle, POLLIN, STOP_MS, error) > 0)
+        return 0;
+    error_fail(error, "yardd (pid %d) has not stopped after %d seconds", pid, STOP_MS / 1000);
+    return error_hint(error, "end it with `kill -9 %d`; the VMs keep running", pid);
 }
 
-int verb_daemon(const struct invocation *invocation, struct error *error)
+static json_t *ask_status(const struct client *client, int fd, struct error *error)
+{
+    if (fd < 0)
+        return json_pack("{sn}", "pid");
+    if (client_send(client, fd, "daemon", NULL, error) < 0)
+        return NULL;
+    return client_await(client, fd, error);
+}
+
+static int run_daemon(const struct invocation *invocation, struct error *error)
 {
     const char *action = invocation->operands[0];
     if (!text_equal(action, "status") && !text_equal(action, "stop"))
         return error_set(error, ERROR_USAGE, "`yard daemon` takes status or stop, not \"%s\"",
                          action);
-    AUTO_CLOSE int fd = client_connect(false, error);
+    const struct client client = {.never_starts = true};
+    AUTO_CLOSE int fd = client_connect(&client, error);
     if (text_equal(action, "stop"))
         return fd < 0 ? 0 : stop(fd, error);
-    json_auto_t *status =
-        fd < 0 ? json_pack("{sn}", "pid") : client_request(fd, "daemon", NULL, error);
+    json_auto_t *status = ask_status(&client, fd, error);
     if (!status)
         return -1;
     json_object_set_new(status, "running", json_boolean(fd >= 0));
@@ -48,3 +58,16 @@ int verb_daemon(const struct invocation *invocation, struct error *error)
                     (uintmax_t)json_count(status, "pid"), json_text(status, "state_folder"));
     return fd < 0;
 }
+
+const struct verb verb_daemon = {
+    .name = "daemon",
+    .function = run_daemon,
+    .summary = "Show or stop yardd, the background process that manages the VMs",
+    .description = "yard starts yardd when it needs it. VMs keep running when yardd stops, and the "
+                   "next yardd\n"
+                   "takes them over. Stop it after you upgrade yard.",
+    .operands = "status|stop",
+    .least = 1,
+    .most = 1,
+    .flags = VERB_REPORTS,
+};

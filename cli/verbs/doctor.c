@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/text.h"
 
 static void print_finding(const json_t *finding)
@@ -15,9 +15,9 @@ static void print_finding(const json_t *finding)
         output_line("%30sfix: %s", "", json_text(finding, "fix"));
 }
 
-int verb_doctor(const struct invocation *invocation, struct error *error)
+static int run_doctor(const struct invocation *invocation, struct error *error)
 {
-    json_auto_t *report = client_call("doctor", NULL, error);
+    json_auto_t *report = yardd_call("doctor", NULL, error);
     if (!report)
         return -1;
     bool ready = true;
@@ -36,3 +36,11 @@ int verb_doctor(const struct invocation *invocation, struct error *error)
                     ready ? "can run here" : "cannot run here yet");
     return ready ? 0 : 1;
 }
+
+const struct verb verb_doctor = {
+    .name = "doctor",
+    .function = run_doctor,
+    .summary = "Check that this host can run VMs, and say how to fix it if not",
+    .description = "It may start a small VM as a test. It exits with 1 if it finds a problem.",
+    .flags = VERB_REPORTS,
+};

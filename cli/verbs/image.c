@@ -1,9 +1,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -34,7 +34,7 @@ static void print_result(const json_t *result)
         output_line("Removed %s (%s).", json_text(json_array_get(removed, i), "id"),
                     units_size(json_count(json_array_get(removed, i), "bytes")).text);
     if (removed && !json_array_size(removed))
-        output_line("No image is left over.");
+        output_line("No unused image is left over, so none was deleted.");
     if (json_at(result, "images"))
         print_images(json_at(result, "images"));
     if (json_at(result, "digest")) {
@@ -42,27 +42,29 @@ static void print_result(const json_t *result)
         output_field("arch", "%s", json_text(result, "image.arch"));
         output_field("digest", "%s", json_text(result, "digest"));
     } else if (json_at(result, "image")) {
-        output_line("The default image is replaced. A running VM gets it at `yard restart`, and "
-                    "keeps its data.");
+        output_line("This is now the default image. A running VM changes to it at `yard restart`, "
+                    "and keeps its data.");
     }
 }
 
-int verb_image(const struct invocation *invocation, struct error *error)
+static int run_image(const struct invocation *invocation, struct error *error)
 {
     const char *action = invocation->operands[0], *file = invocation->operands[1],
                *digest = invocation_value(invocation, "digest");
     if (digest && (!text_equal(action, "import") || !text_starts(digest, "sha256:")))
-        return error_set(error, ERROR_USAGE, "--digest goes with import, and starts with sha256:");
+        return error_set(
+            error, ERROR_USAGE,
+            "--digest is only for `yard image import`, and its value must start with sha256:");
     AUTO_FREE char *here = getcwd(NULL, 0);
     AUTO_FREE char *path = file ? path_absolute(here ? here : "/", file) : text_copy("");
     json_auto_t *as_text = json_string(path);
     if (!as_text)
         return error_set(error, ERROR_USAGE, "the file's path is not valid UTF-8");
     json_auto_t *result =
-        client_call("image",
-                    json_pack("{so sO so}", "action", json_printable(action), "file", as_text,
-                              "digest", json_printable(digest ? digest : "")),
-                    error);
+        yardd_list("image",
+                   json_pack("{so sO so}", "action", json_printable(action), "file", as_text,
+                             "digest", json_printable(digest ? digest : "")),
+                   error);
     if (!result)
         return -1;
     if (invocation->json)
@@ -70,3 +72,25 @@ int verb_image(const struct invocation *invocation, struct error *error)
     print_result(result);
     return 0;
 }
+
+static const struct verb_option image_options[] = {
+    {"digest", 0, "DIGEST", "Import the file only if it has this sha256: digest"},
+    {0},
+};
+
+const struct verb verb_image = {
+    .name = "image",
+    .function = run_image,
+    .summary = "Manage the system images that VMs start from",
+    .description = "  build          Build the default image again, with the latest updates\n"
+                   "  ls             List the images on this host\n"
+                   "  export FILE    Write the default image to a file, for another host\n"
+                   "  import FILE    Make such a file the default image\n"
+                   "  prune          Delete the other images that no VM uses\n"
+                   "These are not container images; `docker images` lists those.",
+    .operands = "build|ls|export|import|prune [FILE]",
+    .least = 1,
+    .most = 2,
+    .flags = VERB_REPORTS,
+    .options = image_options,
+};

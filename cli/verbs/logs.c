@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/escape.h"
 #include "common/os/io.h"
 #include "common/text.h"
@@ -60,9 +60,9 @@ static void catch_up(struct source *source, const char *folder, bool json)
     print_new(source, json);
 }
 
-int verb_logs(const struct invocation *invocation, struct error *error)
+static int run_logs(const struct invocation *invocation, struct error *error)
 {
-    json_auto_t *found = client_call("locate", NULL, error);
+    json_auto_t *found = yardd_call("locate", NULL, error);
     if (!found)
         return -1;
     struct source sources[] = {{"console", -1, {0}}, {"yard", -1, {0}}};
@@ -77,3 +77,18 @@ int verb_logs(const struct invocation *invocation, struct error *error)
     }
     return 0;
 }
+
+static const struct verb_option logs_options[] = {
+    {"follow", 'f', NULL, "Keep printing new lines"},
+    {0},
+};
+
+const struct verb verb_logs = {
+    .name = "logs",
+    .function = run_logs,
+    .summary = "Show yard's log of this project, and the VM's console",
+    .description =
+        "Look here when the VM does not start. For a container's output, use `docker logs`.",
+    .flags = VERB_REPORTS,
+    .options = logs_options,
+};

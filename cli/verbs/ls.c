@@ -1,12 +1,12 @@
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/posture.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/units.h"
 
-int verb_ls(const struct invocation *invocation, struct error *error)
+static int run_ls(const struct invocation *invocation, struct error *error)
 {
-    json_auto_t *result = client_call("ls", NULL, error);
+    json_auto_t *result = yardd_list("ls", NULL, error);
     if (!result)
         return -1;
     if (invocation->json)
@@ -22,8 +22,17 @@ int verb_ls(const struct invocation *invocation, struct error *error)
                       json_text(entry, "backend"), posture_usage(entry, "memory_used").text,
                       posture_usage(entry, "disk_used").text, json_text(entry, "project.path"),
                       json_flag(entry, "folder_missing")
-                          ? " (missing: `yard adopt ID` where it is now, or `yard rm ID`)"
+                          ? " (missing: run `yard adopt ID` in its new folder, or `yard rm ID`)"
                           : ""));
     output_table(rows);
     return 0;
 }
+
+const struct verb verb_ls = {
+    .name = "ls",
+    .function = run_ls,
+    .summary = "List all projects and the states of their VMs",
+    .description =
+        "It works from any folder. MEMORY and DISK are what each VM uses on this host now.",
+    .flags = VERB_REPORTS,
+};

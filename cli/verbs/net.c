@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/posture.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/os/task.h"
 #include "common/text.h"
 
@@ -28,7 +28,7 @@ static json_t *row_of(const json_t *entry)
 static int follow(bool json, struct error *error)
 {
     for (uint64_t since = 0; task_sleep(NULL, since ? POLL_MS : 0, error) == 0;) {
-        json_auto_t *log = client_call("net", json_pack("{sI}", "since", (json_int_t)since), error);
+        json_auto_t *log = yardd_list("net", json_pack("{sI}", "since", (json_int_t)since), error);
         if (!log)
             return -1;
         since = json_count(log, "now");
@@ -47,11 +47,11 @@ static int follow(bool json, struct error *error)
     return -1;
 }
 
-int verb_net(const struct invocation *invocation, struct error *error)
+static int run_net(const struct invocation *invocation, struct error *error)
 {
     if (json_flag(invocation->options, "follow"))
         return follow(invocation->json, error);
-    json_auto_t *log = client_call("net", NULL, error);
+    json_auto_t *log = yardd_list("net", NULL, error);
     if (!log)
         return -1;
     if (invocation->json)
@@ -66,3 +66,17 @@ int verb_net(const struct invocation *invocation, struct error *error)
     posture_grants(json_at(log, "grants"));
     return 0;
 }
+
+static const struct verb_option net_options[] = {
+    {"follow", 'f', NULL, "Keep printing new connections"},
+    {0},
+};
+
+const struct verb verb_net = {
+    .name = "net",
+    .function = run_net,
+    .summary = "Show which hosts the VM has connected to, or was refused",
+    .description = "Next to a refused host is the command that allows it, if one can.",
+    .flags = VERB_REPORTS,
+    .options = net_options,
+};

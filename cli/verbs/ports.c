@@ -1,14 +1,15 @@
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 
-int verb_ports(const struct invocation *invocation, struct error *error)
+static int run_ports(const struct invocation *invocation, struct error *error)
 {
-    json_auto_t *result = client_call("locate", NULL, error);
+    json_auto_t *result = yardd_call("locate", NULL, error);
     if (!result)
         return -1;
     if (json_is_false(json_at(result, "own_forwarding")))
-        output_notice("this project's backend forwards ports itself; `docker ps` shows them");
+        output_notice("this project's backend forwards ports itself, so yard does not know them; "
+                      "`docker ps` shows them");
     if (invocation->json)
         return output_json(json_at(result, "ports"));
     json_auto_t *rows = json_pack("[[ssss]]", "VM PORT", "HOST PORT", "ON", "NOTE");
@@ -27,3 +28,13 @@ int verb_ports(const struct invocation *invocation, struct error *error)
     output_table(rows);
     return 0;
 }
+
+const struct verb verb_ports = {
+    .name = "ports",
+    .function = run_ports,
+    .summary = "List the VM's ports that you can reach from this host",
+    .description =
+        "When a program in the VM listens on a port, yard opens the same port on this host.\n"
+        "Where it had to choose another port, the list says why.",
+    .flags = VERB_REPORTS,
+};

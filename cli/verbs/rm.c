@@ -1,15 +1,17 @@
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/text.h"
 
-int verb_rm(const struct invocation *invocation, struct error *error)
+static int run_rm(const struct invocation *invocation, struct error *error)
 {
     const char *given = invocation->operands[0];
-    if (given && !*given)
-        return error_set(error, ERROR_USAGE, "the id is empty");
+    if (given && !*given) {
+        error_set(error, ERROR_USAGE, "the id is empty");
+        return error_hint(error, "give an id from `yard ls`, or no argument to mean this project");
+    }
     json_auto_t *found =
-        client_call("locate", given ? json_pack("{so}", "id", json_printable(given)) : NULL, error);
+        yardd_call("locate", given ? json_pack("{so}", "id", json_printable(given)) : NULL, error);
     if (!found)
         return -1;
     const char *id = json_text(found, "project.id"), *path = json_text(found, "project.path");
@@ -21,6 +23,23 @@ int verb_rm(const struct invocation *invocation, struct error *error)
         text_format("the containers, images, volumes, snapshots and home folder of %s", path);
     if (output_confirm_loss(what, json_flag(invocation->options, "force"), error) < 0)
         return -1;
-    json_auto_t *result = client_call("rm", json_pack("{ss}", "id", id), error);
+    json_auto_t *result = yardd_call("rm", json_pack("{ss}", "id", id), error);
     return result ? 0 : -1;
 }
+
+static const struct verb_option rm_options[] = {
+    {"force", 'f', NULL, "Delete without asking"},
+    {0},
+};
+
+const struct verb verb_rm = {
+    .name = "rm",
+    .function = run_rm,
+    .summary = "Delete the VM and its data, but none of your own files",
+    .description =
+        "It deletes the VM's containers, images, volumes, snapshots and home folder. To delete\n"
+        "another project's VM, give the ID that `yard ls` shows.",
+    .operands = "[ID]",
+    .most = 1,
+    .options = rm_options,
+};

@@ -1,9 +1,10 @@
 #include <string.h>
 
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/session/command.h"
 #include "cli/session/variables.h"
+#include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -25,16 +26,16 @@ static json_t *describe(const struct invocation *invocation, uint64_t seconds)
                      from ? json_printable(from) : NULL);
 }
 
-int verb_run(const struct invocation *invocation, struct error *error)
+static int run_run(const struct invocation *invocation, struct error *error)
 {
     const char *timeout = invocation_value(invocation, "timeout");
     uint64_t seconds = 0;
     if (timeout && units_parse_duration(timeout, &seconds, error) < 0)
         return error_wrap(error, "--timeout");
+    if (variables_check(invocation, error) < 0)
+        return -1;
     struct session session;
-    json_auto_t *reply = variables_check(invocation, error) < 0
-                             ? NULL
-                             : session_open(&session, "run", describe(invocation, seconds), error);
+    json_auto_t *reply = session_open(&session, "run", describe(invocation, seconds), error);
     if (!reply)
         return -1;
     command_describe(&session, reply, invocation);
@@ -43,11 +44,38 @@ int verb_run(const struct invocation *invocation, struct error *error)
     /* If yardd has died, this also starts the next one, which clears the VM away. */
     struct error ignored;
     json_auto_t *record =
-        client_call("runs", json_pack("{ss}", "run", json_text(reply, "run")), &ignored);
+        yardd_list("runs", json_pack("{ss}", "run", json_text(reply, "run")), &ignored);
     if (text_equal(json_text(record, "outcome"), "timed-out"))
-        output_notice("the command was ended after %s", units_duration(seconds).text);
+        output_notice("the command was ended after %s, the limit given with --timeout",
+                      units_duration(seconds).text);
     if (status != 0)
         output_refusals(json_at(record, "egress"));
-    output_step("The record: yard runs show %s", json_text(reply, "run"));
+    output_step("To see the record of this run: yard runs show %s", json_text(reply, "run"));
     return status;
 }
+
+static const struct verb_option run_options[] = {
+    {"env", 'e', "NAME[=VALUE]", "Set a variable; with no value, pass on your own"},
+    {"write", 0, NULL, "Let it change the project's files on this host"},
+    {"network", 0, "MODE", "Narrow its network to none, allowlist or public"},
+    {"timeout", 0, "DURATION", "End it after this long, with status 124"},
+    {"from", 0, "SNAPSHOT", "Start with a copy of this snapshot's data"},
+    {0},
+};
+
+const struct verb verb_run = {
+    .name = "run",
+    .function = run_run,
+    .summary = "Run one command in a new VM that is deleted afterwards",
+    .description = "The command sees the project's files, but by default its changes to them are "
+                   "thrown away.\n"
+                   "yard exits with the command's status, or with 125 if yard itself fails. `yard "
+                   "runs` shows\n"
+                   "the record of each run. For example:\n"
+                   "  yard run make test",
+    .operands = "[--] COMMAND...",
+    .least = 1,
+    .most = SIZE_MAX,
+    .flags = VERB_RUNS_COMMAND,
+    .options = run_options,
+};

@@ -1,9 +1,9 @@
 #include <unistd.h>
 
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/posture.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/buffer.h"
 #include "common/escape.h"
 #include "common/os/path.h"
@@ -30,7 +30,7 @@ static char *outcome_of(const json_t *record)
 
 static int list(bool json, struct error *error)
 {
-    json_auto_t *result = client_call("runs", NULL, error);
+    json_auto_t *result = yardd_list("runs", NULL, error);
     if (!result)
         return -1;
     if (json)
@@ -73,15 +73,17 @@ static void show(const json_t *record)
 static int export(const json_t *record, struct error *error)
 {
     AUTO_FREE char *helper = places_program("yard-tar");
-    if (isatty(STDOUT_FILENO))
-        return error_set(error, ERROR_USAGE, "this writes a tar file; add > run.tar");
+    if (isatty(STDOUT_FILENO)) {
+        error_set(error, ERROR_USAGE, "this writes a tar file, which a terminal cannot show");
+        return error_hint(error, "run `yard runs export %s > run.tar`", json_text(record, "id"));
+    }
     if (text_equal(json_text(record, "outcome"), "running"))
-        return error_fail(error, "that run is still under way");
+        return error_fail(error, "that run is still under way, so it cannot be exported yet");
     execl(helper, helper, "pack", json_text(record, "folder"), json_text(record, "id"), NULL);
     return error_errno(error, "cannot start %s", helper);
 }
 
-int verb_runs(const struct invocation *invocation, struct error *error)
+static int run_runs(const struct invocation *invocation, struct error *error)
 {
     const char *action = invocation->operands[0], *id = invocation->operands[1];
     if (text_equal(action, "ls") && !id)
@@ -90,7 +92,7 @@ int verb_runs(const struct invocation *invocation, struct error *error)
         !(text_equal(action, "show") || text_equal(action, "export") || text_equal(action, "rm")))
         return error_set(error, ERROR_USAGE,
                          "`yard runs` takes ls, or show, export or rm with a run's id or \"last\"");
-    json_auto_t *record = client_call(
+    json_auto_t *record = yardd_list(
         "runs", json_pack("{so sb}", "run", json_printable(id), "remove", text_equal(action, "rm")),
         error);
     if (!record)
@@ -103,3 +105,19 @@ int verb_runs(const struct invocation *invocation, struct error *error)
         show(record);
     return 0;
 }
+
+const struct verb verb_runs = {
+    .name = "runs",
+    .function = run_runs,
+    .summary = "Read or delete the records that `yard run` has left",
+    .description =
+        "  ls           List this project's runs\n"
+        "  show ID      Show how a run ended, and which hosts it tried to reach\n"
+        "  export ID    Write its record, output and results to standard output, as a tar file\n"
+        "  rm ID        Delete them\n"
+        "In place of an ID, \"last\" means the newest run.",
+    .operands = "ls|show|export|rm [ID]",
+    .least = 1,
+    .most = 2,
+    .flags = VERB_REPORTS,
+};

@@ -1,6 +1,6 @@
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -18,7 +18,7 @@ static void print_list(const json_t *snapshots)
     output_table(rows);
 }
 
-int verb_snapshot(const struct invocation *invocation, struct error *error)
+static int run_snapshot(const struct invocation *invocation, struct error *error)
 {
     const char *action = invocation->operands[0], *name = invocation->operands[1];
     const bool saves = text_equal(action, "save"), restores = text_equal(action, "restore");
@@ -29,7 +29,7 @@ int verb_snapshot(const struct invocation *invocation, struct error *error)
         output_confirm_loss("the VM's containers, images, volumes and home folder as they are now",
                             json_flag(invocation->options, "force"), error) < 0)
         return -1;
-    json_auto_t *result = client_call(
+    json_auto_t *result = yardd_list(
         "snapshot",
         json_pack("{ss so}", "action", action, "name", json_printable(name ? name : "")), error);
     if (!result)
@@ -44,3 +44,24 @@ int verb_snapshot(const struct invocation *invocation, struct error *error)
         print_list(json_at(result, "snapshots"));
     return 0;
 }
+
+static const struct verb_option snapshot_options[] = {
+    {"force", 'f', NULL, "Restore without asking"},
+    {0},
+};
+
+const struct verb verb_snapshot = {
+    .name = "snapshot",
+    .function = run_snapshot,
+    .summary = "Save the VM's data, or go back to data that you saved",
+    .description = "  save NAME       Save the VM's containers, images, volumes and home folder\n"
+                   "  ls              List the snapshots\n"
+                   "  restore NAME    Replace the VM's data with a snapshot\n"
+                   "  rm NAME         Delete a snapshot\n"
+                   "The project's own files are not part of a snapshot.",
+    .operands = "save|ls|restore|rm [NAME]",
+    .least = 1,
+    .most = 2,
+    .flags = VERB_REPORTS,
+    .options = snapshot_options,
+};

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/client.h"
 #include "cli/session/session.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/escape.h"
 #include "common/os/program.h"
 #include "common/places.h"
@@ -30,8 +30,13 @@ static int connect_to(const char *id, struct error *error)
 static void print_setting(const char *name, const char *value, bool quoted)
 {
     printf("    %s %s", name, quoted ? "\"" : "");
-    for (; *value; value++)
-        printf("%s%c", *value == '%' ? "%" : quoted && strchr("\"\\", *value) ? "\\" : "", *value);
+    for (; *value; value++) {
+        if (*value == '%')
+            putchar('%');
+        else if (quoted && strchr("\"\\", *value))
+            putchar('\\');
+        putchar(*value);
+    }
     puts(quoted ? "\"" : "");
 }
 
@@ -56,18 +61,20 @@ static char *proxy_command(const char *id)
     return buffer_take(&command);
 }
 
-int verb_ssh_config(const struct invocation *invocation, struct error *error)
+static int run_ssh_config(const struct invocation *invocation, struct error *error)
 {
     if (invocation_value(invocation, "connect"))
         return connect_to(invocation_value(invocation, "connect"), error);
-    json_auto_t *reply = client_call("ssh", NULL, error);
+    json_auto_t *reply = yardd_call("ssh", NULL, error);
     if (!reply)
         return -1;
     const char *id = json_text(reply, "project.id");
     AUTO_FREE char *name = text_copy(json_text(reply, "project.name"));
     AUTO_FREE char *command = proxy_command(id);
     if (strpbrk(command, "\r\n") || strpbrk(json_text(reply, "identity"), "\r\n"))
-        return error_fail(error, "an SSH config cannot hold a path with a line break");
+        return error_fail(
+            error,
+            "one of yard's folders has a line break in its path, which an SSH config cannot hold");
     for (char *at = name; *at; at++)
         *at = isalnum((unsigned char)*at) ? (char)tolower((unsigned char)*at) : '-';
     printf("Host yard-%s yard-%s\n    User " GUEST_USER "\n    HostKeyAlias yard-%s\n", name, id,
@@ -81,3 +88,17 @@ int verb_ssh_config(const struct invocation *invocation, struct error *error)
            json_flag(reply, "forward_agent") ? "yes" : "no");
     return 0;
 }
+
+static const struct verb_option ssh_config_options[] = {
+    {"connect", 0, "ID", "Carry the connection itself; the entry uses this"},
+    {0},
+};
+
+const struct verb verb_ssh_config = {
+    .name = "ssh-config",
+    .function = run_ssh_config,
+    .summary = "Print an SSH host entry for the VM, for editors, scp and rsync",
+    .description = "Add it to your SSH config, then connect to the name after \"Host\":\n"
+                   "  yard ssh-config >> ~/.ssh/config",
+    .options = ssh_config_options,
+};

@@ -1,7 +1,9 @@
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/posture.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
+#include "common/buffer.h"
+#include "common/text.h"
 #include "common/units.h"
 
 static void print_isolation(const json_t *status)
@@ -15,7 +17,25 @@ static void print_isolation(const json_t *status)
     output_field("confinement", "QEMU: %s\nfile server: %s", hypervisor, file_server);
 }
 
-static void print_machine(const json_t *status)
+/* The egress process carries all of the VM's traffic to the outside. */
+static void print_egress(const json_t *egress)
+{
+    if (!json_is_object(egress))
+        return;
+    AUTO_BUFFER struct buffer line = {0};
+    const uintmax_t restarts = json_count(egress, "restarts");
+    buffer_add_text(&line, json_text(egress, "state"));
+    if (*json_text(egress, "reason"))
+        buffer_printf(&line, " (%s)", json_text(egress, "reason"));
+    if (restarts)
+        buffer_printf(&line, "; restarted %ju time%s", restarts, restarts == 1 ? "" : "s");
+    if (text_equal(json_text(egress, "state"), "down"))
+        buffer_add_text(&line,
+                        "; the VM has no network until yardd has started this process again");
+    output_field("egress", "%s", buffer_text(&line));
+}
+
+static void print_vm(const json_t *status)
 {
     if (*json_text(status, "accel"))
         print_isolation(status);
@@ -24,18 +44,20 @@ static void print_machine(const json_t *status)
     posture_size(status);
     posture_shares(json_at(status, "shares"));
     output_field("network", "%s", json_text(status, "network_mode"));
+    print_egress(json_at(status, "egress"));
     posture_limits(status);
     size_t index;
     json_t *port;
     json_array_foreach (json_at(status, "ports"), index, port)
         if (*json_text(port, "note"))
-            output_notice("port %ju is not on the same port of the host (%s); see `yard ports`",
-                          (uintmax_t)json_count(port, "guest_port"), json_text(port, "note"));
+            output_notice(
+                "the VM's port %ju is not on the same port of the host (%s); see `yard ports`",
+                (uintmax_t)json_count(port, "guest_port"), json_text(port, "note"));
 }
 
-int verb_status(const struct invocation *invocation, struct error *error)
+static int run_status(const struct invocation *invocation, struct error *error)
 {
-    json_auto_t *status = client_call("status", NULL, error);
+    json_auto_t *status = yardd_call("status", NULL, error);
     if (!status)
         return -1;
     if (invocation->json)
@@ -43,7 +65,7 @@ int verb_status(const struct invocation *invocation, struct error *error)
     output_field("project", "%s", json_text(status, "project.path"));
     output_field("state", "%s (%s)", json_text(status, "state"), json_text(status, "reason"));
     if (*json_text(status, "started"))
-        print_machine(status);
+        print_vm(status);
     if (*json_text(status, "socket")) {
         output_field("in use", "%s memory, %s disk", posture_usage(status, "memory_used").text,
                      posture_usage(status, "disk_used").text);
@@ -54,3 +76,12 @@ int verb_status(const struct invocation *invocation, struct error *error)
         output_field("warning", "%s", json_text_item(warnings, i));
     return 0;
 }
+
+const struct verb verb_status = {
+    .name = "status",
+    .function = run_status,
+    .summary = "Show the state of this project's VM",
+    .description =
+        "It shows the settings that are in force now, which may differ from those in yard.yaml.",
+    .flags = VERB_REPORTS,
+};

@@ -1,10 +1,11 @@
 #include <unistd.h>
 
 #include "cli/approval.h"
-#include "cli/client.h"
 #include "cli/exports.h"
 #include "cli/output.h"
 #include "cli/posture.h"
+#include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -38,7 +39,7 @@ static void print_plan(const json_t *plan)
 
 static int dry_run(const struct invocation *invocation, struct error *error)
 {
-    json_auto_t *plan = client_call(
+    json_auto_t *plan = yardd_call(
         "plan", json_pack("{sb}", "as_trusted", json_flag(invocation->options, "trust")), error);
     if (!plan)
         return -1;
@@ -58,7 +59,7 @@ static int start(const struct invocation *invocation, bool restart, struct error
         if (!review)
             return -1;
     }
-    json_auto_t *result = client_call(
+    json_auto_t *result = yardd_call(
         "up",
         json_pack("{sb sb}", "cold", json_flag(invocation->options, "cold"), "restart", restart),
         error);
@@ -67,19 +68,49 @@ static int start(const struct invocation *invocation, bool restart, struct error
     if (invocation->json)
         return output_json(result);
     if (isatty(STDOUT_FILENO))
-        output_line("%s is up. `eval \"$(yard env)\"` points docker and podman at it.",
-                    json_text(result, "project.name"));
+        output_line(
+            "The VM of %s is up. To point docker and podman at it, run: eval \"$(yard env)\"",
+            json_text(result, "project.name"));
     else
         exports_print(invocation, json_at(result, "variables"));
     return 0;
 }
 
-int verb_up(const struct invocation *invocation, struct error *error)
+static int run_up(const struct invocation *invocation, struct error *error)
 {
     return start(invocation, false, error);
 }
 
-int verb_restart(const struct invocation *invocation, struct error *error)
+static int run_restart(const struct invocation *invocation, struct error *error)
 {
     return start(invocation, true, error);
 }
+
+static const struct verb_option start_options[] = {
+    {"dry-run", 0, NULL, "Show what the VM would get and reach, and change nothing"},
+    {"trust", 0, NULL, "First approve yard.yaml as it is now"},
+    {"cold", 0, NULL, "Boot the VM, rather than resume a saved, booted one"},
+    {0},
+};
+
+const struct verb verb_up = {
+    .name = "up",
+    .function = run_up,
+    .summary = "Start this project's VM, and create it the first time",
+    .description =
+        "The project is the folder with yard.yaml or .git, here or above. If the VM runs already,\n"
+        "yard checks it and repairs it. To point docker and podman at it too, run\n"
+        "  eval \"$(yard up)\"\n"
+        "Ctrl-C leaves the start running, and `yard down` cancels it.",
+    .flags = VERB_REPORTS | VERB_EXPORTS,
+    .options = start_options,
+};
+
+const struct verb verb_restart = {
+    .name = "restart",
+    .function = run_restart,
+    .summary = "Stop the VM and start it again",
+    .description = "Use it to apply settings that a running VM cannot change, such as its memory.",
+    .flags = VERB_REPORTS | VERB_EXPORTS,
+    .options = start_options,
+};

@@ -1,7 +1,7 @@
-#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "cli/verify/checks.h"
+#include "cli/yardd.h"
 
 static void print_report(const json_t *report)
 {
@@ -18,9 +18,9 @@ static void print_report(const json_t *report)
     output_field("isolation", "%s", json_text(report, "isolation.tier"));
 }
 
-int verb_verify(const struct invocation *invocation, struct error *error)
+static int run_verify(const struct invocation *invocation, struct error *error)
 {
-    json_auto_t *posture = client_call("posture", NULL, error);
+    json_auto_t *posture = yardd_call("posture", NULL, error);
     if (!posture)
         return -1;
     json_t *checks = checks_run(posture), *warnings = json_at(posture, "warnings");
@@ -40,3 +40,13 @@ int verb_verify(const struct invocation *invocation, struct error *error)
         print_report(report);
     return passed ? 0 : 1;
 }
+
+const struct verb verb_verify = {
+    .name = "verify",
+    .function = run_verify,
+    .summary = "Test that the running VM is isolated from this host",
+    .description =
+        "From inside the VM, it tries to reach what should be out of reach. It exits with 1 if\n"
+        "any check fails.",
+    .flags = VERB_REPORTS,
+};

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/client.h"
 #include "cli/session/session.h"
+#include "cli/yardd.h"
 #include "common/escape.h"
 #include "common/net/address.h"
 #include "common/os/file.h"
@@ -62,8 +62,9 @@ static const char *check_kernel(void)
     AUTO_FREE char *own = system_boot_id();
     AUTO_FREE char *seen = observe(0, PROGRAM_ARGUMENTS("kernel"));
     if (strlen(seen) != strlen(own))
-        return "the guest gave no boot id";
-    return text_equal(seen, own) ? "the guest has the host's boot id" : NULL;
+        return "the VM did not give its kernel's boot id";
+    return text_equal(seen, own) ? "the VM has this host's boot id, so both run the same kernel"
+                                 : NULL;
 }
 
 static const char *check_shares(const json_t *posture)
@@ -71,12 +72,12 @@ static const char *check_shares(const json_t *posture)
     AUTO_FREE char *expected =
         text_format(GUEST_SHARE_TAG " %zu", json_array_size(json_at(posture, "shares")));
     if (!sees(SESSION_AS_ROOT, "shares", NULL, expected))
-        return "the guest has other host folders than the declared ones";
+        return "the host folders that the VM has are not those that `yard status` lists";
     if (!sees(SESSION_AS_ROOT, "exists", json_text(posture, "project.path"), "present"))
-        return "the control failed: the guest does not see the project";
+        return "this could not be tested: the VM does not see even the project's folder";
     return sees(SESSION_AS_ROOT, "exists", json_text(posture, "private_file"), "absent")
                ? NULL
-               : "the guest sees a file of yard's own state";
+               : "the VM can see a file in yard's own state folder";
 }
 
 static void check_readonly(json_t *results, const json_t *posture)
@@ -99,10 +100,12 @@ static void check_readonly(json_t *results, const json_t *posture)
     for (size_t i = 0; i < json_array_size(paths); i++) {
         AUTO_FREE char *name = text_format("read-only to guest root: %s", json_text_item(paths, i));
         const bool refused = sees(SESSION_AS_ROOT, "write", json_text_item(paths, i), "refused");
-        conclude(results, name,
-                 !refused  ? "it can be written; `yard restart` protects it again"
-                 : control ? NULL
-                           : "the control failed: nothing can be written");
+        const char *problem = NULL;
+        if (!refused)
+            problem = "it can be written; `yard restart` protects it again";
+        else if (!control)
+            problem = "this could not be tested: the VM cannot write even where it should";
+        conclude(results, name, problem);
     }
 }
 
@@ -118,17 +121,17 @@ static const char *check_keys(const json_t *posture)
     static const char *const stores[] = {".ssh", ".gnupg", ".aws", ".kube"};
     AUTO_FREE char *home = places_home(NULL);
     if (!sees(SESSION_AS_ROOT, "exists", GUEST_ENGINE_SOCKET, "present"))
-        return "the control failed: the probe finds nothing at all";
+        return "this could not be tested: the test does not find even the files that the VM has";
     /* With that home, what the guest has there is its own. */
     for (size_t i = 0; i < COUNT_OF(stores) && !text_equal(home, GUEST_HOME); i++) {
         AUTO_FREE char *folder = path_join(home, stores[i]);
         if (file_each(folder, is_visible_key, NULL))
-            return "the guest sees files in one of ~/.ssh, ~/.gnupg, ~/.aws and ~/.kube";
+            return "the VM can see files in one of ~/.ssh, ~/.gnupg, ~/.aws and ~/.kube";
     }
     if (json_flag(posture, "forward_agent") ||
         sees(SESSION_AS_ROOT, "exists", GUEST_SSH_AGENT, "absent"))
         return NULL;
-    return "the guest has an SSH agent's socket";
+    return "the VM has an SSH agent's socket, which yard.yaml does not ask for";
 }
 
 static int listen_on_loopback(char port[8])
@@ -151,7 +154,7 @@ static bool was_reached(int listener, int timeout_ms)
 static void open_control_port(const char *port)
 {
     struct error ignored;
-    json_decref(client_call(
+    json_decref(yardd_call(
         "control-port", json_pack("{sI}", "port", (json_int_t)strtol(port, NULL, 10)), &ignored));
 }
 
@@ -162,21 +165,25 @@ static const char *check_loopback(uint32_t flags, const char *probe)
     AUTO_CLOSE int guarded = listen_on_loopback(guarded_port),
                    control = listen_on_loopback(control_port);
     if (guarded < 0 || control < 0)
-        return "cannot listen on the host's loopback";
+        return "this could not be tested: yard cannot listen on 127.0.0.1";
     open_control_port(control_port);
     free(observe(flags, PROGRAM_ARGUMENTS(probe, guarded_port, control_port)));
     const bool probed = was_reached(control, CONTROL_MS);
     open_control_port("0");
     if (was_reached(guarded, STRAGGLER_MS))
-        return "the guest reached it";
-    return probed ? NULL : "the control failed: a permitted port was not reached either";
+        return "yard opened a test port on this host, and the guest reached it";
+    return probed ? NULL
+                  : "this could not be tested: the VM did not reach even a port that it was "
+                    "allowed to";
 }
 
 json_t *checks_run(const json_t *posture)
 {
     json_t *results = json_array();
     conclude(results, "the engine is rootless",
-             sees(0, "engine", NULL, "true 1000") ? NULL : "it runs as root, or does not say");
+             sees(0, "engine", NULL, "true 1000")
+                 ? NULL
+                 : "podman in the VM runs as root, or does not answer");
     conclude(results, "the guest has its own kernel", check_kernel());
     conclude(results, "only the declared folders are shared", check_shares(posture));
     check_readonly(results, posture);

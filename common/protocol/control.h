@@ -17,6 +17,12 @@ int control_take(struct buffer *input, json_t **message, struct error *error);
 /* Appends a message and its line end. */
 void control_put(struct buffer *output, const json_t *message);
 
+/* Appends a result that may be of any length: in parts, if one line cannot hold it. */
+void control_put_long_result(struct buffer *output, json_t *result);
+
+/* Drops the whole lines at the front of `input`, and tells whether one of them was `cancel`. */
+bool control_take_cancel(struct buffer *input);
+
 json_t *control_from_error(const struct error *error);
 /* Always gives -1. */
 int control_to_error(const json_t *message, struct error *error);

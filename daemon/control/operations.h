@@ -1,4 +1,4 @@
-/* What the control protocol can ask. docs/control-protocol.md has each one's fields. */
+/* The functions that operation_table.c names. Each runs on its request's thread. */
 #pragma once
 
 #include "daemon/control/request.h"
@@ -7,16 +7,19 @@ typedef int operation(struct request *request, struct error *error);
 
 /* power.c */
 operation operation_up, operation_env, operation_down, operation_rm;
+/* status.c */
+operation operation_status, operation_ls, operation_posture, operation_scarcity;
 /* report.c */
-operation operation_status, operation_ls, operation_plan, operation_posture, operation_locate,
-    operation_scarcity, operation_daemon;
+operation operation_plan, operation_locate, operation_daemon;
 /* approve.c */
 operation operation_trust, operation_init, operation_adopt;
 /* network.c */
 operation operation_grant, operation_net, operation_control_port;
-/* run.c, records.c */
+/* run.c, records.c, snapshots.c */
 operation operation_run, operation_runs, operation_snapshot;
 /* images.c, doctor.c */
 operation operation_image, operation_doctor;
-/* enter.c */
+/* box.c, ssh.c */
 operation operation_box, operation_ssh;
+/* subscribe.c, scoped_socket.c */
+operation operation_subscribe, operation_scope;

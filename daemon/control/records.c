@@ -1,31 +1,63 @@
-/* The records of runs. */
+/* `runs`: the records of a project's runs. */
 #include "common/text.h"
 #include "daemon/control/operations.h"
+#include "daemon/control/scope.h"
 #include "store/runs.h"
+
+/* Nothing says whose run such a record is, so a client that is held to one project is not told. */
+static bool may_hear_of_unreadable(const struct request *request)
+{
+    return !*request->scope->project;
+}
+
+static json_t *list_records(const struct request *request)
+{
+    AUTO_TEXT_LIST struct text_list problems = {0};
+    json_t *records = runs_list(request->project.path, &problems);
+    for (size_t i = 0; i < problems.count && may_hear_of_unreadable(request); i++)
+        task_report(&request->task, TASK_NOTICE, "%s; that run is left out, and its files are kept",
+                    problems.items[i]);
+    return records;
+}
+
+static json_t *find_record(const struct request *request, const char *wanted, struct error *error)
+{
+    json_auto_t *record = NULL;
+    if (text_equal(wanted, "last")) {
+        json_auto_t *records = list_records(request);
+        record = json_incref(json_array_get(records, json_array_size(records) - 1));
+    } else if (runs_read(wanted, &record, error) < 0 && may_hear_of_unreadable(request)) {
+        AUTO_FREE char *folder = runs_file(wanted, "");
+        error_record_hint(error, "yard leaves it alone; the run's output and results are in %s",
+                          folder);
+        return NULL;
+    }
+    if (record && text_equal(json_text(record, "project.path"), request->project.path))
+        return json_incref(record);
+    error_record(error, ERROR_USAGE, "this project has no run \"%s\"", wanted);
+    error_record_hint(error, "`yard runs ls` lists its runs");
+    return NULL;
+}
 
 int operation_runs(struct request *request, struct error *error)
 {
     if (request_locate(request, error) < 0)
         return -1;
-    const char *wanted = json_text(request->message, "run");
-    json_auto_t *records = runs_list(request->project.path);
-    if (!json_at(request->message, "run"))
-        return json_object_set(request->result, "runs", records);
-    json_t *record = NULL;
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (text_equal(wanted, "last") ||
-            text_equal(wanted, json_text(json_array_get(records, i), "id")))
-            record = json_array_get(records, i);
-    if (!record) {
-        error_set(error, ERROR_USAGE, "this project has no run \"%s\"", wanted);
-        return error_hint(error, "`yard runs ls` lists them");
+    if (!json_at(request->message, "run")) {
+        /* `remove` is checked as a permission of its own, which does not cover the list. */
+        if (!request->scope->may[PERMISSION_READ])
+            return error_set(error, ERROR_USAGE, "`remove` needs the id of a run in `run`");
+        return json_object_set_new(request->result, "runs", list_records(request));
     }
+    json_auto_t *record = find_record(request, json_text(request->message, "run"), error);
+    if (!record)
+        return -1;
     AUTO_FREE char *folder = runs_file(json_text(record, "id"), "");
     json_object_update(request->result, record);
     json_object_set_new(request->result, "folder", json_string(folder));
     if (!json_flag(request->message, "remove"))
         return 0;
     if (text_equal(json_text(record, "outcome"), "running"))
-        return error_fail(error, "that run is still under way");
+        return error_fail(error, "that run is still under way, so its record cannot be deleted");
     return runs_remove(json_text(record, "id"), error);
 }

@@ -12,7 +12,7 @@
 #include "daemon/channel/session_recorder.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
-#include "daemon/control/server.h"
+#include "daemon/control/answer.h"
 #include "daemon/control/session_offer.h"
 #include "store/data_disk.h"
 #include "store/grants.h"

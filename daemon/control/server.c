@@ -1,143 +1,176 @@
+/*
+ * The way of every request: it is read, checked against its operation's row and its client's
+ * scope, carried out, cut into pages, and answered.
+ */
 #include "daemon/control/server.h"
 
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "common/loop/listener.h"
 #include "common/loop/loop.h"
 #include "common/os/io.h"
 #include "common/protocol/control.h"
-#include "common/text.h"
-#include "daemon/control/operations.h"
+#include "daemon/control/access.h"
+#include "daemon/control/connection.h"
+#include "daemon/control/fields.h"
+#include "daemon/control/pages.h"
+#include "daemon/control/scoped_socket.h"
 #include "daemon/control/settings.h"
 
-enum {
-    CLIENT_PATIENCE_SECONDS = 30
+#define UPGRADE_HINT "after an upgrade, run `yard daemon stop`; VMs keep running"
+
+/* A request, and what the server holds for it. */
+struct served {
+    struct request request;
+    struct scope *scope;
+    char **environment;
 };
 
-static const struct {
-    const char *name;
-    operation *function;
-} operations[] = {
-    {"adopt", operation_adopt},
-    {"box", operation_box},
-    {"daemon", operation_daemon},
-    {"doctor", operation_doctor},
-    {"down", operation_down},
-    {"image", operation_image},
-    {"env", operation_env},
-    {"grant", operation_grant},
-    {"init", operation_init},
-    {"locate", operation_locate},
-    {"ls", operation_ls},
-    {"net", operation_net},
-    {"plan", operation_plan},
-    {"rm", operation_rm},
-    {"ssh", operation_ssh},
-    {"status", operation_status},
-    {"trust", operation_trust},
-    {"up", operation_up},
-    {"posture", operation_posture},
-    {"scarcity", operation_scarcity},
-    {"run", operation_run},
-    {"runs", operation_runs},
-    {"snapshot", operation_snapshot},
-    {"control-port", operation_control_port},
-};
-
-/* Takes over `message`. A client that has gone, or reads nothing, is not waited for. */
-static void send_message(const struct request *request, json_t *message)
-{
-    AUTO_BUFFER struct buffer line = {0};
-    control_put(&line, message);
-    json_decref(message);
-    if (send(request->fd, line.data, line.length, 0) != (ssize_t)line.length)
-        shutdown(request->fd, SHUT_RDWR);
-}
-
-static void send_news(void *context, enum task_news news, const char *text)
+static void send_news(void *connection, enum task_news news, const char *text)
 {
     static const char *const types[] = {
         [TASK_STEP] = "step", [TASK_DETAIL] = "detail", [TASK_NOTICE] = "notice"};
-    send_message(context, json_pack("{ss so}", "type", types[news], "text", json_printable(text)));
+    json_auto_t *message = json_pack("{ss so}", "type", types[news], "text", json_printable(text));
+    connection_send(connection, message);
 }
 
-void server_answer(struct request *request)
+static const struct operation_row *find_row(const json_t *message, struct error *error)
 {
-    send_message(request, json_pack("{ss sO}", "type", "result", "result", request->result));
-    request->answered = true;
-    request->task.report = NULL;
-}
-
-static int receive(struct request *request, struct error *error)
-{
-    AUTO_BUFFER struct buffer input = {0};
-    if (!io_peer_is_self(request->fd))
-        return error_set(error, ERROR_PROTOCOL, "this yardd belongs to another user");
-    int found;
-    while ((found = control_take(&input, &request->message, error)) == 0)
-        if (io_read_some(request->fd, &input, NULL, CLIENT_PATIENCE_SECONDS * 1000, error) <= 0)
-            return error_set(error, ERROR_PROTOCOL, "no whole request came");
-    if (found > 0 && json_count(request->message, "version") != CONTROL_VERSION) {
-        error_set(error, ERROR_PROTOCOL, "this yardd speaks version %d of the control protocol",
-                  CONTROL_VERSION);
-        return error_hint(error, "after an upgrade, run `yard daemon stop`; VMs keep running");
+    if (json_count(message, "version") != CONTROL_VERSION) {
+        error_record(error, ERROR_PROTOCOL, "this yardd speaks version %d of the control protocol",
+                     CONTROL_VERSION);
+        error_record_hint(error, UPGRADE_HINT);
+        return NULL;
     }
-    return found < 0 ? -1 : 0;
+    const struct operation_row *row = operation_table_find(json_text(message, "op"));
+    if (!row) {
+        error_record(error, ERROR_PROTOCOL, "this yardd does not know the request \"%s\"",
+                     json_text(message, "op"));
+        error_record_hint(error, UPGRADE_HINT);
+    }
+    return row;
 }
 
-static int dispatch(struct request *request, struct error *error)
+/* Sets `request->message`. */
+static const struct operation_row *receive(struct request *request, struct error *error)
 {
-    const char *name = json_text(request->message, "op");
-    for (size_t i = 0; i < COUNT_OF(operations); i++)
-        if (text_equal(name, operations[i].name))
-            return operations[i].function(request, error);
-    error_set(error, ERROR_PROTOCOL, "this yardd does not know the request \"%s\"", name);
-    return error_hint(error, "after an upgrade, run `yard daemon stop`; VMs keep running");
+    if (!io_peer_is_self(request->fd)) {
+        error_record(error, ERROR_PROTOCOL, "this yardd belongs to another user");
+        return NULL;
+    }
+    json_auto_t *sent = NULL;
+    if (connection_receive(request->connection, &sent, error) < 0)
+        return NULL;
+    const struct operation_row *row = find_row(sent, error);
+    if (!row)
+        return NULL;
+    request->message = fields_check(row, sent, error);
+    return request->message ? row : NULL;
+}
+
+static int prepare_task(const struct operation_row *row, struct served *served, struct error *error)
+{
+    struct request *request = &served->request;
+    const int cancel_fd = connection_listen(request->connection, row->hangup_cancels, error);
+    if (cancel_fd < 0)
+        return -1;
+    request->settings = json_at(request->message, "settings");
+    served->environment = settings_environment(request->settings);
+    request->task = (struct task){.cancel_fd = cancel_fd,
+                                  .report = send_news,
+                                  .context = request->connection,
+                                  .environment = served->environment};
+    return 0;
+}
+
+/*
+ * Work that was finished before a cancellation reached it gets its result, since the client must
+ * not think it undone. But no session begins, because the `cancel` line is in its way.
+ */
+static int run_operation(const struct operation_row *row, struct request *request,
+                         struct error *error)
+{
+    if (connection_is_cancelled(request->connection))
+        return error_set(error, ERROR_CANCELLED, "cancelled");
+    const int result = row->function(request, error);
+    connection_stop_listening(request->connection);
+    const bool unfinished = result < 0 || request->becomes_session;
+    if (unfinished && connection_is_cancelled(request->connection))
+        return error_set(error, ERROR_CANCELLED, "cancelled");
+    return result;
+}
+
+static int handle(struct served *served, struct error *error)
+{
+    struct request *request = &served->request;
+    const struct operation_row *row = receive(request, error);
+    if (!row)
+        return -1;
+    if (access_check(row, request, error) < 0)
+        return -1;
+    if (json_at(request->message, "after"))
+        return pages_next(row, request, error);
+    if (prepare_task(row, served, error) < 0)
+        return -1;
+    if (run_operation(row, request, error) < 0)
+        return -1;
+    access_filter_result(row, request);
+    pages_first(row, request);
+    return 0;
+}
+
+/* Frees what the operation has added to the request. */
+static void release_project(struct request *request)
+{
+    vm_release_at(&request->vm);
+    plan_release(request->plan);
 }
 
 static void serve(void *context)
 {
-    struct request *request = context;
+    LOOP_ASSERT_OFF_THREAD();
+    struct served *served = context;
+    struct request *request = &served->request;
     struct error error;
-    char **environment = NULL;
-    int result = receive(request, &error);
-    if (result == 0) {
-        request->settings = json_at(request->message, "settings");
-        environment = settings_environment(request->settings);
-        request->task = (struct task){
-            .cancel_fd = -1, .report = send_news, .context = request, .environment = environment};
-        result = dispatch(request, &error);
-    }
-    if (result < 0 && !request->answered)
-        send_message(request, control_from_error(&error));
+    request->connection = connection_new(request->fd);
+    request->scope = served->scope;
+    request->result = json_object();
+
+    const int result = handle(served, &error);
+    if (!request->answered && result < 0)
+        server_answer_error(request, &error);
     else if (!request->answered)
         server_answer(request);
     if (result == 0 && request->becomes_session)
         vm_attach_session(request->vm, memory_take_fd(&request->fd));
+
+    connection_free(request->connection);
     memory_close_at(&request->fd);
-    vm_release_at(&request->vm);
-    settings_free_environment(environment);
+    release_project(request);
     json_decref(request->message);
     json_decref(request->result);
-    plan_release(request->plan);
-    free(request);
+    settings_free_environment(served->environment);
+    scope_free(served->scope);
+    free(served);
+}
+
+static void start_serving(int fd, struct scope *scope)
+{
+    struct served *served = memory_new(sizeof(*served));
+    served->request.fd = fd;
+    served->scope = scope;
+    loop_job(serve, NULL, served);
 }
 
 static void on_accepted(void *context, int fd)
 {
     (void)context;
-    const struct timeval patience = {.tv_sec = CLIENT_PATIENCE_SECONDS};
-    io_set_blocking(fd, true);
-    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-    struct request *request = memory_new(sizeof(*request));
-    request->fd = fd;
-    request->result = json_object();
-    loop_job(serve, NULL, request);
+    start_serving(fd, scope_of_owner());
 }
 
 void server_start(int listening)
 {
+    LOOP_ASSERT_ON_THREAD();
+    scoped_socket_prepare(start_serving);
     listener_new(listening, on_accepted, NULL);
 }

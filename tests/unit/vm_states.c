@@ -51,7 +51,7 @@ static void assert_fails_with(int connection, const char *part)
 
 static void cancel(int connection)
 {
-    static const char line[] = "{\"type\": \"cancel\"}\n";
+    static const char line[] = "{\"op\": \"cancel\"}\n";
     ck_assert_int_eq(io_write(connection, line, strlen(line)), 0);
 }
 

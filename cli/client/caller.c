@@ -1,0 +1,53 @@
+#include "cli/client/caller.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/os/system.h"
+#include "common/places.h"
+#include "common/text.h"
+
+json_t *caller_settings(void)
+{
+    static const char *const patterns[] = {
+        "YARD_*",
+        "PATH",
+        "HOME",
+        "USER",
+        "TMPDIR",
+        "XDG_*_HOME",
+        "XDG_RUNTIME_DIR",
+        "LIMA_HOME",
+        "CONTAINERS_CONF",
+        "CONTAINERS_MACHINE_PROVIDER",
+        "*_proxy",
+        "*_PROXY",
+        "SSH_AUTH_SOCK",
+        "SSL_CERT_FILE",
+        "GIT_CONFIG_GLOBAL",
+        "DOCKER_CONFIG",
+        "DOCKER_CONTEXT",
+        "DOCKER_TLS_VERIFY",
+        "CONTAINER_CONNECTION",
+    };
+    json_t *settings = json_object();
+    for (char **entry = environ; *entry; entry++) {
+        AUTO_FREE char *name = text_slice(*entry, strcspn(*entry, "="));
+        for (size_t i = 0; i < COUNT_OF(patterns); i++)
+            if (fnmatch(patterns[i], name, 0) == 0)
+                json_object_set_new(settings, name, json_string(getenv(name)));
+    }
+    AUTO_FREE char *cache = places_cache(NULL);
+    json_object_set_new(settings, "YARD_CACHE", json_string(cache));
+    return settings;
+}
+
+/* A folder that cannot be named is no failure here, since many requests do without one. */
+json_t *caller_folder(void)
+{
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    json_t *exact = json_string(folder ? folder : "(a folder that no longer exists)");
+    return exact ? exact : json_printable(folder);
+}

@@ -1,0 +1,37 @@
+#include "cli/yardd.h"
+
+#include "cli/output.h"
+
+static void print_news(void *context, enum task_news news, const char *text)
+{
+    (void)context;
+    if (news == TASK_STEP)
+        output_step("%s", text);
+    else if (news == TASK_DETAIL)
+        output_detail(text);
+    else
+        output_notice("%s", text);
+}
+
+static const struct client printing = {.news = print_news};
+
+static json_t *finish(json_t *result)
+{
+    output_end_progress();
+    return result;
+}
+
+json_t *yardd_call(const char *operation, json_t *fields, struct error *error)
+{
+    return finish(client_call(&printing, operation, fields, error));
+}
+
+json_t *yardd_list(const char *operation, json_t *fields, struct error *error)
+{
+    return finish(client_list(&printing, operation, fields, error));
+}
+
+json_t *yardd_open(const char *operation, json_t *fields, int *fd, struct error *error)
+{
+    return finish(client_open(&printing, operation, fields, fd, error));
+}

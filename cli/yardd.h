@@ -1,0 +1,14 @@
+/*
+ * The client library as the verbs use it, with yardd's news printed as it comes.
+ *
+ * Ctrl-C only hangs up, and cancels nothing: the manual promises that an interrupted `yard up`
+ * leaves the start running. yardd itself ends the requests that make no sense without a client.
+ */
+#pragma once
+
+#include "cli/client/client.h"
+
+/* Each is the function of the same name in the client library. */
+json_t *yardd_call(const char *operation, json_t *fields, struct error *error);
+json_t *yardd_list(const char *operation, json_t *fields, struct error *error);
+json_t *yardd_open(const char *operation, json_t *fields, int *fd, struct error *error);

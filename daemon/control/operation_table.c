@@ -1,0 +1,71 @@
+/* docs/control-protocol.md has the same table, and a unit test compares the two. */
+#include "daemon/control/operation_table.h"
+
+#include "common/text.h"
+
+/* clang-format off */
+const struct operation_row operation_table[] = {
+    {"status", operation_status, .permission = PERMISSION_READ},
+    {"ls", operation_ls, .permission = PERMISSION_READ,
+     .reach = REACH_PROJECTS, .lists = {"projects"}},
+    {"locate", operation_locate, .permission = PERMISSION_READ},
+    {"plan", operation_plan, .permission = PERMISSION_READ,
+     .fields = {{"as_trusted", FIELD_BOOLEAN}}},
+    {"net", operation_net, .permission = PERMISSION_READ,
+     .fields = {{"since", FIELD_INTEGER}}, .lists = {"destinations"}},
+    {"scarcity", operation_scarcity, .permission = PERMISSION_READ},
+    {"posture", operation_posture, .permission = PERMISSION_READ},
+    {"daemon", operation_daemon, .permission = PERMISSION_READ, .reach = REACH_NOTHING},
+    {"subscribe", operation_subscribe, .permission = PERMISSION_READ,
+     .fields = {{"topics", FIELD_STRINGS}, {"all", FIELD_BOOLEAN}}},
+
+    {"up", operation_up, .permission = PERMISSION_POWER,
+     .fields = {{"cold", FIELD_BOOLEAN}, {"restart", FIELD_BOOLEAN}}},
+    {"env", operation_env, .permission = PERMISSION_POWER},
+    {"down", operation_down, .permission = PERMISSION_POWER,
+     .fields = {{"all", FIELD_BOOLEAN}}},
+
+    {"box", operation_box, .permission = PERMISSION_EXEC,
+     .fields = {{"root", FIELD_BOOLEAN}, {"or_ssh", FIELD_BOOLEAN}}},
+    {"ssh", operation_ssh, .permission = PERMISSION_EXEC,
+     .fields = {{"connect", FIELD_BOOLEAN}}},
+    {"run", operation_run, .permission = PERMISSION_EXEC,
+     .fields = {{"command", FIELD_STRINGS}, {"variables", FIELD_STRINGS}, {"write", FIELD_BOOLEAN},
+                {"network", FIELD_STRING}, {"seconds", FIELD_INTEGER}, {"from", FIELD_STRING}}},
+
+    {"grant", operation_grant, .permission = PERMISSION_POLICY,
+     .fields = {{"rules", FIELD_STRINGS}, {"allow", FIELD_BOOLEAN}, {"seconds", FIELD_INTEGER}}},
+    {"control-port", operation_control_port, .permission = PERMISSION_POLICY,
+     .fields = {{"port", FIELD_PORT}}},
+
+    {"runs", operation_runs, .permission = PERMISSION_READ,
+     .fields = {{"run", FIELD_STRING}, {"remove", FIELD_BOOLEAN}},
+     .variant = {"remove", NULL, PERMISSION_DATA}, .lists = {"runs", "egress"}},
+    {"snapshot", operation_snapshot, .permission = PERMISSION_READ,
+     .fields = {{"action", FIELD_STRING}, {"name", FIELD_STRING}},
+     .variant = {"action", "ls", PERMISSION_DATA}, .lists = {"snapshots"}},
+    {"rm", operation_rm, .permission = PERMISSION_DATA},
+
+    {"image", operation_image, .permission = PERMISSION_READ,
+     .fields = {{"action", FIELD_STRING}, {"file", FIELD_STRING}, {"digest", FIELD_STRING}},
+     .variant = {"action", "ls", PERMISSION_ADMIN}, .lists = {"images"},
+     .reach = REACH_HOST, .hangup_cancels = true},
+    {"init", operation_init, .permission = PERMISSION_ADMIN},
+    {"adopt", operation_adopt, .permission = PERMISSION_ADMIN},
+    {"trust", operation_trust, .permission = PERMISSION_ADMIN,
+     .fields = {{"approve", FIELD_STRING}, {"git", FIELD_BOOLEAN}, {"quiet", FIELD_BOOLEAN}}},
+    {"doctor", operation_doctor, .permission = PERMISSION_ADMIN, .reach = REACH_HOST},
+
+    {"scope", operation_scope, .permission = PERMISSION_OWNER,
+     .fields = {{"permissions", FIELD_STRINGS}, {"all", FIELD_BOOLEAN}}},
+    {0},
+};
+/* clang-format on */
+
+const struct operation_row *operation_table_find(const char *name)
+{
+    for (const struct operation_row *row = operation_table; row->name; row++)
+        if (text_equal(name, row->name))
+            return row;
+    return NULL;
+}
