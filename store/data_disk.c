@@ -129,17 +129,6 @@ size_t data_disk_depth(const char *path)
     return chain.count;
 }
 
-void data_disk_list_foreign(const struct project *project, json_t *paths)
-{
-    AUTO_FREE char *folder = data_disk_folder(project);
-    AUTO_TEXT_LIST struct text_list chain = {0};
-    struct error ignored;
-    data_disk_chain(project, &chain, &ignored);
-    for (size_t i = 0; i < chain.count; i++)
-        if (!path_below(folder, chain.items[i]))
-            json_array_append_new(paths, json_string(chain.items[i]));
-}
-
 /* A path for a new file where no VM can reach it, or NULL. Drafts that a crash left are deleted. */
 static char *begin_draft(const struct project *project, struct error *error)
 {

@@ -33,8 +33,6 @@ int data_disk_chain(const struct project *project, struct text_list *chain, stru
 int data_disk_chain_from(const char *path, struct text_list *chain, struct error *error);
 /* How many files a chain has, as far as it is sound. */
 size_t data_disk_depth(const char *path);
-/* Adds the files of the chain that lie in another project's folder; none if it is unsound. */
-void data_disk_list_foreign(const struct project *project, json_t *paths);
 
 /* Makes the disk from a seed unless there is one, then checks its chain. It replaces no file. */
 int data_disk_ensure(const struct project *project, const char *seed, struct error *error);

@@ -146,15 +146,15 @@ START_TEST(a_run_is_shown_its_snapshot_and_nothing_else)
     AUTO_FREE char *one = snapshots_find(&project, "one", &error);
     AUTO_FREE char *two = snapshots_find(&project, "two", &error);
     must(data_disk_stack(&run, two, NULL, &error));
-    json_auto_t *shown = json_array();
-    json_auto_t *expected = json_pack("[ss]", two, one);
-    data_disk_list_foreign(&run, shown);
-    ck_assert(json_equal(shown, expected));
+    AUTO_TEXT_LIST struct text_list shown = {0};
+    must(data_disk_chain(&run, &shown, &error));
+    ck_assert_uint_eq(shown.count, 3);
+    ck_assert_str_eq(shown.items[1], two);
+    ck_assert_str_eq(shown.items[2], one);
 
     shell(REBASE "-F qcow2 -b $TOP $YARD_HOME/runs/*/vm/disk1/*.qcow2");
-    json_array_clear(shown);
-    data_disk_list_foreign(&run, shown);
-    ck_assert_uint_eq(json_array_size(shown), 0);
+    AUTO_TEXT_LIST struct text_list forged = {0};
+    ck_assert_int_eq(data_disk_chain(&run, &forged, &error), -1);
     ck_assert_int_eq(data_disk_ensure(&run, "unused", &error), -1);
 }
 END_TEST
