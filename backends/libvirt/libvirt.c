@@ -25,7 +25,7 @@
 #include "common/text.h"
 #include "store/qcow2.h"
 
-static struct connection *connect_for(const struct backend_vm *vm, const struct task *task,
+static struct libvirt_client *connect_for(const struct backend_vm *vm, const struct task *task,
                                       struct error *error)
 {
     AUTO_FREE char *run = path_parent(vm->run_folder);
@@ -33,15 +33,15 @@ static struct connection *connect_for(const struct backend_vm *vm, const struct 
 }
 
 /* Passes on the failure of a `connection` that is NULL. */
-static virDomainPtr find_domain(const struct connection *connection, const struct backend_vm *vm,
+static virDomainPtr find_domain(const struct libvirt_client *connection, const struct backend_vm *vm,
                                 struct error *error)
 {
     if (!connection)
         return NULL;
     AUTO_FREE char *name = vm_folder_domain(vm->run_folder);
-    virDomainPtr domain = virDomainLookupByName(connection_libvirt(connection), name);
+    virDomainPtr domain = virDomainLookupByName(libvirt_client_handle(connection), name);
     if (!domain)
-        connection_fail(connection, "cannot find the VM", error);
+        libvirt_client_fail(connection, "cannot find the VM", error);
     return domain;
 }
 
@@ -91,30 +91,30 @@ static int make_system_disk(const struct backend_boot *boot, const struct task *
     return program_run(&overlay, task, error);
 }
 
-static int size_disk(const struct connection *connection, virDomainPtr domain, uint64_t bytes,
+static int size_disk(const struct libvirt_client *connection, virDomainPtr domain, uint64_t bytes,
                      struct error *error)
 {
     if (virDomainBlockResize(domain, "vdb", bytes, VIR_DOMAIN_BLOCK_RESIZE_BYTES) < 0)
-        return connection_fail(connection, "cannot size the data disk", error);
+        return libvirt_client_fail(connection, "cannot size the data disk", error);
     return 0;
 }
 
-static int run_domain(const struct connection *connection, const struct backend_spec *spec,
+static int run_domain(const struct libvirt_client *connection, const struct backend_spec *spec,
                       const char *name, const struct task *task, struct error *error)
 {
     AUTO_FREE char *run = path_parent(spec->vm.run_folder);
     AUTO_FREE char *emulator = service_emulator(run);
     AUTO_FREE char *xml = domain_xml(spec, name, emulator);
     AUTO_DOMAIN virDomainPtr domain =
-        virDomainCreateXML(connection_libvirt(connection), xml, VIR_DOMAIN_START_PAUSED);
+        virDomainCreateXML(libvirt_client_handle(connection), xml, VIR_DOMAIN_START_PAUSED);
     if (!domain) {
-        connection_fail(connection, "cannot start the VM", error);
+        libvirt_client_fail(connection, "cannot start the VM", error);
         return security_module_explain(task, error);
     }
     if (spec->boot->template && warm_load(connection, domain, spec, task, error) < 0)
         return -1;
     if (virDomainResume(domain) < 0)
-        return connection_fail(connection, "cannot run the VM", error);
+        return libvirt_client_fail(connection, "cannot run the VM", error);
     /* This also tells a restored guest that the disk is not the one it was saved with. */
     return size_disk(connection, domain, spec->boot->data_bytes, error);
 }
@@ -123,7 +123,7 @@ static int start(const struct backend_spec *spec, struct backend_started *starte
                  const struct task *task, struct error *error)
 {
     (void)started;
-    AUTO_CONNECTION struct connection *connection = connect_for(&spec->vm, task, error);
+    AUTO_LIBVIRT_CLIENT struct libvirt_client *connection = connect_for(&spec->vm, task, error);
     if (!connection)
         return -1;
     AUTO_FREE char *name = text_format("yard-%s", digest_random(8).text);
@@ -159,7 +159,7 @@ static int offer_shares(const struct backend_spec *spec, uint64_t *file_limit,
     AUTO_FREE char *socket = path_join(spec->vm.run_folder, "vm/shares.sock");
     if (file_server_start(spec, socket, file_limit, task, error) < 0)
         return -1;
-    AUTO_CONNECTION struct connection *connection = connect_for(&spec->vm, task, error);
+    AUTO_LIBVIRT_CLIENT struct libvirt_client *connection = connect_for(&spec->vm, task, error);
     AUTO_DOMAIN virDomainPtr domain = find_domain(connection, &spec->vm, error);
     if (!domain)
         return -1;
@@ -167,7 +167,7 @@ static int offer_shares(const struct backend_spec *spec, uint64_t *file_limit,
     if (virDomainAttachDeviceFlags(domain, xml, VIR_DOMAIN_AFFECT_LIVE) == 0)
         return 0;
     AUTO_FREE char *said = file_server_complaints(spec->vm.run_folder);
-    connection_fail(connection, "cannot share the folders", error);
+    libvirt_client_fail(connection, "cannot share the folders", error);
     program_quote(error, said);
     return security_module_explain(task, error);
 }
@@ -175,7 +175,7 @@ static int offer_shares(const struct backend_spec *spec, uint64_t *file_limit,
 static int save(const struct backend_spec *spec, const char *template, const struct task *task,
                 struct error *error)
 {
-    AUTO_CONNECTION struct connection *connection = connect_for(&spec->vm, task, error);
+    AUTO_LIBVIRT_CLIENT struct libvirt_client *connection = connect_for(&spec->vm, task, error);
     AUTO_DOMAIN virDomainPtr domain = find_domain(connection, &spec->vm, error);
     return domain ? warm_save(connection, domain, spec, template, task, error) : -1;
 }
@@ -183,7 +183,7 @@ static int save(const struct backend_spec *spec, const char *template, const str
 static int grow_disk(const struct backend_vm *vm, uint64_t bytes, const struct task *task,
                      struct error *error)
 {
-    AUTO_CONNECTION struct connection *connection = connect_for(vm, task, error);
+    AUTO_LIBVIRT_CLIENT struct libvirt_client *connection = connect_for(vm, task, error);
     AUTO_DOMAIN virDomainPtr domain = find_domain(connection, vm, error);
     return domain ? size_disk(connection, domain, bytes, error) : -1;
 }
@@ -194,14 +194,14 @@ static int switch_disk(const struct backend_vm *vm, const char *overlay, const s
     const unsigned flags =
         VIR_DOMAIN_SNAPSHOT_CREATE_DISK_ONLY | VIR_DOMAIN_SNAPSHOT_CREATE_REUSE_EXT |
         VIR_DOMAIN_SNAPSHOT_CREATE_NO_METADATA | VIR_DOMAIN_SNAPSHOT_CREATE_ATOMIC;
-    AUTO_CONNECTION struct connection *connection = connect_for(vm, task, error);
+    AUTO_LIBVIRT_CLIENT struct libvirt_client *connection = connect_for(vm, task, error);
     AUTO_DOMAIN virDomainPtr domain = find_domain(connection, vm, error);
     if (!domain)
         return -1;
     AUTO_FREE char *xml = domain_xml_overlay(overlay);
     virDomainSnapshotPtr snapshot = virDomainSnapshotCreateXML(domain, xml, flags);
     if (!snapshot)
-        return connection_fail(connection, "cannot switch the data disk", error);
+        return libvirt_client_fail(connection, "cannot switch the data disk", error);
     virDomainSnapshotFree(snapshot);
     return 0;
 }

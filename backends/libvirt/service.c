@@ -183,7 +183,7 @@ static int await_socket(const char *run_folder, const char *socket, int handle,
     return program_quote(error, said);
 }
 
-static struct connection *connect_to_new(const char *run_folder, const char *daemon,
+static struct libvirt_client *connect_to_new(const char *run_folder, const char *daemon,
                                          const char *socket, const struct task *task,
                                          struct error *error)
 {
@@ -194,13 +194,13 @@ static struct connection *connect_to_new(const char *run_folder, const char *dae
     if (fd < 0)
         return NULL;
     AUTO_FREE char *relay = own_file(run_folder, "relay.sock");
-    const struct connection_target target = {fd, process, START_MS, relay};
+    const struct libvirt_client_target target = {fd, process, START_MS, relay};
     bool unanswered;
-    return connection_open(&target, task, &unanswered, error);
+    return libvirt_client_open(&target, task, &unanswered, error);
 }
 
 /* On failure, `needs_new` says whether that is because no daemon runs, or it is of no use. */
-static struct connection *connect_to_running(const char *run_folder, const char *socket,
+static struct libvirt_client *connect_to_running(const char *run_folder, const char *socket,
                                              const struct task *task, bool *needs_new,
                                              struct error *error)
 {
@@ -213,8 +213,8 @@ static struct connection *connect_to_running(const char *run_folder, const char 
     AUTO_FREE char *record = own_file(run_folder, "daemon.pid");
     AUTO_CLOSE int process = process_open(record, NULL);
     AUTO_FREE char *relay = own_file(run_folder, "relay.sock");
-    const struct connection_target target = {fd, process, GREETING_MS, relay};
-    struct connection *connection = connection_open(&target, task, needs_new, error);
+    const struct libvirt_client_target target = {fd, process, GREETING_MS, relay};
+    struct libvirt_client *connection = libvirt_client_open(&target, task, needs_new, error);
     if (*needs_new) {
         log_line("%s; replacing the daemon", error->message);
         service_kill(run_folder);
@@ -223,7 +223,7 @@ static struct connection *connect_to_running(const char *run_folder, const char 
 }
 
 /* The lock lasts until the daemon has answered, so only one caller ever judges and replaces it. */
-struct connection *service_connect(const char *run_folder, const struct task *task,
+struct libvirt_client *service_connect(const char *run_folder, const struct task *task,
                                    struct error *error)
 {
     AUTO_FREE char *daemon = service_find_daemon(task, error);
@@ -241,7 +241,7 @@ struct connection *service_connect(const char *run_folder, const struct task *ta
     AUTO_FREE char *socket =
         path_join(folder, text_ends(daemon, "libvirtd") ? "libvirt-sock" : "virtqemud-sock");
     bool needs_new;
-    struct connection *connection = connect_to_running(run_folder, socket, task, &needs_new, error);
+    struct libvirt_client *connection = connect_to_running(run_folder, socket, task, &needs_new, error);
     return needs_new ? connect_to_new(run_folder, daemon, socket, task, error) : connection;
 }
 

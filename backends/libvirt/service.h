@@ -1,10 +1,10 @@
 /* A libvirt daemon with folders of its own, so that the user's domains are never touched. */
 #pragma once
 
-#include "backends/libvirt/connection.h"
+#include "backends/libvirt/libvirt_client.h"
 
 /* Starts the daemon if need be, and replaces one that does not answer. Gives NULL on failure. */
-struct connection *service_connect(const char *run_folder, const struct task *task,
+struct libvirt_client *service_connect(const char *run_folder, const struct task *task,
                                    struct error *error);
 /* Both end the daemon, the second without letting it finish anything. Its VMs run on. */
 void service_stop(const char *run_folder);

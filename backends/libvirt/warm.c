@@ -28,7 +28,7 @@ enum {
 
 /* The way to one VM's QEMU. */
 struct monitor {
-    const struct connection *connection;
+    const struct libvirt_client *connection;
     virDomainPtr domain;
     const char *folder;
     const struct task *task;
@@ -42,7 +42,7 @@ static int ask(const struct monitor *monitor, const char *name, json_t *argument
     AUTO_FREE char *text = json_dumps(command, JSON_COMPACT);
     AUTO_FREE char *answer = NULL;
     if (virDomainQemuMonitorCommand(monitor->domain, text, &answer, 0) < 0)
-        return connection_fail(monitor->connection, name, error);
+        return libvirt_client_fail(monitor->connection, name, error);
     json_auto_t *parsed = json_loads(answer, 0, NULL);
     if (!json_at(parsed, "return"))
         return error_fail(error, "%s: %s", name, json_text(parsed, "error.desc"));
@@ -120,14 +120,14 @@ static int receive_state(const struct monitor *monitor, struct buffer *state, st
     return await_migration(monitor, error);
 }
 
-int warm_save(const struct connection *connection, virDomainPtr domain,
+int warm_save(const struct libvirt_client *connection, virDomainPtr domain,
               const struct backend_spec *spec, const char *template, const struct task *task,
               struct error *error)
 {
     const struct monitor monitor = {connection, domain, spec->vm.run_folder, task};
     /* A paused guest stays paused when it is loaded, until the new VM is ready for it. */
     if (virDomainSuspend(domain) < 0)
-        return connection_fail(connection, "cannot pause the VM", error);
+        return libvirt_client_fail(connection, "cannot pause the VM", error);
     AUTO_BUFFER struct buffer state = {0};
     if (receive_state(&monitor, &state, error) < 0)
         return error_wrap(error, "cannot save the VM");
@@ -155,7 +155,7 @@ static int send_state(const char *socket, struct buffer *state, const struct tas
     return 0;
 }
 
-int warm_load(const struct connection *connection, virDomainPtr domain,
+int warm_load(const struct libvirt_client *connection, virDomainPtr domain,
               const struct backend_spec *spec, const struct task *task, struct error *error)
 {
     const struct monitor monitor = {connection, domain, spec->vm.run_folder, task};

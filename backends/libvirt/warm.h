@@ -5,13 +5,13 @@
 #pragma once
 
 #include "backends/backend.h"
-#include "backends/libvirt/connection.h"
+#include "backends/libvirt/libvirt_client.h"
 
 #define WARM_RAM_FILE "ram"
 
-int warm_save(const struct connection *connection, virDomainPtr domain,
+int warm_save(const struct libvirt_client *connection, virDomainPtr domain,
               const struct backend_spec *spec, const char *template, const struct task *task,
               struct error *error);
 /* The domain is paused and waits for a migration. The jail has already filled its RAM. */
-int warm_load(const struct connection *connection, virDomainPtr domain,
+int warm_load(const struct libvirt_client *connection, virDomainPtr domain,
               const struct backend_spec *spec, const struct task *task, struct error *error);

@@ -1,12 +1,12 @@
 #include "daemon/control/answer.h"
 
 #include "common/protocol/control.h"
-#include "daemon/control/connection.h"
+#include "daemon/control/client_connection.h"
 
 static void finish(struct request *request, const struct buffer *lines)
 {
-    connection_stop_listening(request->connection);
-    connection_send_lines(request->connection, lines);
+    client_connection_stop_listening(request->connection);
+    client_connection_send_lines(request->connection, lines);
     request->answered = true;
     request->task.report = NULL;
 }

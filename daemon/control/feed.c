@@ -4,7 +4,7 @@
 
 #include "common/loop/stream.h"
 #include "common/protocol/control.h"
-#include "daemon/control/connection.h"
+#include "daemon/control/client_connection.h"
 
 struct feed {
     struct stream *stream;
@@ -88,7 +88,7 @@ static void open_on_loop(void *context)
         .data = on_data, .end = on_left, .flushed = report_missed, .broken = on_left};
     const struct opening *opening = context;
     struct request *request = opening->request;
-    const struct buffer *unread = connection_unread(request->connection);
+    const struct buffer *unread = client_connection_unread(request->connection);
     struct feed *feed = memory_new(sizeof(*feed));
     buffer_add(&feed->input, buffer_text(unread), unread->length);
     feed->stream = stream_from_fd(memory_take_fd(&request->fd));
@@ -103,8 +103,8 @@ static void open_on_loop(void *context)
 int feed_open(struct request *request, feed_opened *opened, loop_function *ended, void *context,
               struct error *error)
 {
-    connection_stop_listening(request->connection);
-    if (connection_is_cancelled(request->connection))
+    client_connection_stop_listening(request->connection);
+    if (client_connection_is_cancelled(request->connection))
         return error_set(error, ERROR_CANCELLED, "cancelled");
     loop_call(open_on_loop, &(struct opening){request, opened, ended, context});
     request->answered = true;

@@ -5,11 +5,11 @@
 #include "daemon/vm/vm.h"
 #include "store/project.h"
 
-struct connection;
+struct client_connection;
 struct scope;
 
 struct request {
-    struct connection *connection;
+    struct client_connection *connection;
     const struct scope *scope; /* what this client may do */
     int fd;                    /* the connection's, for an operation that has answered early */
     json_t *message;           /* only the fields in the operation's row, each of the right type */

@@ -11,7 +11,7 @@
 #include "common/os/io.h"
 #include "common/protocol/control.h"
 #include "daemon/control/access.h"
-#include "daemon/control/connection.h"
+#include "daemon/control/client_connection.h"
 #include "daemon/control/fields.h"
 #include "daemon/control/pages.h"
 #include "daemon/control/scoped_socket.h"
@@ -31,7 +31,7 @@ static void send_news(void *connection, enum task_news news, const char *text)
     static const char *const types[] = {
         [TASK_STEP] = "step", [TASK_DETAIL] = "detail", [TASK_NOTICE] = "notice"};
     json_auto_t *message = json_pack("{ss so}", "type", types[news], "text", json_printable(text));
-    connection_send(connection, message);
+    client_connection_send(connection, message);
 }
 
 static const struct operation_row *find_row(const json_t *message, struct error *error)
@@ -59,7 +59,7 @@ static const struct operation_row *receive(struct request *request, struct error
         return NULL;
     }
     json_auto_t *sent = NULL;
-    if (connection_receive(request->connection, &sent, error) < 0)
+    if (client_connection_receive(request->connection, &sent, error) < 0)
         return NULL;
     const struct operation_row *row = find_row(sent, error);
     if (!row)
@@ -71,7 +71,7 @@ static const struct operation_row *receive(struct request *request, struct error
 static int prepare_task(const struct operation_row *row, struct served *served, struct error *error)
 {
     struct request *request = &served->request;
-    const int cancel_fd = connection_listen(request->connection, row->hangup_cancels, error);
+    const int cancel_fd = client_connection_listen(request->connection, row->hangup_cancels, error);
     if (cancel_fd < 0)
         return -1;
     request->settings = json_at(request->message, "settings");
@@ -90,12 +90,12 @@ static int prepare_task(const struct operation_row *row, struct served *served, 
 static int run_operation(const struct operation_row *row, struct request *request,
                          struct error *error)
 {
-    if (connection_is_cancelled(request->connection))
+    if (client_connection_is_cancelled(request->connection))
         return error_set(error, ERROR_CANCELLED, "cancelled");
     const int result = row->function(request, error);
-    connection_stop_listening(request->connection);
+    client_connection_stop_listening(request->connection);
     const bool unfinished = result < 0 || request->becomes_session;
-    if (unfinished && connection_is_cancelled(request->connection))
+    if (unfinished && client_connection_is_cancelled(request->connection))
         return error_set(error, ERROR_CANCELLED, "cancelled");
     return result;
 }
@@ -132,7 +132,7 @@ static void serve(void *context)
     struct served *served = context;
     struct request *request = &served->request;
     struct error error;
-    request->connection = connection_new(request->fd);
+    request->connection = client_connection_new(request->fd);
     request->scope = served->scope;
     request->result = json_object();
 
@@ -144,7 +144,7 @@ static void serve(void *context)
     if (result == 0 && request->becomes_session)
         vm_attach_session(request->vm, memory_take_fd(&request->fd));
 
-    connection_free(request->connection);
+    client_connection_free(request->connection);
     memory_close_at(&request->fd);
     release_project(request);
     json_decref(request->message);

@@ -13,7 +13,7 @@
 #include "common/os/system.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
-#include "daemon/control/connection.h"
+#include "daemon/control/client_connection.h"
 #include "daemon/control/server.h"
 #include "daemon/events/events.h"
 #include "store/home.h"
@@ -269,15 +269,15 @@ START_TEST(hanging_up_cancels_only_where_the_operation_asks_for_it)
     const bool hangup_cancels = _i;
     int ends[2];
     ck_assert_int_eq(system_socket_pair(ends), 0);
-    struct connection *connection = connection_new(ends[0]);
-    const int cancel_fd = connection_listen(connection, hangup_cancels, &error);
+    struct client_connection *connection = client_connection_new(ends[0]);
+    const int cancel_fd = client_connection_listen(connection, hangup_cancels, &error);
     close(ends[1]);
     /* The loop starts to watch in one turn, and sees the hang-up in the next. */
     for (int turn = 0; turn < 3; turn++)
         loop_call(do_nothing, NULL);
     ck_assert_int_eq(poll(&(struct pollfd){cancel_fd, POLLIN, 0}, 1, hangup_cancels ? -1 : 0),
                      hangup_cancels);
-    connection_free(connection);
+    client_connection_free(connection);
     close(ends[0]);
 }
 END_TEST

@@ -6,7 +6,7 @@
 #include "backends/libvirt/kvm_device.h"
 #include "common/os/patience.h"
 #include "common/os/system.h"
-#include "daemon/lifecycle/isolation.h"
+#include "daemon/boot/isolation.h"
 #include "tests/unit/suites.h"
 
 static const struct {

@@ -9,7 +9,7 @@
  * returns from libvirt in the ordinary way and joins the thread, so nothing is left behind here.
  * The daemon may still carry out what it had been sent; see vm_folder_clear.
  */
-#include "backends/libvirt/connection.h"
+#include "backends/libvirt/libvirt_client.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,7 +32,7 @@ enum ending {
     ENDING_FAILED,     /* the task is over, or the relay itself failed */
 };
 
-struct connection {
+struct libvirt_client {
     virConnectPtr libvirt;
     const struct task *task;
     int greeting_ms;
@@ -50,7 +50,7 @@ struct connection {
     _Atomic enum ending ending;
 };
 
-static int watch(const struct connection *connection, int fd)
+static int watch(const struct libvirt_client *connection, int fd)
 {
     struct epoll_event event = {.events = EPOLLIN, .data.fd = fd};
     return epoll_ctl(connection->events, EPOLL_CTL_ADD, fd, &event);
@@ -58,13 +58,13 @@ static int watch(const struct connection *connection, int fd)
 
 /* The next four give 1 to go on, 0 when the connection is being closed, and -1 after `give_up`. */
 
-static int give_up(struct connection *connection, enum ending ending)
+static int give_up(struct libvirt_client *connection, enum ending ending)
 {
     atomic_store(&connection->ending, ending);
     return -1;
 }
 
-static int admit_client(struct connection *connection)
+static int admit_client(struct libvirt_client *connection)
 {
     connection->client = system_accept(connection->listener);
     if (connection->client < 0 || watch(connection, connection->client) < 0) {
@@ -75,7 +75,7 @@ static int admit_client(struct connection *connection)
     return 1;
 }
 
-static int note_hang_up(struct connection *connection, int fd)
+static int note_hang_up(struct libvirt_client *connection, int fd)
 {
     if (fd == connection->client)
         return 0;
@@ -83,7 +83,7 @@ static int note_hang_up(struct connection *connection, int fd)
     return give_up(connection, ENDING_UNANSWERED);
 }
 
-static int pass_on(struct connection *connection, int from, int to)
+static int pass_on(struct libvirt_client *connection, int from, int to)
 {
     char block[16384];
     const ssize_t length = recv(from, block, sizeof(block), MSG_DONTWAIT);
@@ -104,7 +104,7 @@ static int pass_on(struct connection *connection, int from, int to)
     return 1;
 }
 
-static int relay_once(struct connection *connection)
+static int relay_once(struct libvirt_client *connection)
 {
     const bool greeting = atomic_load(&connection->in_greeting);
     struct patience patience =
@@ -130,7 +130,7 @@ static int relay_once(struct connection *connection)
 
 static void *relay(void *context)
 {
-    struct connection *connection = context;
+    struct libvirt_client *connection = context;
     while (relay_once(connection) > 0)
         continue;
     /* This is what ends libvirt's wait, whether or not its connection has been accepted yet. */
@@ -141,7 +141,7 @@ static void *relay(void *context)
     return NULL;
 }
 
-static int start_relay(struct connection *connection, const struct connection_target *target)
+static int start_relay(struct libvirt_client *connection, const struct libvirt_client_target *target)
 {
     connection->daemon = fcntl(target->socket, F_DUPFD_CLOEXEC, 0);
     if (target->process >= 0)
@@ -169,12 +169,12 @@ static void initialise(void)
     virSetErrorFunc(NULL, keep_quiet);
 }
 
-struct connection *connection_open(const struct connection_target *target, const struct task *task,
+struct libvirt_client *libvirt_client_open(const struct libvirt_client_target *target, const struct task *task,
                                    bool *unanswered, struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialise);
-    struct connection *connection = memory_new(sizeof(*connection));
+    struct libvirt_client *connection = memory_new(sizeof(*connection));
     connection->task = task;
     connection->greeting_ms = target->greeting_ms;
     connection->process = PATIENCE_NO_WORKER;
@@ -183,7 +183,7 @@ struct connection *connection_open(const struct connection_target *target, const
     *unanswered = false;
     if (start_relay(connection, target) < 0) {
         error_record_errno(error, "cannot prepare the connection to libvirt");
-        connection_close(&connection);
+        libvirt_client_close(&connection);
         return NULL;
     }
 
@@ -193,17 +193,17 @@ struct connection *connection_open(const struct connection_target *target, const
     unlink(target->relay);
     if (!connection->libvirt) {
         *unanswered = atomic_load(&connection->ending) == ENDING_UNANSWERED;
-        connection_fail(connection, "cannot reach libvirt", error);
-        connection_close(&connection);
+        libvirt_client_fail(connection, "cannot reach libvirt", error);
+        libvirt_client_close(&connection);
         return NULL;
     }
     atomic_store(&connection->in_greeting, false);
     return connection;
 }
 
-void connection_close(struct connection **place)
+void libvirt_client_close(struct libvirt_client **place)
 {
-    struct connection *connection = *place;
+    struct libvirt_client *connection = *place;
     if (!connection)
         return;
     atomic_store(&connection->in_greeting, true);
@@ -224,18 +224,18 @@ void connection_close(struct connection **place)
     *place = NULL;
 }
 
-void connection_release_domain(virDomainPtr *domain)
+void libvirt_client_release_domain(virDomainPtr *domain)
 {
     if (*domain)
         virDomainFree(*domain);
 }
 
-virConnectPtr connection_libvirt(const struct connection *connection)
+virConnectPtr libvirt_client_handle(const struct libvirt_client *connection)
 {
     return connection->libvirt;
 }
 
-int connection_fail(const struct connection *connection, const char *what, struct error *error)
+int libvirt_client_fail(const struct libvirt_client *connection, const char *what, struct error *error)
 {
     if (atomic_load(&connection->ending) == ENDING_NONE)
         return error_fail(error, "%s: %s", what, virGetLastErrorMessage());

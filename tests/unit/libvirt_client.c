@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "backends/libvirt/connection.h"
+#include "backends/libvirt/libvirt_client.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/system.h"
@@ -63,7 +63,7 @@ static void open_in_vain(enum event event)
     AUTO_FREE char *relay = path_join(folder, "relay.sock");
     const struct task task =
         task_within(&(struct task){.cancel_fd = cancel}, event == DEADLINE_PASSES ? 20 : HOUR_MS);
-    const struct connection_target target = {.socket = ends[0],
+    const struct libvirt_client_target target = {.socket = ends[0],
                                              .process = -1,
                                              .greeting_ms =
                                                  event == DAEMON_IS_SILENT ? 20 : HOUR_MS,
@@ -76,7 +76,7 @@ static void open_in_vain(enum event event)
 
     struct error error;
     bool unanswered;
-    const struct connection *connection = connection_open(&target, &task, &unanswered, &error);
+    const struct libvirt_client *connection = libvirt_client_open(&target, &task, &unanswered, &error);
     close(ends[0]);
     pthread_join(actor, NULL);
     ck_assert_int_eq(rmdir(folder), 0);
@@ -109,7 +109,7 @@ START_TEST(a_call_that_gets_no_reply_ends_and_leaves_nothing_open)
     ck_assert_int_eq(count_descriptors(), before);
 }
 
-TEST_GROUP(libvirt_connection)
+TEST_GROUP(libvirt_client)
 {
     ADD_TABLE(tests, a_call_that_gets_no_reply_ends_and_leaves_nothing_open, outcomes);
 }

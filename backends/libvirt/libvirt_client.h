@@ -9,13 +9,13 @@
 
 #include "common/os/task.h"
 
-#define AUTO_CONNECTION __attribute__((cleanup(connection_close)))
+#define AUTO_LIBVIRT_CLIENT __attribute__((cleanup(libvirt_client_close)))
 /* Declare a domain after its connection, so that it is released first. */
-#define AUTO_DOMAIN __attribute__((cleanup(connection_release_domain)))
+#define AUTO_DOMAIN __attribute__((cleanup(libvirt_client_release_domain)))
 
-struct connection;
+struct libvirt_client;
 
-struct connection_target {
+struct libvirt_client_target {
     int socket;        /* connected to the daemon; borrowed */
     int process;       /* a handle on the daemon, or -1; borrowed */
     int greeting_ms;   /* how long it may take to answer at all, while it is not working */
@@ -26,11 +26,11 @@ struct connection_target {
  * The task must last as long as the connection. Gives NULL on failure, and then `unanswered` says
  * whether that is because the daemon stayed silent or hung up.
  */
-struct connection *connection_open(const struct connection_target *target, const struct task *task,
+struct libvirt_client *libvirt_client_open(const struct libvirt_client_target *target, const struct task *task,
                                    bool *unanswered, struct error *error);
-void connection_close(struct connection **connection);
-void connection_release_domain(virDomainPtr *domain);
+void libvirt_client_close(struct libvirt_client **connection);
+void libvirt_client_release_domain(virDomainPtr *domain);
 
-virConnectPtr connection_libvirt(const struct connection *connection);
+virConnectPtr libvirt_client_handle(const struct libvirt_client *connection);
 /* Fills the error after a libvirt call has failed. Always gives -1. */
-int connection_fail(const struct connection *connection, const char *what, struct error *error);
+int libvirt_client_fail(const struct libvirt_client *connection, const char *what, struct error *error);

@@ -1,4 +1,4 @@
-#include "daemon/control/connection.h"
+#include "daemon/control/client_connection.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@ enum {
     CLIENT_PATIENCE_SECONDS = 30
 };
 
-struct connection {
+struct client_connection {
     int fd;
     int cancel_fd;
     atomic_bool cancelled;
@@ -31,28 +31,28 @@ struct connection {
     struct watch *watch;
 };
 
-struct connection *connection_new(int fd)
+struct client_connection *client_connection_new(int fd)
 {
     const struct timeval patience = {.tv_sec = CLIENT_PATIENCE_SECONDS};
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
     io_set_blocking(fd, true);
-    struct connection *connection = memory_new(sizeof(*connection));
+    struct client_connection *connection = memory_new(sizeof(*connection));
     connection->fd = fd;
     connection->cancel_fd = -1;
     pthread_mutex_init(&connection->sending, NULL);
     return connection;
 }
 
-void connection_free(struct connection *connection)
+void client_connection_free(struct client_connection *connection)
 {
-    connection_stop_listening(connection);
+    client_connection_stop_listening(connection);
     memory_close_at(&connection->cancel_fd);
     pthread_mutex_destroy(&connection->sending);
     buffer_free(&connection->input);
     free(connection);
 }
 
-int connection_receive(struct connection *connection, json_t **message, struct error *error)
+int client_connection_receive(struct client_connection *connection, json_t **message, struct error *error)
 {
     LOOP_ASSERT_OFF_THREAD();
     int found;
@@ -84,7 +84,7 @@ static bool send_all(int fd, const char *data, size_t length)
     return true;
 }
 
-void connection_send_lines(struct connection *connection, const struct buffer *lines)
+void client_connection_send_lines(struct client_connection *connection, const struct buffer *lines)
 {
     pthread_mutex_lock(&connection->sending);
     if (!send_all(connection->fd, lines->data, lines->length))
@@ -92,14 +92,14 @@ void connection_send_lines(struct connection *connection, const struct buffer *l
     pthread_mutex_unlock(&connection->sending);
 }
 
-void connection_send(struct connection *connection, const json_t *message)
+void client_connection_send(struct client_connection *connection, const json_t *message)
 {
     AUTO_BUFFER struct buffer line = {0};
     control_put(&line, message);
-    connection_send_lines(connection, &line);
+    client_connection_send_lines(connection, &line);
 }
 
-static void cancel(struct connection *connection)
+static void cancel(struct client_connection *connection)
 {
     atomic_store(&connection->cancelled, true);
     system_event_raise(connection->cancel_fd);
@@ -108,7 +108,7 @@ static void cancel(struct connection *connection)
 static void on_readable(void *context)
 {
     LOOP_ASSERT_ON_THREAD();
-    struct connection *connection = context;
+    struct client_connection *connection = context;
     char block[4096];
     const ssize_t count = recv(connection->watched_fd, block, sizeof(block), 0);
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
@@ -127,11 +127,11 @@ static void on_readable(void *context)
 static void start_watch(void *context)
 {
     LOOP_ASSERT_ON_THREAD();
-    struct connection *connection = context;
+    struct client_connection *connection = context;
     connection->watch = watch_new(connection->watched_fd, on_readable, connection);
 }
 
-int connection_listen(struct connection *connection, bool hangup_cancels, struct error *error)
+int client_connection_listen(struct client_connection *connection, bool hangup_cancels, struct error *error)
 {
     LOOP_ASSERT_OFF_THREAD();
     connection->cancel_fd = system_event_new();
@@ -152,12 +152,12 @@ int connection_listen(struct connection *connection, bool hangup_cancels, struct
 static void stop_watch(void *context)
 {
     LOOP_ASSERT_ON_THREAD();
-    struct connection *connection = context;
+    struct client_connection *connection = context;
     watch_free(connection->watch);
     connection->watch = NULL;
 }
 
-void connection_stop_listening(struct connection *connection)
+void client_connection_stop_listening(struct client_connection *connection)
 {
     LOOP_ASSERT_OFF_THREAD();
     if (!connection->listening)
@@ -167,12 +167,12 @@ void connection_stop_listening(struct connection *connection)
     io_set_blocking(connection->fd, true);
 }
 
-bool connection_is_cancelled(const struct connection *connection)
+bool client_connection_is_cancelled(const struct client_connection *connection)
 {
     return atomic_load(&connection->cancelled);
 }
 
-const struct buffer *connection_unread(const struct connection *connection)
+const struct buffer *client_connection_unread(const struct client_connection *connection)
 {
     return &connection->input;
 }
