@@ -94,10 +94,10 @@ static void open_on_loop(void *context)
     feed->stream = stream_from_fd(memory_take_fd(&request->fd));
     stream_attach(feed->stream, &handler, feed);
 
-    json_auto_t *message = json_pack("{ss sO}", "type", "result", "result", request->result);
-    write_message(feed, message);
     feed->ended = opening->ended;
     feed->context = opening->opened(feed, opening->context);
+    json_auto_t *message = json_pack("{ss sO}", "type", "result", "result", request->result);
+    write_message(feed, message);
 }
 
 int feed_open(struct request *request, feed_opened *opened, loop_function *ended, void *context,

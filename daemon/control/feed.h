@@ -11,8 +11,8 @@
 struct feed;
 
 /*
- * Runs on the loop, just after the result is queued and before anything else can be. It gives the
- * context for `ended`.
+ * Runs on the loop just before the result is sent, so a client that has the result misses nothing.
+ * It must not send. It gives the context for `ended`.
  */
 typedef void *feed_opened(struct feed *feed, void *context);
 

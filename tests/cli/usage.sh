@@ -53,6 +53,10 @@ test_completion_has_every_verb_and_option() {
     done
 }
 
+test_schema_describes_the_config() {
+    is "$(yard schema | pick '.properties.network.properties.mode.enum | index("allowlist") != null')" true
+}
+
 test_bad_usage_is_status_2_with_advice() {
     exits 2 yard stauts
     has "$OUTPUT" 'yard status'

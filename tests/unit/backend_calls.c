@@ -221,6 +221,7 @@ START_TEST(calls_that_a_backend_lacks_do_nothing)
 
 TEST_GROUP(backend_calls)
 {
+    tcase_set_tags(tests, "threads");
     tcase_add_loop_test(tests, a_call_has_a_deadline_even_without_a_task, 0, STEP_COUNT);
     tcase_add_test(tests, the_calls_that_cannot_fail_have_one_too);
     ADD_TABLE(tests, a_call_that_hangs_ends_and_names_the_backend_and_the_step, step_words);

@@ -299,6 +299,7 @@ END_TEST
 
 TEST_GROUP(control_server)
 {
+    tcase_set_tags(tests, "threads");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_subscriber_hears_its_topics_of_its_project_until_it_cancels);
     tcase_add_test(tests, the_events_of_a_run_name_the_run);

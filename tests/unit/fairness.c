@@ -199,6 +199,7 @@ START_TEST(a_stalled_vm_holds_few_threads_and_delays_no_other)
 
 TEST_GROUP(fairness)
 {
+    tcase_set_tags(tests, "threads");
     tcase_add_checked_fixture(tests, set_up, NULL);
     tcase_add_test(tests, a_throttle_allows_its_burst_and_resumes_after_a_debt);
     tcase_add_test(tests, a_flow_passes_a_burst_of_datagrams_over_several_turns);

@@ -111,5 +111,6 @@ START_TEST(a_call_that_gets_no_reply_ends_and_leaves_nothing_open)
 
 TEST_GROUP(libvirt_client)
 {
+    tcase_set_tags(tests, "threads");
     ADD_TABLE(tests, a_call_that_gets_no_reply_ends_and_leaves_nothing_open, outcomes);
 }

@@ -393,6 +393,7 @@ START_TEST(a_new_egress_process_gets_the_latest_rules)
 
 TEST_GROUP(live_policy)
 {
+    tcase_set_tags(tests, "threads");
     tcase_add_checked_fixture(tests, set_up, test_daemon_tear_down);
     tcase_add_test(tests, a_grant_holds_on_the_host_and_in_the_guest_when_it_returns);
     tcase_add_test(tests, a_grant_runs_out);

@@ -227,6 +227,7 @@ START_TEST(a_newer_egress_log_is_refused)
 
 TEST_GROUP(recovery)
 {
+    tcase_set_tags(tests, "threads");
     tcase_add_checked_fixture(tests, test_daemon_set_up, test_daemon_tear_down);
     tcase_add_test(tests, a_running_vm_is_taken_over);
     tcase_add_test(tests, a_vm_that_ended_meanwhile_starts_again);

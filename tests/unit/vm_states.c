@@ -274,6 +274,7 @@ START_TEST(rm_removes_the_vm_and_the_project)
 
 TEST_GROUP(vm_states)
 {
+    tcase_set_tags(tests, "threads");
     tcase_add_checked_fixture(tests, set_up, test_daemon_tear_down);
     tcase_add_test(tests, up_starts_one_vm_and_down_stops_it);
     tcase_add_test(tests, a_connection_joins_the_start_that_is_under_way);

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # these scripts are for the guest's shell
 # A short pass through all that depends on the versions of QEMU, libvirt and virtiofsd.
+# Sanitizer: thread
 
 set_up() {
     project app
