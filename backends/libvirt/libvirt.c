@@ -26,15 +26,15 @@
 #include "store/qcow2.h"
 
 static struct libvirt_client *connect_for(const struct backend_vm *vm, const struct task *task,
-                                      struct error *error)
+                                          struct error *error)
 {
     AUTO_FREE char *run = path_parent(vm->run_folder);
     return service_connect(run, task, error);
 }
 
 /* Passes on the failure of a `connection` that is NULL. */
-static virDomainPtr find_domain(const struct libvirt_client *connection, const struct backend_vm *vm,
-                                struct error *error)
+static virDomainPtr find_domain(const struct libvirt_client *connection,
+                                const struct backend_vm *vm, struct error *error)
 {
     if (!connection)
         return NULL;

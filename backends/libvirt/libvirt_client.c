@@ -141,7 +141,8 @@ static void *relay(void *context)
     return NULL;
 }
 
-static int start_relay(struct libvirt_client *connection, const struct libvirt_client_target *target)
+static int start_relay(struct libvirt_client *connection,
+                       const struct libvirt_client_target *target)
 {
     connection->daemon = fcntl(target->socket, F_DUPFD_CLOEXEC, 0);
     if (target->process >= 0)
@@ -169,8 +170,9 @@ static void initialise(void)
     virSetErrorFunc(NULL, keep_quiet);
 }
 
-struct libvirt_client *libvirt_client_open(const struct libvirt_client_target *target, const struct task *task,
-                                   bool *unanswered, struct error *error)
+struct libvirt_client *libvirt_client_open(const struct libvirt_client_target *target,
+                                           const struct task *task, bool *unanswered,
+                                           struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialise);
@@ -235,7 +237,8 @@ virConnectPtr libvirt_client_handle(const struct libvirt_client *connection)
     return connection->libvirt;
 }
 
-int libvirt_client_fail(const struct libvirt_client *connection, const char *what, struct error *error)
+int libvirt_client_fail(const struct libvirt_client *connection, const char *what,
+                        struct error *error)
 {
     if (atomic_load(&connection->ending) == ENDING_NONE)
         return error_fail(error, "%s: %s", what, virGetLastErrorMessage());

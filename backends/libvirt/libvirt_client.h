@@ -26,11 +26,13 @@ struct libvirt_client_target {
  * The task must last as long as the connection. Gives NULL on failure, and then `unanswered` says
  * whether that is because the daemon stayed silent or hung up.
  */
-struct libvirt_client *libvirt_client_open(const struct libvirt_client_target *target, const struct task *task,
-                                   bool *unanswered, struct error *error);
+struct libvirt_client *libvirt_client_open(const struct libvirt_client_target *target,
+                                           const struct task *task, bool *unanswered,
+                                           struct error *error);
 void libvirt_client_close(struct libvirt_client **connection);
 void libvirt_client_release_domain(virDomainPtr *domain);
 
 virConnectPtr libvirt_client_handle(const struct libvirt_client *connection);
 /* Fills the error after a libvirt call has failed. Always gives -1. */
-int libvirt_client_fail(const struct libvirt_client *connection, const char *what, struct error *error);
+int libvirt_client_fail(const struct libvirt_client *connection, const char *what,
+                        struct error *error);

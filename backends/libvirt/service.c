@@ -184,8 +184,8 @@ static int await_socket(const char *run_folder, const char *socket, int handle,
 }
 
 static struct libvirt_client *connect_to_new(const char *run_folder, const char *daemon,
-                                         const char *socket, const struct task *task,
-                                         struct error *error)
+                                             const char *socket, const struct task *task,
+                                             struct error *error)
 {
     AUTO_CLOSE int process = launch(run_folder, daemon, task, error);
     if (process < 0)
@@ -201,8 +201,8 @@ static struct libvirt_client *connect_to_new(const char *run_folder, const char 
 
 /* On failure, `needs_new` says whether that is because no daemon runs, or it is of no use. */
 static struct libvirt_client *connect_to_running(const char *run_folder, const char *socket,
-                                             const struct task *task, bool *needs_new,
-                                             struct error *error)
+                                                 const struct task *task, bool *needs_new,
+                                                 struct error *error)
 {
     AUTO_CLOSE int fd = io_connect(socket, IO_NONBLOCKING);
     if (fd < 0) {
@@ -224,7 +224,7 @@ static struct libvirt_client *connect_to_running(const char *run_folder, const c
 
 /* The lock lasts until the daemon has answered, so only one caller ever judges and replaces it. */
 struct libvirt_client *service_connect(const char *run_folder, const struct task *task,
-                                   struct error *error)
+                                       struct error *error)
 {
     AUTO_FREE char *daemon = service_find_daemon(task, error);
     if (!daemon)
@@ -241,7 +241,8 @@ struct libvirt_client *service_connect(const char *run_folder, const struct task
     AUTO_FREE char *socket =
         path_join(folder, text_ends(daemon, "libvirtd") ? "libvirt-sock" : "virtqemud-sock");
     bool needs_new;
-    struct libvirt_client *connection = connect_to_running(run_folder, socket, task, &needs_new, error);
+    struct libvirt_client *connection =
+        connect_to_running(run_folder, socket, task, &needs_new, error);
     return needs_new ? connect_to_new(run_folder, daemon, socket, task, error) : connection;
 }
 

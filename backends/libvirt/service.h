@@ -5,7 +5,7 @@
 
 /* Starts the daemon if need be, and replaces one that does not answer. Gives NULL on failure. */
 struct libvirt_client *service_connect(const char *run_folder, const struct task *task,
-                                   struct error *error);
+                                       struct error *error);
 /* Both end the daemon, the second without letting it finish anything. Its VMs run on. */
 void service_stop(const char *run_folder);
 void service_kill(const char *run_folder);

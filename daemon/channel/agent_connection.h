@@ -23,7 +23,8 @@ struct agent_connection *agent_connection_new(const char *console_log,
                                               void *context);
 /* `worker` is a handle on the guest's process, as in patience.h. The connection keeps a copy. */
 void agent_connection_connect(struct agent_connection *agent, int worker);
-/* For a guest with no agent: until the disconnection it is up, and `dial_engine` is the only way. */
+/* For a guest with no agent: until the disconnection it is up, and `dial_engine` is the only way.
+ */
 void agent_connection_bypass(struct agent_connection *agent);
 /* Breaks every stream. */
 void agent_connection_disconnect(struct agent_connection *agent);

@@ -52,7 +52,8 @@ void client_connection_free(struct client_connection *connection)
     free(connection);
 }
 
-int client_connection_receive(struct client_connection *connection, json_t **message, struct error *error)
+int client_connection_receive(struct client_connection *connection, json_t **message,
+                              struct error *error)
 {
     LOOP_ASSERT_OFF_THREAD();
     int found;
@@ -131,7 +132,8 @@ static void start_watch(void *context)
     connection->watch = watch_new(connection->watched_fd, on_readable, connection);
 }
 
-int client_connection_listen(struct client_connection *connection, bool hangup_cancels, struct error *error)
+int client_connection_listen(struct client_connection *connection, bool hangup_cancels,
+                             struct error *error)
 {
     LOOP_ASSERT_OFF_THREAD();
     connection->cancel_fd = system_event_new();

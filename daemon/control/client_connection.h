@@ -15,13 +15,15 @@ struct client_connection *client_connection_new(int fd);
 void client_connection_free(struct client_connection *connection);
 
 /* Waits for the line with the request. */
-int client_connection_receive(struct client_connection *connection, json_t **message, struct error *error);
+int client_connection_receive(struct client_connection *connection, json_t **message,
+                              struct error *error);
 /* Several threads may send at once. A client that has gone, or reads nothing, is cut off. */
 void client_connection_send(struct client_connection *connection, const json_t *message);
 void client_connection_send_lines(struct client_connection *connection, const struct buffer *lines);
 
 /* Gives a descriptor that is readable once the request is cancelled. The connection owns it. */
-int client_connection_listen(struct client_connection *connection, bool hangup_cancels, struct error *error);
+int client_connection_listen(struct client_connection *connection, bool hangup_cancels,
+                             struct error *error);
 /*
  * From now on, all that the client sends stays in the socket, which blocks. This must come before
  * the result is sent, since a session's frames follow the result. It may be called again.

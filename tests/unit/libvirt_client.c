@@ -64,10 +64,10 @@ static void open_in_vain(enum event event)
     const struct task task =
         task_within(&(struct task){.cancel_fd = cancel}, event == DEADLINE_PASSES ? 20 : HOUR_MS);
     const struct libvirt_client_target target = {.socket = ends[0],
-                                             .process = -1,
-                                             .greeting_ms =
-                                                 event == DAEMON_IS_SILENT ? 20 : HOUR_MS,
-                                             .relay = relay};
+                                                 .process = -1,
+                                                 .greeting_ms =
+                                                     event == DAEMON_IS_SILENT ? 20 : HOUR_MS,
+                                                 .relay = relay};
     if (event == CANCELLED_BEFORE)
         system_event_raise(cancel);
     struct scene scene = {event, daemon, cancel};
@@ -76,7 +76,8 @@ static void open_in_vain(enum event event)
 
     struct error error;
     bool unanswered;
-    const struct libvirt_client *connection = libvirt_client_open(&target, &task, &unanswered, &error);
+    const struct libvirt_client *connection =
+        libvirt_client_open(&target, &task, &unanswered, &error);
     close(ends[0]);
     pthread_join(actor, NULL);
     ck_assert_int_eq(rmdir(folder), 0);

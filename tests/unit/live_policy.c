@@ -301,11 +301,7 @@ static void start_with_first_agent(void)
 static const struct {
     const char *operation, *fields;
 } bystanders[] = {
-    {"grant", ALLOW_HOST},
-    {"grant", DENY_HOST},
-    {"ssh", NULL},
-    {"plan", NULL},
-    {"status", NULL},
+    {"grant", ALLOW_HOST}, {"grant", DENY_HOST}, {"ssh", NULL}, {"plan", NULL}, {"status", NULL},
 };
 
 START_TEST(other_verbs_leave_the_ssh_agent_alone)

@@ -124,9 +124,9 @@ int request_begin(const char *operation, const char *fields)
 {
     AUTO_FREE char *folder = test_daemon_path("app");
     AUTO_FREE char *socket = places_control_socket(home_places());
-    json_auto_t *request =
-        json_pack("{si ss ss s{ss ss ss}}", "version", CONTROL_VERSION, "op", operation, "folder",
-                  folder, "settings", "PATH", getenv("PATH"), "YARD_CPUS", "1", "YARD_MEMORY", "1GiB");
+    json_auto_t *request = json_pack("{si ss ss s{ss ss ss}}", "version", CONTROL_VERSION, "op",
+                                     operation, "folder", folder, "settings", "PATH",
+                                     getenv("PATH"), "YARD_CPUS", "1", "YARD_MEMORY", "1GiB");
     json_auto_t *more = json_loads(fields ? fields : "{}", 0, NULL);
     ck_assert_int_eq(json_object_update_recursive(request, more), 0);
     AUTO_BUFFER struct buffer line = {0};

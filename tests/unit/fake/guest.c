@@ -119,7 +119,8 @@ static void on_opened(void *context, struct stream *stream, const char *target)
         text_store(call->name, sizeof(call->name), target + strlen("call "));
         exchange_read(stream, CONTROL_LINE_LIMIT, REQUEST_MS, on_call, call);
     } else if (text_equal(target, "engine")) {
-        const char *reply = engine_is_broken ? "HTTP/1.0 500 No\r\n\r\n" : "HTTP/1.0 200 OK\r\n\r\n";
+        const char *reply =
+            engine_is_broken ? "HTTP/1.0 500 No\r\n\r\n" : "HTTP/1.0 200 OK\r\n\r\n";
         stream_write(stream, reply, strlen(reply));
         stream_finish(stream);
         stream_attach(stream, &silent, stream);
