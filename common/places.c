@@ -1,8 +1,8 @@
 #include "common/places.h"
+#include "common/os/account.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,10 +24,7 @@ char *places_home(const struct task *task)
     const char *home = task_getenv(task, "HOME");
     if (home && home[0] == '/')
         return text_copy(home);
-    struct passwd entry, *found = NULL;
-    char strings[4096];
-    getpwuid_r(geteuid(), &entry, strings, sizeof(strings), &found);
-    return text_copy(found ? found->pw_dir : "/");
+    return account_home();
 }
 
 static char *choose(const struct task *task, const char *own, const char *xdg, const char *usual)

@@ -30,6 +30,18 @@ static bool find_group(gid_t number, struct members *group)
     return found != NULL;
 }
 
+char *account_name(void)
+{
+    struct user user;
+    return find_user(&user) ? text_copy(user.entry.pw_name) : NULL;
+}
+
+char *account_home(void)
+{
+    struct user user;
+    return text_copy(find_user(&user) ? user.entry.pw_dir : "/");
+}
+
 char *account_group_name(gid_t group)
 {
     struct members members;

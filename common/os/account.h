@@ -4,6 +4,10 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* NULL if the user has no record. Caller frees. */
+char *account_name(void);
+/* "/" if the user has no record. Caller frees. */
+char *account_home(void);
 /* The number, if it has no name. Caller frees. */
 char *account_group_name(gid_t group);
 /* Whether a new login of this user would have that group. */

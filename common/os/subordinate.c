@@ -1,6 +1,6 @@
 #include "common/os/subordinate.h"
+#include "common/os/account.h"
 
-#include <pwd.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -25,10 +25,7 @@ static bool find_range(const char *path, const char *user, uint64_t *start, uint
 
 bool subordinate_find(struct subordinate_ids *ids)
 {
-    struct passwd entry, *found = NULL;
-    char strings[4096];
-    getpwuid_r(geteuid(), &entry, strings, sizeof(strings), &found);
-    const char *user = found ? found->pw_name : NULL;
+    AUTO_FREE char *user = account_name();
     uint64_t uid, gid, uids, gids;
     AUTO_FREE char *helper = program_find(NULL, "newuidmap");
     if ((!helper && geteuid() != 0) || !find_range("/etc/subuid", user, &uid, &uids) ||

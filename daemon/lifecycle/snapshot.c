@@ -14,6 +14,7 @@ enum {
     SNAPSHOT_LIMIT = 64,
     CHAIN_LIMIT = 128
 };
+
 enum {
     THAW_MS = 15000
 };
