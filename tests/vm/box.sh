@@ -86,7 +86,7 @@ test_cp_lets_nothing_land_outside() {
     attach app
     mkdir "$WORK/outside" "$WORK/inbox"
     root_box 'cp /usr/lib/yard/copy /tmp/copy; cd /tmp; mkdir -p t/d; ln -s "$1" t/link; touch t/d/x
-        tar -cf link.tar t/link; tar -rf link.tar --transform s,t/d,t/link, t/d/x; tar -cPf dots.tar --transform s,t/d,t/../../outside, t/d/x
+        tar -cf link.tar --no-recursion t t/link; tar -rf link.tar --transform s,t/d,t/link, t/d/x; tar -cPf dots.tar --transform s,t/d,t/../../outside, t/d/x
         printf "#!/bin/sh\ncat \$2\n" >/usr/lib/yard/copy' "$WORK/outside"
     defer root_box 'cp /tmp/copy /usr/lib/yard/copy'
     exits 1 yard cp box:/tmp/link.tar "$WORK/inbox"

@@ -78,7 +78,9 @@ test_the_next_daemon_adopts_the_vm_with_its_ports_and_policy() {
 agent_pid() { root_box 'systemctl show --value -p MainPID yard-agent'; }
 
 test_a_killed_agent_or_libvirt_costs_no_container() {
-    running_app
+    # libvirt runs only once this yardd has started a VM.
+    stopped_app
+    up
     start_web
     local pid agent
     agent=$(agent_pid)
