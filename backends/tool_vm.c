@@ -87,7 +87,7 @@ void tool_vm_examine(const struct backend *backend, json_t *findings, const stru
     struct backend_listing listing = {0};
     struct error error;
     if (backend->list(NULL, &listing, task, &error) == 0)
-        advice_add_finding(findings, "its VMs", FINDING_OK, "it lists them", NULL);
+        advice_add_finding(findings, "its VMs", FINDING_OK, "the backend can list them", NULL);
     else
         advice_add_finding(findings, "its VMs", FINDING_PROBLEM, error.message,
                            "fix what it reports, or choose another backend");

@@ -201,8 +201,9 @@ int shares_plan(struct plan *plan, const char *git_folder, const struct task *ta
     if (check_folders(project, &plan->guest_only, "share.guestOnly", error) < 0)
         return -1;
     if (text_list_has(&plan->guest_only, "."))
-        return error_set(error, ERROR_CONFIG,
-                         "share.guestOnly: the whole project cannot be kept from the host");
+        return error_set(
+            error, ERROR_CONFIG,
+            "share.guestOnly: list folders inside the project, and not the project's own folder");
     for (size_t i = 0; i < plan->readonly.count; i++)
         protect(&plan->shares, project, plan->readonly.items[i]);
     return protect_git(plan, git_folder, error);

@@ -94,13 +94,14 @@ static int walk(const char *top, const char *base, struct text_list *chain, stru
             return 0;
         if (!data_disk_is_file_name(name) && !text_equal(name, base)) {
             AUTO_FREE char *shown = escape_terminal(name, ESCAPE_ONE_LINE);
-            return error_fail(error, "%s rests on \"%s\", which is no part of the data disk", path,
-                              shown);
+            return error_fail(error,
+                              "%s has the backing file \"%s\", which is no part of the data disk",
+                              path, shown);
         }
         AUTO_FREE char *folder = path_parent(path);
         AUTO_FREE char *below = text_equal(name, base) ? text_copy(base) : path_join(folder, name);
         if (text_list_has(chain, below) || chain->count == CHAIN_LIMIT)
-            return error_fail(error, "the chain of files below %s has no end", top);
+            return error_fail(error, "the backing files of %s form a loop, or are too many", top);
         text_list_add(chain, below);
     }
 }
@@ -161,8 +162,7 @@ static int plant_seed(const struct project *project, const char *seed, const cha
     if (qcow2_read_header(seed, &header, error) < 0)
         return -1;
     if (*header.backing_name)
-        return error_fail(error, "%s should be an empty data disk, but rests on another file",
-                          seed);
+        return error_fail(error, "%s should be an empty data disk, but has a backing file", seed);
     AUTO_FREE char *draft = begin_draft(project, error);
     if (!draft)
         return -1;

@@ -69,8 +69,9 @@ static int refuse_unusable(const char *name, const char *path, struct error *err
     error_prefix(error, "the snapshot \"%s\" cannot be used", name);
     if (is_newer(path))
         return error_hint(error, "install the newer yard that saved it");
-    return error_hint(error, "mend that file, or give the snapshot up with `yard snapshot rm %s`",
-                      name);
+    return error_hint(
+        error, "restore that file from a backup, or delete the snapshot with `yard snapshot rm %s`",
+        name);
 }
 
 static int load(const struct project *project, const char *name, struct snapshot *snapshot,
@@ -261,7 +262,7 @@ static int tidy_once(const struct project *project, bool stopped, const struct t
         const struct needed_file *file = &files.items[i];
         if (file->named || file->forked)
             continue;
-        task_report(task, TASK_STEP, "Freeing the room of a removed snapshot");
+        task_report(task, TASK_STEP, "Freeing the disk space of a removed snapshot");
         return data_disk_fold(project, file->above, task, error) < 0 ? -1 : 1;
     }
     return 0;
@@ -275,6 +276,6 @@ void snapshots_tidy(const struct project *project, bool stopped, const struct ta
     while (result > 0)
         result = tidy_once(project, stopped, task, &error);
     if (result < 0 && error.code != ERROR_CANCELLED)
-        task_report(task, TASK_NOTICE, "the room of removed snapshots stays in use, because %s",
-                    error.message);
+        task_report(task, TASK_NOTICE,
+                    "the disk space of removed snapshots stays in use, because %s", error.message);
 }

@@ -46,8 +46,8 @@ static void examine_ids(json_t *findings, bool namespaces_work, const struct tas
         AUTO_FREE char *fix =
             helper ? text_copy(ADVICE_SUBORDINATE_IDS) : advice_install("newuidmap");
         advice_add_finding(findings, name, FINDING_WARNING,
-                           "this user has none to use, so chown does nothing in shares, and no "
-                           "guest image can be built",
+                           "this user has no subordinate ids, so chown does nothing in shared "
+                           "folders, and no guest image can be built",
                            fix);
     } else if (geteuid() == 0 || !namespaces_work || try_jail("--try-ids", task, &error) == 0) {
         advice_add_finding(findings, name, FINDING_OK, "containers can own files in shares", NULL);
@@ -75,7 +75,7 @@ static void examine_kvm(const struct backend_needs *needs, const char *qemu, jso
                            problem.detail, problem.fix);
     else
         advice_add_finding(findings, "KVM", FINDING_OK,
-                           kernel ? "a guest runs under it" : "/dev/kvm opens", NULL);
+                           kernel ? "a test VM ran with it" : "/dev/kvm opens", NULL);
 }
 
 void examine_host(const struct backend_needs *needs, json_t *findings, const struct task *task)

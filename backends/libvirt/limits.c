@@ -68,5 +68,6 @@ static bool examine_cgroup(json_t *findings)
 void limits_examine(uint64_t memory, json_t *findings)
 {
     if (examine_process(memory, findings) && examine_cgroup(findings))
-        advice_add_finding(findings, FINDING_NAME, FINDING_OK, "a VM fits within them", NULL);
+        advice_add_finding(findings, FINDING_NAME, FINDING_OK, "they are high enough for a VM",
+                           NULL);
 }

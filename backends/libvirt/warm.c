@@ -72,12 +72,12 @@ static int await_migration(const struct monitor *monitor, struct error *error)
         if (text_equal(json_text(reply, "status"), "completed"))
             return 0;
         if (text_equal(json_text(reply, "status"), "failed"))
-            return error_fail(error, "QEMU could not move the state: %s",
+            return error_fail(error, "QEMU could not save or load the VM's state: %s",
                               json_text(reply, "error-desc"));
         if (task_sleep(monitor->task, 2, error) < 0)
             return -1;
     }
-    return error_fail(error, "QEMU took too long to move the state");
+    return error_fail(error, "QEMU took too long to save or load the VM's state");
 }
 
 static int save_ram(const struct backend_spec *spec, const char *template, const struct task *task,

@@ -19,8 +19,8 @@ int settings_check_plan(const struct plan *plan, struct error *error)
         const char *path = plan->shares.items[i].path;
         if (strpbrk(path, "{}[],:#\r\n"))
             return error_set(error, ERROR_CONFIG,
-                             "Lima cannot share %s, since it gives line breaks and each of {}[],:# "
-                             "a meaning; the libvirt backend can",
+                             "Lima cannot share %s, because its path has a line break or one of "
+                             "{}[],:# in it; rename the folder, or use the libvirt backend",
                              path);
     }
     return 0;

@@ -22,10 +22,11 @@ static int check_plan(const struct plan *plan, struct error *error)
     for (size_t i = 0; i < plan->shares.count; i++) {
         const char *path = plan->shares.items[i].path;
         if (strpbrk(path, ":,$%\"'\\ \t\r\n"))
-            return error_set(error, ERROR_CONFIG,
-                             "podman machine cannot share %s, since it gives white space and each "
-                             "of :,$%%\"'\\ a meaning; the libvirt backend can",
-                             path);
+            return error_set(
+                error, ERROR_CONFIG,
+                "podman machine cannot share %s, because its path has white space or one of "
+                ":,$%%\"'\\ in it; rename the folder, or use the libvirt backend",
+                path);
     }
     return 0;
 }

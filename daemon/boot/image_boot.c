@@ -147,7 +147,8 @@ int image_boot_run(struct job *job, const struct boot_assets *assets, image_boot
     if (wants_warm && !may_pass(error))
         return -1;
     if (wants_warm)
-        task_report(&job->task, TASK_NOTICE, "booting cold, because a warm start did not work: %s",
+        task_report(&job->task, TASK_NOTICE,
+                    "booting cold, because the VM could not resume from a saved copy: %s",
                     error->message);
     if (boot(&start, NULL, error) < 0)
         return -1;

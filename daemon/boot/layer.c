@@ -78,7 +78,9 @@ static int build(void *context, const char *draft, const struct task *task, stru
     order.scope = *wanted->job->scope;
     order.scope.ssh_agent = false;
     order.scope.extra_rule = mirror;
-    task_report(task, TASK_STEP, "Building a layer with the project's packages and image scripts");
+    task_report(task, TASK_STEP,
+                "Installing the project's packages and running its image scripts, for later starts "
+                "to reuse");
     return builder_vm_run(&order, error);
 }
 
@@ -106,7 +108,7 @@ static char *obtain(const struct job *job, const struct boot_assets *assets, con
     const struct cache_recipe recipe = {
         .kind = "layers",
         .key = key,
-        .waiting = "Waiting for the layer, which another start is building",
+        .waiting = "Waiting for another start, which is installing the same packages",
         .build = build,
         .context = &order};
     return cache_obtain(&recipe, &job->task, error);
@@ -135,7 +137,8 @@ enum layer_outcome layer_apply(const struct job *job, struct boot_assets *assets
 
     AUTO_FREE char *built = NULL;
     if (old && !job->asked && text_equal(json_text(memo, "failed"), key.text))
-        error_fail(error, "the layer could not be built last time, and `yard restart` tries again");
+        error_fail(error, "the project's packages or image scripts failed last time; run `yard "
+                          "restart` to try again");
     else
         built = obtain(job, assets, key.text, error);
     if (!built && (!old || error->code == ERROR_CANCELLED))

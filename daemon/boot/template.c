@@ -79,13 +79,15 @@ static int build(void *context, const char *draft, const struct task *task, stru
     struct builder_vm_order *order = context;
     struct statvfs room;
     if (statvfs(draft, &room) == 0 && room.f_bavail * room.f_frsize < ROOM_NEEDED)
-        return error_fail(error, "a template needs %s in the cache, and %s is free",
-                          units_size(ROOM_NEEDED).text,
-                          units_size(room.f_bavail * room.f_frsize).text);
+        return error_fail(
+            error,
+            "saving a booted VM needs %s in yard's cache, and only %s is free; make room there",
+            units_size(ROOM_NEEDED).text, units_size(room.f_bavail * room.f_frsize).text);
     if (diagnosis_check(order->job->plan, task, error) < 0)
         return -1;
     task_report(task, TASK_STEP,
-                "Booting a template, from which later starts are quick (once for each VM size)");
+                "Booting a template VM and saving it, so that later starts are quick (once for "
+                "each VM size)");
     order->draft = draft;
     return builder_vm_run(order, error);
 }
@@ -101,9 +103,8 @@ char *template_obtain(const struct job *job, const struct boot_assets *assets, s
     digest_add_text(&digest, assets->host.fingerprint);
     const struct digest_text key = digest_finish(&digest, 16);
     if (count_failures(key.text) >= FAILURE_LIMIT) {
-        error_fail(
-            error,
-            "two templates in a row did not load here; after `yard daemon stop`, yard tries again");
+        error_fail(error, "a saved VM failed to resume twice in a row on this host; to have yard "
+                          "try again, run `yard daemon stop`");
         return NULL;
     }
     /* Every project gets the template, so its builder gets no network. */

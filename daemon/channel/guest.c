@@ -89,7 +89,7 @@ int guest_call_end(const struct guest *guest, int fd, json_t **result, struct er
         return error_wrap(error, "the VM's agent");
     json_auto_t *reply = json_loadb(buffer_text(&text), text.length, 0, NULL);
     if (!json_is_object(reply))
-        return error_fail(error, "the VM's agent broke off");
+        return error_fail(error, "the VM's agent closed the connection before it had answered");
     if (json_at(reply, "error"))
         return error_set(error, ERROR_GUEST, "in the VM: %s", json_text(reply, "error"));
     if (result)
@@ -157,7 +157,10 @@ int guest_run(const struct guest *guest, const struct guest_command *command, st
         const ssize_t count =
             found ? found : io_read_within(fd, &frames, &patience, guest->task, error);
         if (count <= 0)
-            return count < 0 ? -1 : error_fail(error, "the VM's agent broke off");
+            return count < 0
+                       ? -1
+                       : error_fail(error,
+                                    "the VM's agent closed the connection before it had answered");
         if (!found)
             continue;
         if (frame.type == SESSION_EXIT && session_number(&frame) == 0)

@@ -128,7 +128,10 @@ int operation_adopt(struct request *request, struct error *error)
     if (request_locate(request, error) < 0)
         return -1;
     if (file_exists(request->project.path))
-        return error_fail(error, "that project's folder, %s, still exists", request->project.path);
+        return error_fail(error,
+                          "that project's folder, %s, still exists; `yard adopt` is only for a "
+                          "project that has moved",
+                          request->project.path);
     if (vm_pursue(request->vm, VM_STOP, &request->task, error) < 0)
         return -1;
     if (project_move(&request->project, here.path, error) < 0)

@@ -100,8 +100,9 @@ static void run_trial(const struct request *request, const struct vm_throwaway *
     struct error failure;
     AUTO_VM struct vm *vm = vm_create_throwaway(throwaway);
     if (vm_pursue(vm, VM_UP, &request->task, &failure) < 0) {
-        const char *fix =
-            *failure.hint ? failure.hint : "`yard up` fails in the same way until this is mended";
+        const char *fix = *failure.hint ? failure.hint
+                                        : "fix the cause above, then run `yard doctor` again; "
+                                          "until then, `yard up` fails in the same way";
         advice_add_finding(findings, name, FINDING_PROBLEM, failure.message, fix);
     } else {
         AUTO_FREE char *detail = describe_start(vm);

@@ -27,7 +27,7 @@ int operation_grant(struct request *request, struct error *error)
         return -1;
     if (allow && request->plan->network.mode == POLICY_NONE) {
         error_set(error, ERROR_CONFIG, "network.mode is none, so nothing can be allowed");
-        return error_hint(error, "set it to allowlist, then run `yard trust`");
+        return error_hint(error, "set it to allowlist in yard.yaml, then run `yard trust`");
     }
     AUTO_TEXT_LIST struct text_list rules = {0};
     if (expand_rules(request, &rules, error) < 0)

@@ -172,7 +172,8 @@ static void await_firewalls(const struct request *request, struct latch *guests)
     struct error error;
     if (latch_wait(guests, &limited, &error) < 0 && error.code != ERROR_CANCELLED)
         task_report(&request->task, TASK_NOTICE,
-                    "it holds on the host, but the VM's own firewall did not follow: %s",
+                    "the network rules are in force on the host, but the firewall inside the VM "
+                    "was not updated: %s",
                     error.message);
 }
 

@@ -13,7 +13,7 @@ int session_wake(struct request *request, struct error *error)
         return -1;
     const struct guest guest = vm_guest(request->vm, &request->task, GUEST_CALL_MS);
     if (guest_await(&guest, AGENT_RETURN_MS, error) < 0)
-        return error_hint(error, "`yard up` mends it");
+        return error_hint(error, "run `yard up`, which checks the VM and repairs it");
     return 0;
 }
 

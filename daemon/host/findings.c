@@ -98,8 +98,8 @@ static void examine_image(json_t *findings, const struct plan *plan, const char 
                            "there is none, and building one needs subordinate ids",
                            ADVICE_SUBORDINATE_IDS);
     else
-        advice_add_finding(findings, "guest image", FINDING_OK, "the first VM's start builds it",
-                           NULL);
+        advice_add_finding(findings, "guest image", FINDING_OK,
+                           "there is none yet; yard builds it when the first VM starts", NULL);
 }
 
 static void examine_backend(json_t *findings, const struct plan *plan, const struct task *task)
@@ -131,11 +131,11 @@ static void examine_backend(json_t *findings, const struct plan *plan, const str
 static void examine_shutdown(json_t *findings)
 {
     if (systemd_is_guarded())
-        advice_add_finding(findings, "shutdown", FINDING_OK, "systemd has the VMs stopped in order",
-                           NULL);
+        advice_add_finding(findings, "shutdown", FINDING_OK,
+                           "systemd stops the VMs cleanly at a shutdown", NULL);
     else if (systemd_runs())
         advice_add_finding(findings, "shutdown", FINDING_WARNING,
-                           "yardd has no scope and guard of its own, so a logout or a shutdown may "
+                           "yardd has no systemd scope of its own, so a logout or a shutdown may "
                            "cut its VMs off as a power cut would",
                            "run `sudo loginctl enable-linger $USER`, then `yard down --all` and "
                            "`yard daemon stop`");

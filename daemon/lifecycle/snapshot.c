@@ -31,11 +31,13 @@ static int check_room(const struct job *job, const char *top, struct error *erro
     if (!data_disk_size(&job->project))
         return error_fail(error, "the project has no data yet; run `yard up` first");
     if (json_array_size(existing) >= SNAPSHOT_LIMIT)
-        return error_fail(error, "a project can have %d snapshots; remove one first",
-                          SNAPSHOT_LIMIT);
+        return error_fail(
+            error,
+            "a project can have %d snapshots; remove one first, with `yard snapshot rm NAME`",
+            SNAPSHOT_LIMIT);
     if (data_disk_depth(top) >= CHAIN_LIMIT)
-        return error_fail(error,
-                          "too many removed snapshots wait to be folded away; run `yard restart`");
+        return error_fail(error, "the data disk still holds too many removed snapshots; run `yard "
+                                 "restart`, which clears them, and save again");
     return 0;
 }
 

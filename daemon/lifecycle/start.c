@@ -183,8 +183,10 @@ static void undo(const struct start *start)
         return;
     const int result = start->is_new ? stop_and_discard_vm(job, &error) : stop_vm(job, &error);
     if (result < 0)
-        task_report(&job->task, TASK_NOTICE, "%s may be left over, for `yard %s` to clear: %s",
-                    job->address.name, start->is_new ? "rm" : "down", error.message);
+        task_report(
+            &job->task, TASK_NOTICE,
+            "the VM %s may be left over from the failed start; run `yard %s` to clear it up: %s",
+            job->address.name, start->is_new ? "rm" : "down", error.message);
 }
 
 static void audit_start(const struct job *job)
@@ -208,13 +210,13 @@ static int conclude(const struct start *start, struct error *error)
     if (start->layer == LAYER_CURRENT)
         return 0;
     if (!job->asked) {
-        task_report(&job->task, TASK_NOTICE, "running on an older layer: %s",
+        task_report(&job->task, TASK_NOTICE, "the VM has the packages of an earlier config: %s",
                     start->layer_error.message);
         return 0;
     }
     *error = start->layer_error;
-    return error_hint(error, "the VM runs on the last layer that could be built; fix the cause, "
-                             "then run `yard restart`");
+    return error_hint(error, "the VM runs with the last packages that could be installed; fix the "
+                             "cause, then run `yard restart`");
 }
 
 int start_vm(struct job *job, struct error *error)

@@ -38,7 +38,7 @@ test_a_shutdown_stops_the_guests_in_order_and_loses_nothing() {
 test_doctor_starts_a_vm_under_kvm() {
     exits 0 on_host 'yard doctor'
     has "$OUTPUT" 'with accelerator kvm and tier vm'
-    has "$OUTPUT" 'systemd has the VMs stopped in order'
+    has "$OUTPUT" 'systemd stops the VMs cleanly'
 }
 
 user_manager_stopped_since() { on_host "sudo journalctl --since @$1 -u user@1000.service" | grep 'Stopped user@1000'; }

@@ -81,7 +81,7 @@ static const struct {
     {REBASE "-F qcow2 -b file:data.qcow2 $TOP", "no part of the data disk"},
     {REBASE "-F qcow2 -b $OUTSIDE $DISK/data.qcow2", "no part of the data disk"},
     {REBASE "-F vmdk -b data.qcow2 $TOP", "does not declare"},
-    {REBASE "-F qcow2 -b ${TOP##*/} $DISK/data.qcow2", "has no end"},
+    {REBASE "-F qcow2 -b ${TOP##*/} $DISK/data.qcow2", "form a loop"},
     {"ln -sf $OUTSIDE $DISK/data.qcow2", "symbolic link"},
     {"ln -sf $OUTSIDE $TOP", "symbolic link"},
     {"rm $DISK/data.qcow2; mkfifo $DISK/data.qcow2", "not a regular file"},
@@ -136,7 +136,7 @@ START_TEST(a_seed_that_rests_on_a_file_is_refused)
     AUTO_FREE char *seed = path_join(home, "seed.qcow2");
     shell(REBASE "-F qcow2 -b $OUTSIDE $YARD_HOME/seed.qcow2");
     ck_assert_int_eq(data_disk_ensure(&run, seed, &error), -1);
-    assert_has(error.message, "rests on another file");
+    assert_has(error.message, "but has a backing file");
     ck_assert_uint_eq(data_disk_size(&run), 0);
 }
 END_TEST

@@ -59,7 +59,7 @@ test_with_no_room_for_a_template_it_boots_cold_and_says_why() {
     attach app
     ln -s "$YARD_CACHE"/{images,seeds,kvm.json} "$WORK/cache"
     YARD_CACHE=$WORK/cache exits 0 yard restart
-    has "$OUTPUT" 'a template needs 1GiB in the cache'
+    has "$OUTPUT" 'saving a booted VM needs 1GiB'
     is "$(status .start)" cold
 }
 

@@ -136,7 +136,7 @@ int main(int argc, char **argv)
         return try_confining(text_equal(argv[1], "--try-ids"));
     const bool emulator = text_equal(path_name(argv[0]), "emulator");
     if (!emulator && argc < 3) {
-        fputs("yard-jail is started by yardd\n", stderr);
+        fputs("yard-jail is a helper that yard starts by itself; see `yard --help`\n", stderr);
         return 2;
     }
     /* Without a spec, libvirt is only asking QEMU what it can do. */
