@@ -260,7 +260,7 @@ const struct key keys[] = {
         .name = "limits",
         .source = SOURCE_DERIVED,
         .member = PLAN_MEMBER(limits),
-        .widening = {.before_item = "mind that ", .after_item = ""},
+        .widening = {.before_item = "note that ", .after_item = ""},
         .restart = RESTART_NOT_NEEDED,
         .always_stored = true,
     },
