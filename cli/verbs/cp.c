@@ -32,7 +32,8 @@ static int transfer(const char *host_path, const char *const *guest_arguments,
                     const char *const *host_arguments, bool inward, struct error *error)
 {
     struct session session;
-    json_auto_t *reply = session_open(&session, "box", NULL, error);
+    json_t *fields = json_pack("{sb}", "keep_variables", true);
+    json_auto_t *reply = session_open(&session, "box", fields, error);
     if (!reply)
         return -1;
     AUTO_FREE char *here = getcwd(NULL, 0);

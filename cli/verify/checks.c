@@ -30,7 +30,8 @@ static char *observe(uint32_t flags, const char *const *arguments)
     struct session session;
     struct error error;
     AUTO_BUFFER struct buffer output = {0};
-    json_auto_t *reply = session_open(&session, "box", NULL, &error);
+    json_t *fields = json_pack("{sb}", "keep_variables", true);
+    json_auto_t *reply = session_open(&session, "box", fields, &error);
     if (!reply)
         return text_copy(error.message);
     session_add_arguments(&session, PROGRAM_ARGUMENTS(script));

@@ -42,7 +42,9 @@ int operation_box(struct request *request, struct error *error)
 {
     if (request_locate(request, error) < 0)
         return -1;
-    if (planning_refresh(request, PLANNING_LENIENT | PLANNING_CHOOSE_VARIABLES, error) < 0)
+    const bool keeps = json_flag(request->message, "keep_variables");
+    const unsigned flags = PLANNING_LENIENT | (keeps ? 0 : PLANNING_CHOOSE_VARIABLES);
+    if (planning_refresh(request, flags, error) < 0)
         return -1;
     const struct backend *backend = request_backend(request);
     if (check_way_in(request, backend, error) < 0 || session_wake(request, error) < 0)

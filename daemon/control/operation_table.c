@@ -26,7 +26,8 @@ const struct operation_row operation_table[] = {
      .fields = {{"all", FIELD_BOOLEAN}}},
 
     {"box", operation_box, .permission = PERMISSION_EXEC,
-     .fields = {{"root", FIELD_BOOLEAN}, {"or_ssh", FIELD_BOOLEAN}}},
+     .fields = {{"root", FIELD_BOOLEAN}, {"or_ssh", FIELD_BOOLEAN},
+                {"keep_variables", FIELD_BOOLEAN}}},
     {"ssh", operation_ssh, .permission = PERMISSION_EXEC,
      .fields = {{"connect", FIELD_BOOLEAN}}},
     {"run", operation_run, .permission = PERMISSION_EXEC,

@@ -41,10 +41,21 @@ static int find_backend(const struct job_row *row, struct job *job, struct error
     return 0;
 }
 
+/* A VM whose record could not be read may be running unseen, and must not be taken for stopped. */
+static int check_stopped(const struct job *job, struct error *error)
+{
+    AUTO_RUNTIME struct runtime runtime = {0};
+    if (runtime_read(&job->project, &runtime, error) < 0)
+        return -1;
+    if (runtime.state != RUNTIME_RUNNING)
+        return 0;
+    error_fail(error, "the VM is running, but this yardd could not take it over when it started");
+    return error_hint(error, "run `yard daemon stop`, and the next yardd will take it over");
+}
+
 static int run(const struct job_row *row, struct job *job, struct error *error)
 {
-    /* A VM whose record cannot be read may be running unseen, and must not be taken for stopped. */
-    if (!job->facts && !row->ends && runtime_check(&job->project, error) < 0)
+    if (!job->facts && !row->ends && check_stopped(job, error) < 0)
         return -1;
     if (find_backend(row, job, error) < 0)
         return -1;

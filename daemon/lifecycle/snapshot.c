@@ -16,6 +16,7 @@ enum {
 };
 
 enum {
+    FREEZE_MS = 60000,
     THAW_MS = 15000
 };
 
@@ -44,7 +45,10 @@ static int check_room(const struct job *job, const char *top, struct error *erro
 static int switch_while_frozen(const struct job *job, struct error *error)
 {
     AUTO_FREE char *overlay = data_disk_path(&job->project);
-    if (guest_steps_freeze_disk(&job->guest, error) < 0)
+    /* If this wait were given up, the thaw might overtake the freeze. */
+    const struct task steady = task_uncancellable(&job->task);
+    const struct guest guest = {job->guest.agent, &steady, FREEZE_MS};
+    if (guest_steps_freeze_disk(&guest, error) < 0)
         return -1;
     return backend_switch_disk(job->backend, &job->address.vm, overlay, &job->task, error);
 }

@@ -84,8 +84,9 @@ static int halt_through_agent(struct job *job, enum runtime_state next, struct e
     if (outcome == NOT_ANSWERING && job->facts)
         task_report(&job->task, TASK_NOTICE, "stopping the VM by force: %s", error->message);
     struct error ignored;
-    if (next == RUNTIME_SLEEPING)
-        runtime_write(&job->project, next, job->facts, job->environment, &ignored);
+    if (next == RUNTIME_SLEEPING &&
+        runtime_write(&job->project, next, job->facts, job->environment, &ignored) < 0)
+        runtime_clear(&job->project);
     vm_facts_replace(&job->facts, NULL);
     if (may_have_vm(job) && power_off(job, error) < 0)
         return -1;

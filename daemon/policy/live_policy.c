@@ -99,6 +99,12 @@ struct policy_view live_policy_view(const struct live_policy *policy)
                                 &policy->environment};
 }
 
+void live_policy_settle_environment(struct live_policy *policy)
+{
+    LOOP_ASSERT_ON_THREAD();
+    policy->environment_is_chosen = true;
+}
+
 struct policy_follower *live_policy_follow(struct live_policy *policy,
                                            const struct policy_follower_handler *handler,
                                            void *context)
@@ -171,11 +177,13 @@ static void publish(void *context)
     struct grant_list grants;
     grant_list_copy(&grants, change->grants);
     grant_list_expire(&grants, clock_wall());
+    const bool replaces = change->environment_is_chosen || !policy->environment_is_chosen;
+    const struct text_list *environment = replaces ? change->environment : NULL;
     const struct policy_view before = live_policy_view(policy);
     const struct policy_view after = {.plan = change->plan ? change->plan : policy->plan,
                                       .grants = &grants,
-                                      .environment = change->environment ? change->environment
-                                                                         : &policy->environment};
+                                      .environment =
+                                          environment ? environment : &policy->environment};
     const bool rules_differ = !policy_views_agree(&before, &after);
 
     if (change->plan) {
@@ -184,9 +192,9 @@ static void publish(void *context)
     }
     grant_list_free(&policy->grants);
     policy->grants = grants;
-    if (change->environment) {
+    if (environment) {
         text_list_free(&policy->environment);
-        text_list_add_all(&policy->environment, change->environment);
+        text_list_add_all(&policy->environment, environment);
         policy->environment_is_chosen = change->environment_is_chosen;
     }
     await_expiry(policy);

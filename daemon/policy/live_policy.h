@@ -21,6 +21,8 @@ struct live_policy *live_policy_hold(struct live_policy *policy);
 void live_policy_release(struct live_policy *policy);
 /* It lasts until the loop next turns. */
 struct policy_view live_policy_view(const struct live_policy *policy);
+/* The VM is starting with the present variables, so from now on they count as chosen. */
+void live_policy_settle_environment(struct live_policy *policy);
 
 /* What a follower must add to if it takes time to obey. Either may be NULL. */
 struct policy_latches {

@@ -8,7 +8,7 @@ enum vm_goal {
     VM_UP,     /* and check one that already does */
     VM_COLD,   /* the same, without a template */
     VM_ADOPT,  /* take over the VM of an earlier yardd */
-    VM_RECORD, /* if it runs, store what a later yardd needs again */
+    VM_RECORD, /* if it runs or sleeps, store what a later yardd needs again */
     VM_STOP,
     VM_SLEEP,
     VM_CLEAR, /* after a crash */

@@ -136,7 +136,7 @@ static void settle_running(struct vm *vm, enum vm_goal goal, bool is_new)
 static void settle_not_running(struct vm *vm, enum vm_goal goal, const struct error *error)
 {
     /* It did not run before, either. */
-    if (is_about_snapshot(goal) && vm->state != STATE_STOPPING)
+    if ((is_about_snapshot(goal) || goal == VM_RECORD) && vm->state != STATE_STOPPING)
         return;
     if (goal == VM_CLEAR) {
         after_crash(vm, error);
@@ -186,6 +186,8 @@ static int begin_start(struct vm *vm, enum vm_goal goal, struct error *error)
         return error_fail(error, "the project was removed");
     if (!vm->project.disposable && vm_socket_open(vm, error) < 0)
         return -1;
+    if (!vm->project.disposable)
+        live_policy_settle_environment(vm->policy);
     vm->last_use = clock_now();
     if (vm->state == STATE_RUNNING && goal == VM_WAKE)
         return 0;
@@ -214,7 +216,7 @@ static int begin(struct vm *vm, enum vm_goal goal, struct error *error)
         enum job_kind kind;
         bool only_running;
     } steps[] = {
-        [VM_RECORD] = {NULL, JOB_RECORD, true},
+        [VM_RECORD] = {NULL, JOB_RECORD, false},
         [VM_STOP] = {"asked to stop", JOB_STOP, false},
         [VM_SLEEP] = {"going to sleep", JOB_SLEEP, true},
         [VM_CLEAR] = {"clearing up after a crash", JOB_CLEAR, true},
@@ -230,6 +232,8 @@ static int begin(struct vm *vm, enum vm_goal goal, struct error *error)
         return 0;
     if (goal == VM_SLEEP && vm->clients)
         return 0;
+    if (goal == VM_RECORD && !runs && vm->state != STATE_SLEEPING)
+        return 0;
     if (steps[goal].reason && (goal != VM_SNAPSHOT_RESTORE || runs)) {
         timer_cancel(vm->restart);
         vm_states_enter(vm, STATE_STOPPING, steps[goal].reason);
@@ -238,10 +242,21 @@ static int begin(struct vm *vm, enum vm_goal goal, struct error *error)
     return 1;
 }
 
+static bool is_no_record(enum vm_goal goal)
+{
+    return goal != VM_RECORD;
+}
+
+/* An order to record can wait, and must not keep those behind it from joining a start. */
+static struct vm_order *next_order(const struct vm *vm)
+{
+    return vm->work ? find_waiting(vm, is_no_record) : TAILQ_FIRST(&vm->waiting);
+}
+
 static void advance(struct vm *vm)
 {
     struct vm_order *order;
-    while ((order = TAILQ_FIRST(&vm->waiting))) {
+    while ((order = next_order(vm))) {
         const bool joins = vm->work && is_start(order->goal) && is_start(vm_work_goal(vm->work)) &&
                            !vm_work_is_cancelled(vm->work);
         if (vm->work && !joins)

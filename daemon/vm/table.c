@@ -46,7 +46,7 @@ static void on_rules_changed(void *context, const struct policy_latches *latches
 {
     (void)latches;
     struct vm *vm = context;
-    if (vm->state == STATE_RUNNING || vm->state == STATE_STARTING)
+    if (vm->state == STATE_RUNNING || vm->state == STATE_STARTING || vm->state == STATE_SLEEPING)
         vm_states_order(vm, &(struct vm_order){.goal = VM_RECORD});
 }
 

@@ -302,6 +302,7 @@ static const struct {
     const char *operation, *fields;
 } bystanders[] = {
     {"grant", ALLOW_HOST}, {"grant", DENY_HOST}, {"ssh", NULL}, {"plan", NULL}, {"status", NULL},
+    {"box", "{\"keep_variables\": true}"},
 };
 
 START_TEST(other_verbs_leave_the_ssh_agent_alone)
@@ -309,6 +310,16 @@ START_TEST(other_verbs_leave_the_ssh_agent_alone)
     start_with_first_agent();
     request_do(bystanders[_i].operation, bystanders[_i].fields);
     test_daemon_trust("ssh: {forwardAgent: true}\nidle: 2h\n");
+    ck_assert(reaches(test_daemon_vm_name(), &first_agent));
+}
+
+START_TEST(a_vm_that_ssh_started_keeps_its_ssh_agent)
+{
+    start_agent(&first_agent, "first.sock");
+    test_daemon_trust("ssh: {forwardAgent: true}\n");
+    AUTO_FREE char *fields = text_format("{\"connect\": true, %s", first_agent.settings + 1);
+    request_do("ssh", fields);
+    request_do("grant", ALLOW_HOST);
     ck_assert(reaches(test_daemon_vm_name(), &first_agent));
 }
 
@@ -337,6 +348,18 @@ START_TEST(up_env_and_box_choose_the_ssh_agent)
     const struct project project = test_daemon_project();
     AUTO_FREE char *path = project_file(&project, "runtime.json");
     WAIT_UNTIL(file_has(path, "second.sock"));
+}
+
+START_TEST(a_choice_is_stored_while_the_vm_sleeps)
+{
+    start_with_first_agent();
+    test_daemon_trust("ssh: {forwardAgent: true}\nidle: 1s\n");
+    WAIT_UNTIL(status_is("state", "sleeping"));
+    request_do("env", second_agent.settings);
+    const struct project project = test_daemon_project();
+    AUTO_FREE char *path = project_file(&project, "runtime.json");
+    WAIT_UNTIL(file_has(path, "second.sock"));
+    ck_assert(status_is("state", "sleeping"));
 }
 
 START_TEST(a_config_without_the_ssh_agent_takes_it_away)
@@ -400,6 +423,8 @@ TEST_GROUP(live_policy)
     tcase_add_test(tests, a_run_never_gets_a_wider_mode);
     tcase_add_test(tests, a_denial_reaches_a_builder);
     ADD_TABLE(tests, other_verbs_leave_the_ssh_agent_alone, bystanders);
+    tcase_add_test(tests, a_vm_that_ssh_started_keeps_its_ssh_agent);
+    tcase_add_test(tests, a_choice_is_stored_while_the_vm_sleeps);
     tcase_add_test(tests, a_run_has_its_own_ssh_agent);
     ADD_TABLE(tests, up_env_and_box_choose_the_ssh_agent, choosing_operations);
     tcase_add_test(tests, a_config_without_the_ssh_agent_takes_it_away);

@@ -168,6 +168,18 @@ START_TEST(an_unreadable_runtime_record_stops_nothing)
     request_do("up", NULL);
 }
 
+START_TEST(a_record_that_is_put_back_later_does_not_read_as_stopped)
+{
+    test_daemon_live_and_die(run_vm);
+    edit_stored("runtime.json", "{\"version\": 2}");
+    test_daemon_start();
+    edit_stored("runtime.json", "{\"version\": 1}");
+    request_fails("up", NULL, "could not take it over");
+    request_fails("snapshot", "{\"action\": \"save\", \"name\": \"one\"}",
+                  "could not take it over");
+    ck_assert_uint_eq(fake_calls(FAKE_STOP), 0);
+}
+
 START_TEST(a_newer_project_record_stops_nothing_and_stays)
 {
     test_daemon_live_and_die(run_vm);
@@ -237,6 +249,7 @@ TEST_GROUP(recovery)
     tcase_add_test(tests, a_builder_is_cleared_away);
     tcase_add_test(tests, unreadable_grants_leave_the_vm_running_without_a_network);
     ADD_TABLE(tests, an_unreadable_runtime_record_stops_nothing, unreadable_runtimes);
+    tcase_add_test(tests, a_record_that_is_put_back_later_does_not_read_as_stopped);
     tcase_add_test(tests, a_newer_project_record_stops_nothing_and_stays);
     tcase_add_test(tests, a_damaged_project_record_is_made_up_for_by_its_spare);
     tcase_add_test(tests, a_newer_layer_memo_is_refused_and_stays);

@@ -138,6 +138,8 @@ START_TEST(a_start_goes_on_when_its_client_only_hangs_up)
 START_TEST(a_start_goes_on_for_those_who_still_wait)
 {
     const int up = begin_held("up", NULL, FAKE_START);
+    /* This queues an order to store the new rules, ahead of the connection's. */
+    request_do("grant", "{\"rules\": [\"a.test\"], \"allow\": false}");
     AUTO_CLOSE int engine = connect_to_engine();
     /* The loop has accepted that connection by the time that it has served a later one. */
     ck_assert(status_is("state", "starting"));
@@ -146,6 +148,7 @@ START_TEST(a_start_goes_on_for_those_who_still_wait)
     fake_release();
     WAIT_UNTIL(!status_is("state", "starting"));
     ck_assert(status_is("state", "running"));
+    ck_assert_uint_eq(fake_calls(FAKE_START), 1);
 }
 
 static void make_data_disk(void)
