@@ -190,7 +190,7 @@ test_a_daemon_killed_in_a_start_or_a_stop_strands_nothing() {
     background yard up
     eventually test -e "$YARD_HOME/run/m-$(status .project.id)/hypervisor.pid"
     kill_daemon
-    yard up
+    running app
     defer docker rm -f stubborn
     docker run -d --name stubborn --stop-timeout 10 localhost/busybox sleep 600
     background yard down
