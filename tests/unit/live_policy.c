@@ -301,8 +301,8 @@ static void start_with_first_agent(void)
 static const struct {
     const char *operation, *fields;
 } bystanders[] = {
-    {"grant", ALLOW_HOST}, {"grant", DENY_HOST}, {"ssh", NULL}, {"plan", NULL}, {"status", NULL},
-    {"box", "{\"keep_variables\": true}"},
+    {"grant", ALLOW_HOST}, {"grant", DENY_HOST}, {"ssh", NULL},
+    {"plan", NULL},        {"status", NULL},     {"box", "{\"keep_variables\": true}"},
 };
 
 START_TEST(other_verbs_leave_the_ssh_agent_alone)
