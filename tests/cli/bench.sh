@@ -1,11 +1,6 @@
 # shellcheck shell=bash
-<<<<<<< HEAD
-# The benchmark's arithmetic, on made-up samples.
-# Starts no VM.
-=======
 # Starts no VM
 # The benchmark's arithmetic on made-up samples, and which processes it counts.
->>>>>>> 8ca84e9 (Let the benchmark compare two builds of yard)
 
 report() {
     jq -cn '{measure: "new"} + ({side: "yard", round: 0, value: (4, 2)}, {side: "yard", round: 1, value: 6},
