@@ -4,6 +4,8 @@
 
 # A size, and so a template, of its own, since a test damages that.
 export YARD_MEMORY=1088MiB
+# These are the only VMs with more than one CPU.
+[ "$(nproc)" = 1 ] || YARD_CPUS=2
 
 set_up() {
     project app 'disk: 4GiB'
