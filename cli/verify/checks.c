@@ -68,11 +68,19 @@ static const char *check_kernel(void)
                                  : NULL;
 }
 
-static const char *check_shares(const json_t *posture)
+static bool has_only_declared_shares(const json_t *posture)
 {
     AUTO_FREE char *expected =
         text_format(GUEST_SHARE_TAG " %zu", json_array_size(json_at(posture, "shares")));
-    if (!sees(SESSION_AS_ROOT, "shares", NULL, expected))
+    /* A VM that yard 0.1 started also lists the submounts of a share, which have no source. */
+    AUTO_FREE char *with_submounts = text_format("none\n%s", expected);
+    AUTO_FREE char *seen = observe(SESSION_AS_ROOT, PROGRAM_ARGUMENTS("shares"));
+    return text_equal(seen, expected) || text_equal(seen, with_submounts);
+}
+
+static const char *check_shares(const json_t *posture)
+{
+    if (!has_only_declared_shares(posture))
         return "the host folders that the VM has are not those that `yard status` lists";
     if (!sees(SESSION_AS_ROOT, "exists", json_text(posture, "project.path"), "present"))
         return "this could not be tested: the VM does not see even the project's folder";

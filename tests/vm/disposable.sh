@@ -135,8 +135,10 @@ test_an_interrupted_save_or_restore_loses_nothing() {
     chmod +x "$WORK/slow/qemu-img"
     for action in 'save three' 'restore --force one'; do
         rm -f "$WORK/reached"
+        # Work on a running VM uses the programs that the latest `yard up` would find.
+        PATH=$WORK/slow:$PATH yard up
         # shellcheck disable=SC2086
-        PATH=$WORK/slow:$PATH background yard snapshot $action
+        background yard snapshot $action
         eventually test -e "$WORK/reached"
         kill -9 "$(daemon_pid)"
         wait $! || true

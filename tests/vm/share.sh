@@ -44,8 +44,8 @@ test_readonly_holds_against_guest_root() {
     attach "$NAME"
     root_box 'touch control deep/control; rm control deep/control; cat ../library/file'
     local change
-    defer root_box 'umount /mnt'
-    root_box 'mount -t virtiofs yard /mnt; mount -o remount,rw ../library'
+    defer root_box 'umount --recursive /mnt'
+    root_box 'mount --rbind --make-rprivate /run/yard/shares /mnt; mount -o remount,rw ../library'
     for change in 'touch .git/hooks/pre-commit' 'touch deep/docs/x' 'touch ../library/x' 'touch /mnt/0/.git/hooks/x'; do
         fails_with 'Read-only file system' root_box "$change"
     done
