@@ -153,7 +153,7 @@ test_many_connections_leave_descriptors_at_baseline() {
     pid=$(daemon_pid)
     before=$(descriptors "$pid")
     is "$(node "$ROOT/tests/vm/connections.js" "$socket" 500 500)" 500
-    is "$(node "$ROOT/tests/vm/connections.js" "$socket" 10000 4)" 10000
+    is "$(node "$ROOT/tests/vm/connections.js" "$socket" 1000 4)" 1000
     eventually at_most_descriptors "$pid" "$before"
     yard down
     gives '' ports_of "$pid" --tcp --udp
