@@ -54,7 +54,7 @@ test_completion_has_every_verb_and_option() {
 }
 
 test_schema_describes_the_config() {
-    is "$(yard schema | pick '.properties.network.properties.mode.enum | index("allowlist") != null')" true
+    is "$(yard schema | pick '.properties.network.properties.mode.anyOf[0].enum | index("allowlist") != null')" true
 }
 
 test_bad_usage_is_status_2_with_advice() {

@@ -20,6 +20,9 @@ def general:
         gsub("\\b[0-9a-f]{12,64}\\b"; "ID") | gsub("\\d{4}-\\d\\d-\\d\\dT[0-9:.]+Z"; "TIME")
     end;
 
+# The comments in the file that `yard init` writes are for people too.
+def without_comments: map(select(test("^[-+] *(#|$)") | not));
+
 def differences($old; $new; $path; $key):
     def differs: "\($path) was \($old | tojson | .[:200]), and is \($new | tojson | .[:200])";
     if ($key | volatile) and ($old | type | IN("object", "array") | not) then
@@ -31,12 +34,15 @@ def differences($old; $new; $path; $key):
           else "\($path).\($field) is gone" end
     elif ($old | type) == "array" then
         if $key | prose then select(($old | map(type) | unique) != ($new | map(type) | unique)) | differs
+        elif $key == "diff" then differences($old | without_comments; $new | without_comments; $path; "")
         elif ($key | may_grow | not) and ($old | length) != ($new | length) then differs
         elif $key == "lines" then range($old | length) as $i | differences($old[$i]; $new[$i]; "\($path)[\($i)]"; "")
         else
             # Each item is held against the one of today's that is closest to it.
             $old[] as $item | [$new[] | [differences($item; .; "\($path)[]"; "")]] | (min_by(length) // [differs])[]
         end
+    # The release's number moves on. Those of the protocol and the formats are not strings.
+    elif ($old | type) == "string" and $key == "version" then empty
     elif ($old | type) == "string" then select(($old | general) != ($new | general)) | differs
     else select($old != $new) | differs
     end;

@@ -40,7 +40,9 @@ enter() {
 
 # keep_answer STEP STATUS: adds the JSON on standard input to $ANSWERS.
 keep_answer() {
-    jq -c --arg step "${PWD##*/}: $1" --argjson status "$2" '{$step, $status, answer: .}' | to_placeholders >>"$ANSWERS"
+    local folder=${PWD##*/}
+    [ "$PWD" != "$PLACE" ] || folder=outside
+    jq -c --arg step "$folder: $1" --argjson status "$2" '{$step, $status, answer: .}' | to_placeholders >>"$ANSWERS"
 }
 
 # Each of these three runs a command and keeps its status, with its JSON, its lines, or nothing more.
