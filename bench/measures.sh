@@ -2,6 +2,8 @@
 # shellcheck disable=SC2154 # bench/run sets side, tool and round
 # The measures that yard and Lima both have. bench/report.jq says what each name means.
 
+# On the guest's own disk, so that loading the program is no work for the share.
+GUEST_LOAD=/tmp/load
 PUBLISHED_PORT=23456
 # shellcheck disable=SC2034 # the server that bench/run starts, for the VM to reach
 HOST_PORT=23457
@@ -104,5 +106,6 @@ measure_use() {
     timed socket-in pour_in
     timed socket-out pour_out
     repeat "$REPEATS" measure_port
-    record files "$("${tool}_shell" "$PWD/load" files "$PWD/many" "$FILES")"
+    "${tool}_shell" cp "$PWD/load" "$GUEST_LOAD"
+    record files "$("${tool}_shell" "$GUEST_LOAD" files "$PWD/many" "$FILES")"
 }

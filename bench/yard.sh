@@ -35,9 +35,9 @@ measure_first_start() {
 measure_outbound() {
     local address
     address=$(yard_shell getent ahostsv4 host.yard.internal | awk 'NR == 1 { print $1 }')
-    record upload "$(yard_shell "$PWD/load" send "$address:$HOST_PORT" "$MEBIBYTES")"
-    record download "$(yard_shell "$PWD/load" receive "$address:$HOST_PORT" "$MEBIBYTES")"
-    record connect "$(yard_shell "$PWD/load" connect "$address:$HOST_PORT" 100)"
+    record upload "$(yard_shell "$GUEST_LOAD" send "$address:$HOST_PORT" "$MEBIBYTES")"
+    record download "$(yard_shell "$GUEST_LOAD" receive "$address:$HOST_PORT" "$MEBIBYTES")"
+    record connect "$(yard_shell "$GUEST_LOAD" connect "$address:$HOST_PORT" 100)"
 }
 
 measure_slow_reader() {

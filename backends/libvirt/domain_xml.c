@@ -32,8 +32,12 @@ struct xml {
  *
  * A booting kernel patches its own code. If another CPU runs that code meanwhile, QEMU 7.2 can keep
  * the half-patched form, and the guest panics. So the other CPUs wait for the initramfs.
+ *
+ * QEMU forgets the code that it translated from a page when the guest writes there, but does not
+ * see the file server write. Unless the guest first clears each page, a program that is read from a
+ * share runs what its pages held before.
  */
-#define EMULATED_OPTIONS " mitigations=off tsc=reliable no_timer_check init_on_alloc=0 maxcpus=1"
+#define EMULATED_OPTIONS " mitigations=off tsc=reliable no_timer_check init_on_alloc=1 maxcpus=1"
 
 static struct xml begin(void)
 {
@@ -89,6 +93,14 @@ static void add_features(const struct xml *xml, const struct backend_spec *spec)
     close_element(xml);
 }
 
+/* Five-level paging is slow to emulate, and the "fast" string instructions go a byte at a time. */
+static void disable_slow_features(const struct xml *xml)
+{
+    EMPTY(xml, "feature", "policy", "disable", "name", "la57");
+    EMPTY(xml, "feature", "policy", "disable", "name", "erms");
+    EMPTY(xml, "feature", "policy", "disable", "name", "fsrm");
+}
+
 static void add_processor(const struct xml *xml, const struct backend_spec *spec)
 {
     const bool kvm = spec->boot->accelerator == ACCELERATOR_KVM;
@@ -102,11 +114,11 @@ static void add_processor(const struct xml *xml, const struct backend_spec *spec
         OPEN(xml, "cpu", "mode", "host-passthrough");
     } else {
         OPEN(xml, "cpu", "mode", kvm ? "host-passthrough" : "maximum", "migratable", "on");
-        /* A guest needs no nested virtualisation, and five-level paging is slow to emulate. */
+        /* A guest needs no nested virtualisation. */
         EMPTY(xml, "feature", "policy", "disable", "name", "vmx");
         EMPTY(xml, "feature", "policy", "disable", "name", "svm");
         if (!kvm)
-            EMPTY(xml, "feature", "policy", "disable", "name", "la57");
+            disable_slow_features(xml);
     }
     close_element(xml);
 }

@@ -56,6 +56,17 @@ test_readonly_holds_against_guest_root() {
     is "$(ls "$WORK/library")" file
 }
 
+# Each change makes the guest read both again, often into pages where the other one ran.
+test_programs_in_the_share_run_as_they_are_now() {
+    attach "$NAME"
+    box 'cp /usr/bin/sort /usr/bin/uniq .
+        for round in $(seq 20); do
+            touch sort uniq
+            [ "$(printf "b\na\nb\n" | ./sort | ./uniq | xargs)" = "a b" ]
+        done
+        rm sort uniq'
+}
+
 test_guest_only_folders_stay_apart() {
     attach "$NAME"
     touch node_modules/host
