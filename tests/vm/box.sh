@@ -114,7 +114,8 @@ test_ssh_and_rsync_go_through_the_printed_entry_and_wake_the_vm() {
     is "$(cat "$WORK/copied")" deep
 }
 
-list_keys() { box 'SSH_AUTH_SOCK=/run/yard/ssh/agent.sock ssh-add -l'; }
+# ssh-add may write to a connection that is closed already, and should live to say so.
+list_keys() { box 'trap "" PIPE; SSH_AUTH_SOCK=/run/yard/ssh/agent.sock ssh-add -l'; }
 
 test_the_ssh_agent_is_there_only_by_choice() {
     attach app

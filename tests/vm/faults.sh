@@ -111,7 +111,10 @@ test_a_full_disk_or_memory_in_the_guest_is_named_and_passes() {
     has "$OUTPUT" "the VM's disk is full"
     has "$(yard status)" "the VM's disk is full"
     box 'rm ~/large'
-    exits 137 box 'exec tail /dev/zero'
+    # An emulated guest would first spend minutes dropping and reading its programs' pages.
+    root_box 'echo 5000 >/sys/kernel/mm/lru_gen/min_ttl_ms'
+    defer root_box 'echo 0 >/sys/kernel/mm/lru_gen/min_ttl_ms'
+    exits 137 box 'echo 1000 >/proc/self/oom_score_adj; exec tail /dev/zero'
     has "$OUTPUT" 'ran out of memory'
     lacks_message "$(yard status)" 'is full'
     state_is running

@@ -86,7 +86,7 @@ use_the_old_cli() {
     reaches c.wild.test
     has "$(old_yard net)" c.wild.test
     has "$(old_yard ports)" "$PUBLISHED_PORT"
-    has "$(old_yard runs ls)" exited
+    has "$(old_yard runs ls)" 'status 3'
     exits 3 old_yard run -- sh -c 'exit 3'
     is "$(daemon_pid) $(part_pid hypervisor)" "$daemon $(cat "$WORK/hypervisor")"
 }
