@@ -18,18 +18,18 @@ enum {
 
 static const struct verb *find_verb(const char *name, struct error *error)
 {
-    const struct verb *nearest = verbs[0];
+    const char *nearest = "";
     for (size_t i = 0; verbs[i]; i++) {
         const struct verb *verb = verbs[i];
         if (text_equal(name, verb->name))
             return verb;
-        if (text_distance(name, verb->name) < text_distance(name, nearest->name))
-            nearest = verb;
+        if (text_distance(name, verb->name) < text_distance(name, nearest) || !*nearest)
+            nearest = verb->name;
     }
     error_set(error, ERROR_USAGE, "there is no %s \"%s\"", name[0] == '-' ? "option" : "verb",
               name);
-    if (text_distance(name, nearest->name) <= 2)
-        error_hint(error, "did you mean `yard %s`?", nearest->name);
+    if (text_distance(name, nearest) <= 2)
+        error_hint(error, "did you mean `yard %s`?", nearest);
     else
         error_hint(error, "`yard --help` lists all that yard can do");
     return NULL;

@@ -126,7 +126,7 @@ static bool read_scripts(json_t *value, struct provision_scripts *scripts)
                         &mode_name) < 0)
             return false;
         unsigned mode;
-        if (!read_choice(mode_name, provision_mode_names, &mode))
+        if (!read_choice(mode_name, provision_mode_names, &mode) || mode > PROVISION_IMAGE)
             return false;
         plan_add_script(scripts, (enum provision_mode)mode, script);
     }

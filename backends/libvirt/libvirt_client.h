@@ -29,7 +29,7 @@ struct libvirt_client_target {
 struct libvirt_client *libvirt_client_open(const struct libvirt_client_target *target,
                                            const struct task *task, bool *unanswered,
                                            struct error *error);
-void libvirt_client_close(struct libvirt_client **connection);
+void libvirt_client_close(struct libvirt_client **place);
 void libvirt_client_release_domain(virDomainPtr *domain);
 
 virConnectPtr libvirt_client_handle(const struct libvirt_client *connection);

@@ -76,11 +76,12 @@ static bool send_all(int fd, const char *data, size_t length)
         if (count > 0) {
             data += count;
             length -= (size_t)count;
-        } else if (errno != EAGAIN && errno != EINTR) {
-            return false;
-        } else if (task_wait(NULL, fd, POLLOUT, CLIENT_PATIENCE_SECONDS * 1000, &ignored) <= 0) {
-            return false;
+            continue;
         }
+        if (errno != EAGAIN && errno != EINTR)
+            return false;
+        if (task_wait(NULL, fd, POLLOUT, CLIENT_PATIENCE_SECONDS * 1000, &ignored) <= 0)
+            return false;
     }
     return true;
 }

@@ -59,8 +59,8 @@ struct vm *vm_table_add_throwaway(const struct vm_throwaway *throwaway);
 void vm_table_release(struct vm *vm);
 /* Calls `visit` with each VM. */
 void vm_table_each(void (*visit)(struct vm *vm, void *context), void *context);
-/* A connection to the VM began or ended. */
-void vm_table_note_client(void *vm, bool opened);
+/* A connection to the VM, which is the context, began or ended. */
+void vm_table_note_client(void *context, bool opened);
 
 /* announce.c: each tells subscribers of a change in the VM. */
 loop_function vm_announce_state, vm_announce_ports, vm_announce_egress, vm_announce_network;

@@ -10,6 +10,7 @@
  * Orders to start join a start that is under way. An order to stop or remove waits for nothing that
  * can be given up: it cancels the job that is under way, and the orders that came before it.
  */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "backends/registry.h"
@@ -57,10 +58,17 @@ void vm_states_enter(struct vm *vm, enum vm_state state, const char *reason)
     }
 }
 
+static void remove_order(struct vm_orders *orders, struct vm_order *order)
+{
+    TAILQ_REMOVE(orders, order, next);
+    /* A static analyser cannot tell this from the macro. */
+    assert(TAILQ_FIRST(orders) != order);
+}
+
 static void finish_order(struct vm_orders *orders, struct vm_order *order,
                          const struct error *error)
 {
-    TAILQ_REMOVE(orders, order, next);
+    remove_order(orders, order);
     if (order->done)
         order->done(order->context, error);
     free(order->subject);
@@ -76,8 +84,9 @@ static void finish_served(struct vm *vm, const struct error *error)
 static struct vm_order *find_waiting(const struct vm *vm, bool (*matches)(enum vm_goal goal))
 {
     struct vm_order *order;
+    /* The analyser does not see that TAILQ_REMOVE unlinks an order from the one before it. */
     TAILQ_FOREACH (order, &vm->waiting, next)
-        if (matches(order->goal))
+        if (matches(order->goal)) /* NOLINT(clang-analyzer-unix.Malloc) */
             break;
     return order;
 }
@@ -261,7 +270,7 @@ static void advance(struct vm *vm)
                            !vm_work_is_cancelled(vm->work);
         if (vm->work && !joins)
             return;
-        TAILQ_REMOVE(&vm->waiting, order, next);
+        remove_order(&vm->waiting, order);
         TAILQ_INSERT_TAIL(&vm->served, order, next);
         struct error error;
         const int result = joins ? 1 : begin(vm, order->goal, &error);

@@ -15,7 +15,7 @@ static uint16_t find_room(ns_msg *message)
     ns_rr record;
     for (int i = 0; ns_parserr(message, ns_s_ar, i, &record) == 0; i++)
         if (ns_rr_type(record) == ns_t_opt)
-            return (uint16_t)MAX((int)ns_rr_class(record), NS_PACKETSZ);
+            return (uint16_t)MAX(record.rr_class, NS_PACKETSZ);
     return NS_PACKETSZ;
 }
 

@@ -2,7 +2,7 @@
 #include "guest/net/dns_message.h"
 #include "tests/unit/suites.h"
 
-#define BYTES(text) (const uint8_t *)text, sizeof(text) - 1
+#define BYTES(text) (const uint8_t *)(text), sizeof(text) - 1
 /* In octal, since an octal escape ends after three digits. */
 #define HEAD(flags, questions, extras) "id" flags "\0\0" questions "\0\0\0\0\0" extras
 #define PLAIN HEAD("\1", "\1", "\0")

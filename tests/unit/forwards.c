@@ -72,7 +72,7 @@ static void configure(struct project_ports *project)
 
 static void set_up(void)
 {
-    struct sockaddr_in bound;
+    struct sockaddr_in bound = {0};
     AUTO_CLOSE int fd = listen_on(0);
     ck_assert_int_eq(getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof(bound)}), 0);
     spare = ntohs(bound.sin_port);

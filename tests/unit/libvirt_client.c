@@ -24,15 +24,15 @@ enum event {
 };
 
 static const struct {
-    enum error_code code;
     const char *message;
+    enum error_code code;
     bool unanswered;
 } outcomes[] = {
-    [CANCELLED_BEFORE] = {ERROR_CANCELLED, "cancelled", false},
-    [CANCELLED_MEANWHILE] = {ERROR_CANCELLED, "cancelled", false},
-    [DEADLINE_PASSES] = {ERROR_DEADLINE, "cannot reach libvirt: it took too long", false},
-    [DAEMON_IS_SILENT] = {ERROR_FAILED, "libvirt's daemon does not answer", true},
-    [DAEMON_HANGS_UP] = {ERROR_FAILED, "libvirt's daemon closed the connection", true},
+    [CANCELLED_BEFORE] = {"cancelled", ERROR_CANCELLED, false},
+    [CANCELLED_MEANWHILE] = {"cancelled", ERROR_CANCELLED, false},
+    [DEADLINE_PASSES] = {"cannot reach libvirt: it took too long", ERROR_DEADLINE, false},
+    [DAEMON_IS_SILENT] = {"libvirt's daemon does not answer", ERROR_FAILED, true},
+    [DAEMON_HANGS_UP] = {"libvirt's daemon closed the connection", ERROR_FAILED, true},
 };
 
 struct scene {

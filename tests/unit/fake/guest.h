@@ -6,7 +6,7 @@
 #include "common/protocol/channel.h"
 
 /* For the fake backend. The first is for the loop's thread, and the last for any other. */
-int fake_guest_connect(const char *vm_name, enum channel_port port);
+int fake_guest_connect(const char *vm_name, enum channel_port number);
 int fake_guest_watch(const char *vm_name);
 void fake_guest_end(const char *vm_name);
 
@@ -19,7 +19,7 @@ bool fake_guest_disk_is_frozen(const char *vm_name);
 void fake_guest_ask_egress(const char *vm_name, const char *target);
 
 /* These hold for every guest. */
-void fake_guests_set_busy(bool busy);
+void fake_guests_set_busy(bool value);
 /* podman answers with an error until a guest is next given its identity. */
 void fake_guests_break_engine(void);
 /* How often they were asked whether they are busy. */
