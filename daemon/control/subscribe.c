@@ -7,7 +7,7 @@
 static int choose_topic(const char *name, struct events_filter *filter, struct error *error)
 {
     AUTO_BUFFER struct buffer known = {0};
-    for (size_t topic = 0; topic < EVENTS_TOPIC_COUNT; topic++) {
+    for (unsigned topic = 0; topic < EVENTS_TOPIC_COUNT; topic++) {
         if (text_equal(name, events_topic_name(topic))) {
             filter->topics[topic] = true;
             return 0;
