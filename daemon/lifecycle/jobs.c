@@ -15,18 +15,18 @@ static const struct job_row {
     bool may_start;
     bool ends; /* the user asked for the VM's end, whatever state it is in */
 } rows[] = {
-    [JOB_START] = {start_vm, .may_start = true},
-    [JOB_RESTART] = {start_vm_again, .may_start = true},
-    [JOB_ADOPT] = {check_adopted_vm},
-    [JOB_CHECK] = {check_vm},
-    [JOB_RECORD] = {check_runtime_record},
-    [JOB_STOP] = {stop_vm, .ends = true},
-    [JOB_SLEEP] = {stop_vm_if_idle},
-    [JOB_CLEAR] = {stop_crashed_vm},
-    [JOB_REMOVE] = {stop_and_remove_project, .ends = true},
-    [JOB_SNAPSHOT_SAVE] = {snapshot_save},
-    [JOB_SNAPSHOT_RESTORE] = {snapshot_restore, .may_start = true},
-    [JOB_SNAPSHOT_REMOVE] = {snapshot_remove},
+    [JOB_START] = {.function = start_vm, .may_start = true},
+    [JOB_RESTART] = {.function = start_vm_again, .may_start = true},
+    [JOB_ADOPT] = {.function = check_adopted_vm},
+    [JOB_CHECK] = {.function = check_vm},
+    [JOB_RECORD] = {.function = check_runtime_record},
+    [JOB_STOP] = {.function = stop_vm, .ends = true},
+    [JOB_SLEEP] = {.function = stop_vm_if_idle},
+    [JOB_CLEAR] = {.function = stop_crashed_vm},
+    [JOB_REMOVE] = {.function = stop_and_remove_project, .ends = true},
+    [JOB_SNAPSHOT_SAVE] = {.function = snapshot_save},
+    [JOB_SNAPSHOT_RESTORE] = {.function = snapshot_restore, .may_start = true},
+    [JOB_SNAPSHOT_REMOVE] = {.function = snapshot_remove},
 };
 
 static int find_backend(const struct job_row *row, struct job *job, struct error *error)
