@@ -77,8 +77,8 @@ static void set_up(void)
     ck_assert_int_eq(getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof(bound)}), 0);
     spare = ntohs(bound.sin_port);
     loop_open();
-    open_project(&shop, "/work/shop");
-    open_project(&blog, "/work/blog");
+    open_project(&shop, "/srv/shop");
+    open_project(&blog, "/srv/blog");
     configure(&shop);
     configure(&blog);
 }
@@ -280,7 +280,7 @@ START_TEST(a_refused_claim_names_the_project_that_has_the_port)
     const struct endpoint port = tcp_port(spare);
     report_range(&blog, spare, 1);
     ck_assert_int_eq(forwards_claim(shop.forwards, &port, &claim), EADDRINUSE);
-    ck_assert_str_eq(claim.holder, "the yard project blog (/work/blog)");
+    ck_assert_str_eq(claim.holder, "the yard project blog (/srv/blog)");
     ck_assert_uint_eq(count_ports(&shop), 0);
     ck_assert(forwards_hold_port(TRANSPORT_TCP, spare));
     free(claim.holder);
