@@ -18,13 +18,12 @@ enum {
 
 static const struct verb *find_verb(const char *name, struct error *error)
 {
-    const char *nearest = "";
+    const char *nearest = verbs[0]->name;
     for (size_t i = 0; verbs[i]; i++) {
         const struct verb *verb = verbs[i];
         if (text_equal(name, verb->name))
             return verb;
-        if (text_distance(name, verb->name) < text_distance(name, nearest) || !*nearest)
-            nearest = verb->name;
+        nearest = text_nearer(name, verb->name, nearest);
     }
     error_set(error, ERROR_USAGE, "there is no %s \"%s\"", name[0] == '-' ? "option" : "verb",
               name);

@@ -108,3 +108,8 @@ size_t text_distance(const char *a, const char *b)
     }
     return cost[rows][columns];
 }
+
+const char *text_nearer(const char *typed, const char *candidate, const char *so_far)
+{
+    return text_distance(typed, candidate) < text_distance(typed, so_far) ? candidate : so_far;
+}

@@ -27,3 +27,5 @@ char *text_trim(char *text);
 
 /* Edits needed to turn one word into the other, ignoring case. For spelling suggestions. */
 size_t text_distance(const char *a, const char *b);
+/* The better suggestion for a mistyped word: `candidate`, or the best one `so_far`. */
+const char *text_nearer(const char *typed, const char *candidate, const char *so_far);

@@ -95,15 +95,14 @@ struct map {
 static const struct value_field *find_field(const struct reader *reader, const yaml_node_t *key,
                                             const struct map *map)
 {
-    const struct value_field *nearest = map->fields;
+    const char *nearest = map->fields->name;
     for (const struct value_field *field = map->fields; field->name; field++) {
         if (text_equal(field->name, scalar(key)))
             return field;
-        if (text_distance(scalar(key), field->name) < text_distance(scalar(key), nearest->name))
-            nearest = field;
+        nearest = text_nearer(scalar(key), field->name, nearest);
     }
     refuse(reader, key, map->path, "unknown key \"%s\"; did you mean \"%s\"?", scalar(key),
-           nearest->name);
+           nearest);
     return NULL;
 }
 

@@ -102,15 +102,14 @@ struct plan *config_baseline(const struct task *task, struct error *error)
 static int add_set(const struct rule_sets *sets, const char *name, struct text_list *rules,
                    struct error *error)
 {
-    const char *nearest = "";
+    const char *nearest = sets->count ? sets->items[0].name : "";
     for (size_t i = 0; i < sets->count; i++) {
         const struct rule_set *set = &sets->items[i];
         if (text_equal(set->name, name)) {
             text_list_add_all(rules, &set->rules);
             return 0;
         }
-        if (!*nearest || text_distance(name, set->name) < text_distance(name, nearest))
-            nearest = set->name;
+        nearest = text_nearer(name, set->name, nearest);
     }
     return error_set(error, ERROR_CONFIG, "there is no set @%s; did you mean @%s?", name, nearest);
 }

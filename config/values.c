@@ -35,8 +35,7 @@ static json_t *to_choice(const char *text, const char *const *choices, struct er
     for (const char *const *choice = choices; *choice; choice++) {
         if (strcasecmp(text, *choice) == 0)
             return json_string(*choice);
-        if (text_distance(text, *choice) < text_distance(text, nearest))
-            nearest = *choice;
+        nearest = text_nearer(text, *choice, nearest);
     }
     AUTO_FREE char *all = join_names(choices);
     return REFUSE(error, "\"%s\" is not one of %s; did you mean \"%s\"?", text, all, nearest);
