@@ -56,6 +56,17 @@ test_readonly_holds_against_guest_root() {
     is "$(ls "$WORK/library")" file
 }
 
+# What such a mount shows depends on the file server, so the host says whether anything got through.
+test_readonly_holds_in_a_mount_that_guest_root_makes() {
+    attach "$NAME"
+    defer root_box 'umount --recursive /mnt'
+    root_box 'mount -t virtiofs yard /mnt
+        find /mnt -maxdepth 4 -type d \( -name hooks -o -name docs -o -name 1 \) -exec touch {}/planted \; || true
+        touch /mnt/planted || true'
+    is "$(find .git/hooks deep/docs "$WORK/library" -name planted)" ''
+    rm -f planted
+}
+
 # Each change makes the guest read both again, often into pages where the other one ran.
 test_programs_in_the_share_run_as_they_are_now() {
     attach "$NAME"
