@@ -132,7 +132,11 @@ static void allow_filter(struct rules *rules)
     allow_if(rules, SCMP_SYS(mmap), bits(2, PROT_EXEC, 0));
     allow_if(rules, SCMP_SYS(mprotect), bits(2, PROT_EXEC, 0));
     static const int options[][2] = {
-        {SOL_SOCKET, SO_LINGER}, {SOL_SOCKET, SO_KEEPALIVE}, {IPPROTO_TCP, TCP_NODELAY}};
+        {SOL_SOCKET, SO_LINGER},
+        {SOL_SOCKET, SO_KEEPALIVE},
+        {IPPROTO_TCP, TCP_KEEPIDLE},
+        {IPPROTO_TCP, TCP_NODELAY},
+    };
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         const struct scmp_arg_cmp conditions[] = {equal(1, options[i][0]), equal(2, options[i][1])};
         add(rules, SCMP_ACT_ALLOW, SCMP_SYS(setsockopt), COUNT_OF(conditions), conditions);
@@ -184,11 +188,11 @@ static int set_limits(struct error *error)
         {RLIMIT_CORE, 0},
         {RLIMIT_FSIZE, 0},
         {RLIMIT_MEMLOCK, 0},
-        /* Each connection may be trying all of its addresses. */
-        {RLIMIT_NOFILE, 10000},
+        /* Each connection may be trying several of its addresses. */
+        {RLIMIT_NOFILE, 65536},
 #ifndef SANITIZED
         /* More than all streams hold when every window and buffer is full. */
-        {RLIMIT_DATA, 2 * GIB},
+        {RLIMIT_DATA, 4 * GIB},
 #endif
     };
     for (size_t i = 0; i < COUNT_OF(limits); i++) {

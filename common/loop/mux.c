@@ -5,6 +5,10 @@
  * do anything without re-entering the library. A stream's window reopens as its owner takes the
  * bytes, which bounds what a peer can make us hold to the window times the stream limit.
  *
+ * Thousands of streams may be open, and few carry much. So a stream begins narrow: it has a small
+ * window, and gives its buffers back whenever they are empty. A limited number are made wide, once
+ * they have carried enough for it to matter.
+ *
  * A peer can also make us work without sending anything that an owner wants: with resets, pings,
  * empty frames or data for closed streams. nghttp2 can limit some of these, but only by ending the
  * connection, and here every aborted TCP connection is a reset, so a port scan in the guest would
@@ -27,9 +31,11 @@
 #include "config.h"
 
 enum {
-    STREAM_WINDOW = 512 * 1024,
+    NARROW_WINDOW = 64 * 1024,
+    WIDE_WINDOW = 512 * 1024,
+    WIDE_STREAM_LIMIT = 256,
     FRAME_SIZE = 64 * 1024,
-    UNREAD_CONTROL_FRAMES = 20000,
+    UNREAD_CONTROL_FRAMES = 65536,
     OVERHEAD_FOR_AN_ANSWER = 128, /* a few frame headers and a reset */
 };
 
@@ -41,6 +47,8 @@ struct mux_stream {
     struct buffer received;
     size_t whole;  /* how much of `received` came in complete frames */
     size_t taken;  /* by the owner, in all */
+    size_t sent;   /* in all */
+    bool wide;
     bool announce; /* the owner has yet to hear that it was opened */
     bool end_received, end_reported;
     bool gone, gone_reported; /* nghttp2 no longer knows it */
@@ -59,6 +67,7 @@ struct mux {
     bool heard, has_settings;
     struct throttle *overhead; /* NULL once freed */
     size_t payload; /* of the bytes being parsed, those that were data for an open stream */
+    size_t wide_streams;
     LIST_HEAD(, mux_stream) streams;
     TAILQ_HEAD(, mux_stream) queue;
 };
@@ -89,7 +98,7 @@ static void changed(struct stream *stream)
 static void write_data(struct stream *stream, const char *data, size_t length)
 {
     if (!((struct mux_stream *)stream)->gone)
-        buffer_add(&stream->unsent, data, length);
+        stream_queue(stream, data, length);
     changed(stream);
 }
 
@@ -99,7 +108,8 @@ static size_t in_flight(const struct mux_stream *self)
     if (self->end_received)
         return 0;
     const bool opened_by_peer = self->mux->handler->opened != NULL;
-    return opened_by_peer ? MIN(self->taken, STREAM_WINDOW) : STREAM_WINDOW;
+    const size_t window = self->wide ? WIDE_WINDOW : NARROW_WINDOW;
+    return opened_by_peer ? MIN(self->taken, window) : window;
 }
 
 static void close_stream(struct stream *stream)
@@ -145,7 +155,8 @@ static ssize_t provide_data(nghttp2_session *session, int32_t id, uint8_t *into,
     struct buffer *unsent = &self->stream.unsent;
     const size_t length = MIN(room, unsent->length);
     memcpy(into, buffer_text(unsent), length);
-    buffer_drop(unsent, length);
+    stream_dequeue(&self->stream, length);
+    self->sent += length;
     if (unsent->length == 0) {
         throttle_grant(self->mux->overhead, length ? OVERHEAD_FOR_AN_ANSWER : 0);
         self->stream.finished = self->stream.finishing;
@@ -247,6 +258,23 @@ static bool may_read(const struct stream *stream)
     return stream->handler && !stream->paused;
 }
 
+static void fit_to_use(struct mux_stream *self)
+{
+    struct mux *mux = self->mux;
+    if (self->wide || self->gone || self->closed)
+        return;
+    if (self->taken + self->sent >= NARROW_WINDOW / 2 && mux->wide_streams < WIDE_STREAM_LIMIT) {
+        self->wide = true;
+        mux->wide_streams++;
+        nghttp2_session_set_local_window_size(mux->session, 0, self->id, WIDE_WINDOW);
+        return;
+    }
+    if (self->received.length == 0)
+        buffer_free(&self->received);
+    if (self->stream.unsent.length == 0)
+        buffer_free(&self->stream.unsent);
+}
+
 /* Tells the owner what has happened. Any handler may close the stream, which clears its handler. */
 static void report(struct mux_stream *self)
 {
@@ -284,11 +312,14 @@ static void report(struct mux_stream *self)
         self->gone_reported = true;
         stream->handler->broken(stream->context);
     }
+    fit_to_use(self);
 }
 
 static void free_stream(struct mux_stream *self)
 {
     LIST_REMOVE(self, sibling);
+    self->mux->wide_streams -= self->wide;
+    stream_dequeue(&self->stream, self->stream.unsent.length);
     buffer_free(&self->received);
     buffer_free(&self->stream.unsent);
     free(self->target);
@@ -440,7 +471,7 @@ struct mux *mux_new(struct stream *transport, const struct buffer *early, unsign
 
     const nghttp2_settings_entry settings[] = {
         {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, stream_limit},
-        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, STREAM_WINDOW},
+        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, NARROW_WINDOW},
         {NGHTTP2_SETTINGS_MAX_FRAME_SIZE, FRAME_SIZE},
         {NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
     };

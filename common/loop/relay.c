@@ -45,8 +45,8 @@ static void settle(struct relay *relay)
             relay->hooks.closed(relay->context);
         return;
     }
-    stream_pause(client->stream, over || relay->held || stream_is_full(server->stream));
-    stream_pause(server->stream, over || stream_is_full(client->stream));
+    stream_pause(client->stream, over || relay->held || stream_is_backed_up(server->stream));
+    stream_pause(server->stream, over || stream_is_backed_up(client->stream));
 }
 
 static void on_data(void *context, const char *data, size_t length)
@@ -111,7 +111,7 @@ void relay_to_client(struct relay *relay, const void *data, size_t length)
 void relay_hold(struct relay *relay, bool held)
 {
     relay->held = held;
-    stream_pause(relay->client.stream, held || stream_is_full(relay->server.stream));
+    stream_pause(relay->client.stream, held || stream_is_backed_up(relay->server.stream));
 }
 
 int relay_to_socket(struct stream *stream)

@@ -3,8 +3,28 @@
 #include "common/loop/loop.h"
 
 enum {
-    FULL_AT = 256 * 1024
+    FULL_AT = 256 * 1024,
+    ALL_FULL_AT = 32 * 1024 * 1024,
 };
+
+static size_t all_unsent;
+
+void stream_queue(struct stream *stream, const char *data, size_t length)
+{
+    buffer_add(&stream->unsent, data, length);
+    all_unsent += length;
+}
+
+void stream_dequeue(struct stream *stream, size_t length)
+{
+    buffer_drop(&stream->unsent, length);
+    all_unsent -= length;
+}
+
+bool stream_memory_is_short(void)
+{
+    return all_unsent >= ALL_FULL_AT;
+}
 
 void stream_attach(struct stream *stream, const struct stream_handler *handler, void *context)
 {
@@ -25,6 +45,11 @@ void stream_write(struct stream *stream, const void *data, size_t length)
 bool stream_is_full(const struct stream *stream)
 {
     return stream->unsent.length >= FULL_AT;
+}
+
+bool stream_is_backed_up(const struct stream *stream)
+{
+    return stream_is_full(stream) || (stream->unsent.length > 0 && stream_memory_is_short());
 }
 
 bool stream_is_flushed(const struct stream *stream)

@@ -37,6 +37,12 @@ struct stream {
     bool finished;  /* and the peer has been told */
 };
 
+/* For the kinds, which change `unsent` only with these. */
+void stream_queue(struct stream *stream, const char *data, size_t length);
+void stream_dequeue(struct stream *stream, size_t length);
+/* Whether this process's streams together have so much to send that each should take little. */
+bool stream_memory_is_short(void);
+
 /* Owns `fd`, which must be one that poll can watch. */
 struct stream *stream_from_fd(int fd);
 
@@ -45,6 +51,8 @@ void stream_attach(struct stream *stream, const struct stream_handler *handler, 
 /* Never refuses. A writer that could be endless stops while the stream is full. */
 void stream_write(struct stream *stream, const void *data, size_t length);
 bool stream_is_full(const struct stream *stream);
+/* For a relay, of which there can be thousands: it is full, or has its share of short memory. */
+bool stream_is_backed_up(const struct stream *stream);
 bool stream_is_flushed(const struct stream *stream);
 void stream_pause(struct stream *stream, bool paused);
 /* Half-closes, after what was written. */

@@ -4,6 +4,10 @@
  * A failed write does not break the stream at once: a server may reply and hang up while the
  * client still sends, and that reply must get through. Writes are dropped from then on, and the
  * break is reported when reading has ended too.
+ *
+ * A TCP peer that has closed its socket looks just like one that has only finished writing and
+ * waits for a reply. Keepalive probes tell them apart: once its kernel has forgotten the closed
+ * socket, it answers a probe with a reset.
  */
 #include <errno.h>
 #include <netinet/in.h>
@@ -14,13 +18,21 @@
 
 #include "common/loop/loop.h"
 #include "common/loop/stream.h"
+#include "common/os/system.h"
+
+enum {
+    PROBE_AFTER_SECONDS = 300,
+    PROBE_AFTER_END_SECONDS = 10,
+    READ_SIZE = 128 * 1024,
+    SMALL_READ_SIZE = 16 * 1024,
+};
 
 struct fd_stream {
     struct stream stream;
     uv_poll_t poll;
     int fd;
     int events;
-    bool ended, write_failed, broken;
+    bool is_tcp, ended, write_failed, broken;
 };
 
 static void on_events(uv_poll_t *poll, int status, int events);
@@ -64,7 +76,7 @@ static void write_data(struct stream *stream, const char *data, size_t length)
     const size_t done =
         stream->unsent.length ? 0 : write_some((struct fd_stream *)stream, data, length);
     if (done < length)
-        buffer_add(&stream->unsent, data + done, length - done);
+        stream_queue(stream, data + done, length - done);
     update(stream);
 }
 
@@ -73,9 +85,10 @@ static void flush(struct fd_stream *self)
     struct stream *stream = &self->stream;
     if (stream_is_flushed(stream))
         return;
-    buffer_drop(&stream->unsent, write_some(self, stream->unsent.data, stream->unsent.length));
+    stream_dequeue(stream, write_some(self, stream->unsent.data, stream->unsent.length));
     if (stream->unsent.length)
         return;
+    buffer_free(&stream->unsent);
     if (stream->finishing) {
         shutdown(self->fd, SHUT_WR);
         stream->finished = true;
@@ -93,19 +106,22 @@ static void report_break(struct fd_stream *self)
 static void fill(struct fd_stream *self)
 {
     /* A virtio-serial port gives one page a read, so a full page is a reason to read on. */
-    static char block[128 * 1024];
+    static char block[READ_SIZE];
+    const size_t room = self->is_tcp && stream_memory_is_short() ? SMALL_READ_SIZE : READ_SIZE;
     size_t used = 0;
     ssize_t count;
     do {
-        count = read(self->fd, block + used, sizeof(block) - used);
+        count = read(self->fd, block + used, room - used);
         used += count > 0 ? (size_t)count : 0;
-    } while (count == 4096 && used < sizeof(block));
+    } while (count == 4096 && used < room);
 
     const struct stream *stream = &self->stream;
     if (used) {
         stream->handler->data(stream->context, block, used);
     } else if (count == 0) {
         self->ended = true;
+        if (self->is_tcp && !stream->finished)
+            system_keep_alive(self->fd, PROBE_AFTER_END_SECONDS);
         stream->handler->end(stream->context);
     } else if (errno != EAGAIN && errno != EINTR) {
         report_break(self);
@@ -136,6 +152,7 @@ static void on_events(uv_poll_t *poll, int status, int events)
 static void on_closed(uv_handle_t *handle)
 {
     struct fd_stream *self = handle->data;
+    stream_dequeue(&self->stream, self->stream.unsent.length);
     buffer_free(&self->stream.unsent);
     free(self);
 }
@@ -157,6 +174,8 @@ struct stream *stream_from_fd(int fd)
     *self = (struct fd_stream){.stream.kind = &kind, .poll.data = self, .fd = fd};
     if (uv_poll_init(loop_get(), &self->poll, fd) < 0)
         abort();
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    self->is_tcp = setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0;
+    if (self->is_tcp)
+        system_keep_alive(fd, PROBE_AFTER_SECONDS);
     return &self->stream;
 }

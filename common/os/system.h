@@ -53,6 +53,8 @@ int system_socket(int family, int type);
 int system_socket_pair(int ends[2]);
 /* The connection does not block. */
 int system_accept(int listening);
+/* Has the kernel probe the peer of a TCP socket whenever it has been quiet for so long. */
+void system_keep_alive(int fd, int quiet_seconds);
 /* Who is at the other end of a UNIX socket. */
 int system_peer(int fd, uid_t *uid, pid_t *pid);
 
@@ -69,9 +71,10 @@ enum system_dns_code {
     DNS_MALFORMED,
     DNS_FAILED,
     DNS_NO_SUCH_NAME,
+    DNS_NOT_IMPLEMENTED,
 };
 
-/* Asks the host's resolver, and gives the reply's length. A reply of one byte is a code. */
+/* Asks the host's resolver, and gives the length of its whole reply, or 0 if none came. */
 size_t system_ask_resolver(const char *name, int type, uint8_t *reply, size_t room);
 
 enum system_change {

@@ -27,6 +27,10 @@ enum channel_port {
 #define CHANNEL_READY "yard-ready"
 /* The target with which the agent says that it is about to power the guest off. */
 #define CHANNEL_POWER_OFF "power-off"
+/* Before "tcp HOST PORT": the host's first byte on the stream is an enum connect_outcome. */
+#define CHANNEL_CONNECT "connect "
+/* Before "TYPE NAME". See lookup.h. */
+#define CHANNEL_LOOKUP "lookup "
 
 #define GUEST_USER "yard"
 #define GUEST_HOME "/home/yard"
@@ -36,6 +40,9 @@ enum channel_port {
 #define GUEST_SCRIPTS "/usr/lib/yard"
 #define GUEST_RESULTS "/results"
 #define GUEST_SHARE_TAG "yard"
+/* The addresses that stand for names in the guest. See guest/net/standin.h. */
+#define GUEST_PUBLIC_STANDINS "29.0.0.0/8"
+#define GUEST_PRIVATE_STANDINS "198.18.0.0/15"
 /* The guest's name for the host's loopback. */
 #define GUEST_HOST_NAME "host.yard.internal"
 /* The box finds containers as NAME under this. */

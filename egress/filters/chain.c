@@ -108,7 +108,7 @@ static void settle_relay(struct filter_chain *chain)
         return;
     }
     for (enum filter_direction direction = 0; direction < FILTER_DIRECTIONS; direction++) {
-        const bool full = stream_is_full(destination(chain, direction));
+        const bool full = stream_is_backed_up(destination(chain, direction));
         const bool held = is_waiting(chain, direction);
         stream_pause(chain->sources[direction].stream, over || full || held);
     }

@@ -5,7 +5,7 @@
 
 #include "common/loop/loop.h"
 #include "common/memory.h"
-#include "egress/net/socket_wait.h"
+#include "common/loop/socket_wait.h"
 
 enum {
     HEAD_START_MS = 250

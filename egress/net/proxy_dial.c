@@ -14,7 +14,7 @@
 #include "common/loop/loop.h"
 #include "common/text.h"
 #include "egress/net/proxy.h"
-#include "egress/net/socket_wait.h"
+#include "common/loop/socket_wait.h"
 #include "egress/resolver/resolver.h"
 
 enum {

@@ -89,7 +89,7 @@ START_TEST(a_stalled_stream_holds_a_window_and_stalls_no_other)
     const struct stream *stuck = send_zeros("stall", 4 * MIB);
     ck_assert_int_eq(round_trip("echo", 8 * MIB), 8 * MIB);
     ck_assert_ptr_nonnull(stalled);
-    ck_assert_uint_eq(stuck->unsent.length, 4 * MIB - 512 * KIB);
+    ck_assert_uint_eq(stuck->unsent.length, 4 * MIB - 64 * KIB);
 }
 
 START_TEST(thousands_of_resets_leave_the_connection_up)

@@ -4,6 +4,8 @@
 #include <libproc.h>
 #include <limits.h>
 #include <mach-o/dyld.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,6 +155,12 @@ int system_accept(int listening)
     return fd;
 }
 
+void system_keep_alive(int fd, int quiet_seconds)
+{
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPALIVE, &quiet_seconds, sizeof(quiet_seconds));
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+}
+
 int system_peer(int fd, uid_t *uid, pid_t *pid)
 {
     gid_t group;
@@ -191,9 +199,8 @@ static int unavailable(void)
 
 size_t system_ask_resolver(const char *name, int type, uint8_t *reply, size_t room)
 {
-    (void)name, (void)type, (void)room;
-    reply[0] = DNS_FAILED;
-    return 1;
+    (void)name, (void)type, (void)reply, (void)room;
+    return 0;
 }
 
 int system_changes_open(void)

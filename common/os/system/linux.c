@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <linux/openat2.h>
 #include <malloc.h>
-#include <netdb.h>
+#include <netinet/tcp.h>
 #include <resolv.h>
 #include <sched.h>
 #include <signal.h>
@@ -151,6 +151,12 @@ int system_accept(int listening)
     return accept4(listening, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
+void system_keep_alive(int fd, int quiet_seconds)
+{
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &quiet_seconds, sizeof(quiet_seconds));
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+}
+
 int system_peer(int fd, uid_t *uid, pid_t *pid)
 {
     struct ucred peer;
@@ -183,24 +189,19 @@ struct timespec system_modified(const struct stat *facts)
 }
 
 /* A fresh state each time, so that a VPN's resolver counts as soon as it is set. */
+/* Not res_nquery, which keeps to itself a reply that has an error or no records. */
 size_t system_ask_resolver(const char *name, int type, uint8_t *reply, size_t room)
 {
     struct __res_state resolver = {0};
-    reply[0] = DNS_FAILED;
+    uint8_t query[NS_PACKETSZ];
     if (res_ninit(&resolver) < 0)
-        return 1;
-    const int length = res_nquery(&resolver, name, ns_c_in, type, reply, (int)room);
-    const int problem = resolver.res_h_errno;
+        return 0;
+    int length =
+        res_nmkquery(&resolver, ns_o_query, name, ns_c_in, type, NULL, 0, NULL, query, sizeof(query));
+    if (length > 0)
+        length = res_nsend(&resolver, query, length, reply, (int)room);
     res_nclose(&resolver);
-    if (length > 0 && (size_t)length <= room)
-        return (size_t)length;
-    if (problem == NO_DATA)
-        reply[0] = DNS_FOUND;
-    else if (problem == HOST_NOT_FOUND)
-        reply[0] = DNS_NO_SUCH_NAME;
-    else
-        reply[0] = DNS_FAILED;
-    return 1;
+    return length >= NS_HFIXEDSZ && (size_t)length <= room ? (size_t)length : 0;
 }
 
 int system_changes_open(void)

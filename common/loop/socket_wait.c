@@ -1,4 +1,4 @@
-#include "egress/net/socket_wait.h"
+#include "common/loop/socket_wait.h"
 
 #include <stdlib.h>
 
