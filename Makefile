@@ -35,6 +35,8 @@ HOST := $(filter-out $(JAIL) daemon/main.c,$(call sources,daemon backends config
 	$(MODEL) $(EGRESS_PROTOCOL)
 TAR := $(call sources,cli/copy)
 UNITS := $(call sources,tests/unit)
+# The parts of the agent that need no guest.
+AGENT_UNITS := $(addprefix guest/net/,compose.c dns_answer.c dns_message.c standin.c)
 KEEPER := $(call sources,cli/keeper)
 HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper)
 ifeq ($(WITH_LIBVIRT),no)
@@ -105,7 +107,7 @@ $(OUT)/yard-egress: $(call objects,egress/main.c) $(OUT)/egress.a $(OUT)/model.a
 $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/common.a
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
-$(OUT)/unit-tests: $(call objects,$(UNITS) guest/net/dns_message.c $(call sources,cli/client)) \
+$(OUT)/unit-tests: $(call objects,$(UNITS) $(AGENT_UNITS) $(call sources,cli/client)) \
 		$(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(EGRESS_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
 

@@ -4,8 +4,9 @@
  *   1. Its name is judged, before any look-up can carry that name out.
  *   2. Each of its addresses is judged.
  *   3. The filters see its target.
- *   4. It is dialled, directly or through the proxy.
- *   5. Its bytes go through the filters.
+ *   4. It is dialled, directly or through a proxy. If the host has no direct way, and there is a
+ *      proxy of last resort, it goes back to step 3 with that.
+ *   5. The guest hears the outcome, and its bytes go through the filters.
  *
  * If it may lead to the host, yardd is asked whether that port is forwarded into a VM: before step
  * 2, and again after step 4, since the answer can change at any time. When the rules change, the
@@ -16,9 +17,8 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "common/protocol/channel.h"
-#include "common/text.h"
 #include "egress/current_rules.h"
+#include "egress/destination.h"
 #include "egress/filters/chain.h"
 #include "egress/filters/table.h"
 #include "egress/net/proxy.h"
@@ -29,15 +29,15 @@
 #include "egress/supervisor/verdicts.h"
 
 enum {
-    CONNECTION_LIMIT = 512
+    LAST_RESORT_AFTER_MS = 5000, /* many firewalls drop what they forbid */
+    ABANDONED_AFTER_MS = 10000,
 };
 
 struct connection {
-    struct filter_target target;
-    bool named;
-    /* Those that passed step 2. After a direct dial, only the one that answered. */
-    struct resolver_addresses addresses;
-    char *proxy;
+    /* Its addresses are those that passed step 2. After a direct dial, the one that answered. */
+    struct destination destination;
+    enum connection_report report;
+    char *proxy, *last_resort;
     struct stream *guest; /* until step 5 */
     int fd;               /* between steps 4 and 5 */
 
@@ -55,9 +55,32 @@ struct connection {
 static LIST_HEAD(, connection) connections;
 static size_t connection_count;
 
-static void close_connection(void *context)
+static const struct endpoint *endpoint_of(const struct connection *connection)
 {
-    struct connection *connection = context;
+    return &connection->destination.target.endpoint;
+}
+
+static void tell_outcome(struct stream *guest, enum connect_outcome outcome)
+{
+    const uint8_t byte = (uint8_t)outcome;
+    stream_write(guest, &byte, 1);
+}
+
+/* Owns the stream, which may be NULL. */
+static void turn_away(struct stream *guest, enum connection_report report,
+                      enum connect_outcome outcome)
+{
+    if (guest && report == CONNECTION_BY_OUTCOME) {
+        tell_outcome(guest, outcome);
+        stream_release(guest);
+    } else {
+        stream_close(guest);
+    }
+}
+
+/* The guest hears the outcome if it still waits for one. */
+static void end(struct connection *connection, enum connect_outcome outcome)
+{
     LIST_REMOVE(connection, sibling);
     connection_count--;
     resolver_cancel(connection->query);
@@ -66,59 +89,30 @@ static void close_connection(void *context)
     proxy_dial_cancel(connection->proxy_dial);
     udp_relay_free(connection->udp);
     filter_chain_free(connection->chain);
-    stream_close(connection->guest);
+    turn_away(connection->guest, connection->report, outcome);
     memory_close_at(&connection->fd);
     free(connection->proxy);
+    free(connection->last_resort);
     free(connection);
 }
 
-/* The log has VERDICT_ALLOWED for a destination that was permitted and did not answer. */
-static void cut(struct connection *connection, enum policy_verdict verdict)
+static void on_closed(void *context)
 {
-    verdicts_note(&connection->target.endpoint, verdict);
-    close_connection(connection);
+    end(context, CONNECT_REFUSED);
 }
 
-static enum policy_verdict judge_name(const struct connection *connection)
+static void refuse(struct connection *connection, enum policy_verdict verdict)
 {
-    const struct endpoint *endpoint = &connection->target.endpoint;
-    if (connection->target.to_host)
-        return current_rules_have_host_port(endpoint->port) ? VERDICT_ALLOWED : VERDICT_LOOPBACK;
-    if (!connection->named)
-        return VERDICT_ALLOWED;
-    return policy_check_name(&current_rules()->policy, endpoint->host, endpoint->port);
-}
-
-static enum policy_verdict judge_address(const struct connection *connection,
-                                         const struct resolver_address *item)
-{
-    const struct endpoint *endpoint = &connection->target.endpoint;
-    if (connection->target.to_host)
-        return judge_name(connection);
-    const char *name = connection->named ? endpoint->host : NULL;
-    return policy_check_address(&current_rules()->policy, name, &item->address, endpoint->port,
-                                item->host_owned);
-}
-
-static bool is_on_host(const struct connection *connection, const struct resolver_address *item)
-{
-    return connection->target.to_host || item->host_owned;
-}
-
-static bool may_lead_to_host(const struct connection *connection)
-{
-    for (size_t i = 0; i < connection->addresses.count; i++)
-        if (is_on_host(connection, &connection->addresses.items[i]))
-            return true;
-    return false;
+    verdicts_note(endpoint_of(connection), verdict);
+    end(connection, CONNECT_REFUSED);
 }
 
 /* Goes on with `next`, at once if there is no need to ask. */
 static void ask_about_port(struct connection *connection, supervisor_answer *next)
 {
-    if (may_lead_to_host(connection))
+    if (destination_may_be_host(&connection->destination))
         connection->question =
-            supervisor_ask(EGRESS_ASK_PORT, &connection->target.endpoint, next, connection);
+            supervisor_ask(EGRESS_ASK_PORT, endpoint_of(connection), next, connection);
     else
         next(connection, false, -1);
 }
@@ -131,131 +125,159 @@ static bool permits_datagram(void *context, const char *data, size_t length)
 
 static void start_relay(void *context, bool port_leads_into_vm, int unused)
 {
-    static const struct flow_handler udp_handler = {permits_datagram, close_connection};
+    static const struct flow_handler udp_handler = {permits_datagram, on_closed};
     (void)unused;
     struct connection *connection = context;
-    const struct endpoint *endpoint = &connection->target.endpoint;
+    const struct endpoint *endpoint = endpoint_of(connection);
     connection->question = NULL;
     if (port_leads_into_vm) {
-        cut(connection, VERDICT_OTHER_VM);
+        refuse(connection, VERDICT_OTHER_VM);
         return;
     }
     verdicts_note(endpoint, VERDICT_ALLOWED);
     struct stream *guest = connection->guest;
     connection->guest = NULL;
+    if (connection->report == CONNECTION_BY_OUTCOME)
+        tell_outcome(guest, CONNECT_DONE);
     const int fd = memory_take_fd(&connection->fd);
+    const bool to_host = destination_may_be_host(&connection->destination);
     if (endpoint->transport == TRANSPORT_UDP)
-        connection->udp = udp_relay_start(guest, fd, endpoint, may_lead_to_host(connection),
-                                          &udp_handler, connection);
+        connection->udp = udp_relay_start(guest, fd, endpoint, to_host, &udp_handler, connection);
     else
         filter_chain_relay(connection->chain, guest, stream_from_fd(fd));
 }
 
-static void on_dialled(void *context, int fd, size_t chosen)
+static void start_filters(struct connection *connection);
+
+static bool has_no_direct_way(enum connect_outcome outcome)
+{
+    return outcome == CONNECT_NO_ANSWER || outcome == CONNECT_NO_ROUTE ||
+           outcome == CONNECT_NO_NETWORK;
+}
+
+static void on_dialled(void *context, const struct dial_result *result)
 {
     struct connection *connection = context;
+    struct resolver_addresses *addresses = &connection->destination.addresses;
     connection->dial = NULL;
     connection->proxy_dial = NULL;
-    connection->fd = fd;
-    if (fd < 0) {
-        cut(connection, VERDICT_ALLOWED);
-        return;
+    if (result->outcome == CONNECT_DONE) {
+        connection->fd = result->fd;
+        if (!connection->proxy) {
+            addresses->items[0] = addresses->items[result->chosen];
+            addresses->count = 1;
+        }
+        ask_about_port(connection, start_relay);
+    } else if (connection->last_resort && has_no_direct_way(result->outcome)) {
+        connection->proxy = connection->last_resort;
+        connection->last_resort = NULL;
+        filter_chain_free(connection->chain);
+        start_filters(connection);
+    } else {
+        verdicts_note(endpoint_of(connection), result->verdict);
+        end(connection, result->outcome);
     }
-    if (!connection->proxy) {
-        connection->addresses.items[0] = connection->addresses.items[chosen];
-        connection->addresses.count = 1;
-    }
-    ask_about_port(connection, start_relay);
 }
 
 static void start_dial(void *context)
 {
     struct connection *connection = context;
-    const struct endpoint *endpoint = &connection->target.endpoint;
+    const struct endpoint *endpoint = endpoint_of(connection);
+    const struct resolver_addresses *addresses = &connection->destination.addresses;
+    const uint64_t patience = connection->last_resort ? LAST_RESORT_AFTER_MS : DIAL_TIMEOUT_MS;
     if (connection->proxy)
-        connection->proxy_dial = proxy_dial_start(connection->proxy, endpoint,
-                                                  &connection->addresses, on_dialled, connection);
+        connection->proxy_dial =
+            proxy_dial_start(connection->proxy, endpoint, addresses, on_dialled, connection);
     else
-        connection->dial = dial_start(&connection->addresses, endpoint, on_dialled, connection);
+        connection->dial = dial_start(addresses, endpoint, patience, on_dialled, connection);
 }
 
-/* Gives the verdict on one that it dropped, if it dropped any. */
-static enum policy_verdict drop_refused_addresses(struct connection *connection,
-                                                  bool port_leads_into_vm)
+static void start_filters(struct connection *connection)
 {
-    struct resolver_addresses *addresses = &connection->addresses;
-    enum policy_verdict refusal = VERDICT_ALLOWED;
-    size_t kept = 0;
-    for (size_t i = 0; i < addresses->count; i++) {
-        const struct resolver_address item = addresses->items[i];
-        enum policy_verdict verdict = judge_address(connection, &item);
-        if (port_leads_into_vm && is_on_host(connection, &item))
-            verdict = VERDICT_OTHER_VM;
-        if (verdict == VERDICT_ALLOWED)
-            addresses->items[kept++] = item;
-        else
-            refusal = verdict;
-    }
-    addresses->count = kept;
-    return refusal;
-}
-
-static void choose_route(void *context, bool port_leads_into_vm, int unused)
-{
-    static const struct filter_chain_handler handler = {start_dial, close_connection};
-    (void)unused;
-    struct connection *connection = context;
-    struct filter_target *target = &connection->target;
-    connection->question = NULL;
-    const enum policy_verdict refusal = drop_refused_addresses(connection, port_leads_into_vm);
-    if (!target->to_host)
-        connection->proxy = proxy_for(&current_rules()->proxy, &target->endpoint);
-    /* A proxy chooses among the addresses itself, so there all of them must pass. */
-    if (connection->proxy ? refusal != VERDICT_ALLOWED : connection->addresses.count == 0) {
-        cut(connection, refusal);
-        return;
-    }
+    static const struct filter_chain_handler handler = {start_dial, on_closed};
+    struct filter_target *target = &connection->destination.target;
     if (connection->proxy && proxy_takes_plain_http(connection->proxy, &target->endpoint))
         target->plain_proxy = connection->proxy;
     connection->chain = filter_chain_new(filter_table, target, &handler, connection);
 }
 
+static void choose_route(void *context, bool port_leads_into_vm, int unused)
+{
+    (void)unused;
+    struct connection *connection = context;
+    struct destination *destination = &connection->destination;
+    const struct proxy_settings *settings = &current_rules()->proxy;
+    connection->question = NULL;
+    const enum policy_verdict refusal = destination_drop_refused(destination, port_leads_into_vm);
+    const bool may_use_proxy = !destination->target.to_host;
+    if (may_use_proxy)
+        connection->proxy = proxy_for(settings, endpoint_of(connection));
+    /* A proxy chooses among the addresses itself, so there all of them must pass. */
+    if (refusal != VERDICT_ALLOWED && (connection->proxy || destination->addresses.count == 0)) {
+        refuse(connection, refusal);
+        return;
+    }
+    if (may_use_proxy && !connection->proxy && refusal == VERDICT_ALLOWED)
+        connection->last_resort = proxy_of_last_resort(settings, endpoint_of(connection));
+    start_filters(connection);
+}
+
 static void on_resolved(void *context, const struct resolver_answer *answer)
 {
     struct connection *connection = context;
+    struct destination *destination = &connection->destination;
     connection->query = NULL;
-    connection->addresses = answer->addresses;
+    destination->addresses = answer->addresses;
     /* The resolver has failed. Nothing has judged this address, so no proxy may be given it. */
-    if (!connection->named && answer->addresses.count == 0)
-        close_connection(connection);
+    if (!destination->named && answer->addresses.count == 0)
+        end(connection, CONNECT_NO_ANSWER);
+    else if (connection->report == CONNECTION_BY_OUTCOME &&
+             destination_is_own_loopback(destination))
+        end(connection, CONNECT_OWN_LOOPBACK);
     else
         ask_about_port(connection, choose_route);
 }
 
-void connection_open(struct stream *stream, const struct endpoint *endpoint)
+/*
+ * A container's network stack keeps a connection half open for hours after the program has closed
+ * it, if the server stays silent. Nothing tells that from a program that waits for a late reply, so
+ * such a connection is ended only when its place is needed.
+ */
+static bool make_room(void)
 {
-    if (connection_count >= CONNECTION_LIMIT) {
-        stream_close(stream);
+    struct connection *connection, *quietest = NULL;
+    uint64_t longest = ABANDONED_AFTER_MS;
+    LIST_FOREACH (connection, &connections, sibling) {
+        const uint64_t quiet = connection->chain ? filter_chain_stuck_for(connection->chain) : 0;
+        if (quiet >= longest) {
+            longest = quiet;
+            quietest = connection;
+        }
+    }
+    if (quietest)
+        on_closed(quietest);
+    return connection_count < EGRESS_CONNECTION_LIMIT;
+}
+
+void connection_open(struct stream *stream, const struct endpoint *endpoint,
+                     enum connection_report report)
+{
+    if (connection_count >= EGRESS_CONNECTION_LIMIT && !make_room()) {
+        verdicts_note(endpoint, VERDICT_CONNECTION_LIMIT);
+        turn_away(stream, report, CONNECT_BUSY);
         return;
     }
-    struct address address;
     struct connection *connection = memory_new(sizeof(*connection));
     *connection = (struct connection){
-        .target.endpoint = *endpoint,
-        .target.to_host = text_equal(endpoint->host, GUEST_HOST_NAME),
-        .target.rules = current_rules(),
-        .named = !address_parse(endpoint->host, &address),
-        .guest = stream,
-        .fd = -1,
-    };
+        .destination = destination_of(endpoint), .report = report, .guest = stream, .fd = -1};
     LIST_INSERT_HEAD(&connections, connection, sibling);
     connection_count++;
 
-    const enum policy_verdict verdict = judge_name(connection);
+    const enum policy_verdict verdict = destination_judge_name(&connection->destination);
     if (verdict != VERDICT_ALLOWED) {
-        cut(connection, verdict);
-    } else if (connection->target.to_host) {
-        connection->addresses = resolver_loopback();
+        refuse(connection, verdict);
+    } else if (connection->destination.target.to_host) {
+        connection->destination.addresses = resolver_loopback();
         ask_about_port(connection, choose_route);
     } else {
         connection->query =
@@ -265,12 +287,11 @@ void connection_open(struct stream *stream, const struct endpoint *endpoint)
 
 static enum policy_verdict judge_again(const struct connection *connection)
 {
+    const enum policy_verdict verdict = destination_judge_name(&connection->destination);
     /* Without a chain it has yet to take step 2, which will go by the new rules. */
-    const size_t judged = connection->chain ? connection->addresses.count : 0;
-    enum policy_verdict verdict = judge_name(connection);
-    for (size_t i = 0; i < judged && verdict == VERDICT_ALLOWED; i++)
-        verdict = judge_address(connection, &connection->addresses.items[i]);
-    return verdict;
+    if (verdict != VERDICT_ALLOWED || !connection->chain)
+        return verdict;
+    return destination_judge_addresses(&connection->destination);
 }
 
 void connection_review_all(void)
@@ -280,7 +301,7 @@ void connection_review_all(void)
         next = LIST_NEXT(connection, sibling);
         const enum policy_verdict verdict = judge_again(connection);
         if (verdict != VERDICT_ALLOWED)
-            cut(connection, verdict);
+            refuse(connection, verdict);
     }
 }
 
@@ -289,7 +310,7 @@ void connection_close_all(void)
     for (struct connection *connection = LIST_FIRST(&connections), *next; connection;
          connection = next) {
         next = LIST_NEXT(connection, sibling);
-        close_connection(connection);
+        end(connection, CONNECT_NO_NETWORK);
     }
 }
 

@@ -20,7 +20,8 @@
 #include "egress/supervisor/verdicts.h"
 
 enum {
-    STREAM_LIMIT = 1024,
+    /* More than both limits together, so that this process sees what is past them. */
+    STREAM_LIMIT = 2 * EGRESS_CONNECTION_LIMIT,
     HEARTBEAT_MS = 30000,
     SILENT_BEATS_LIMIT = 4, /* a guest on a busy host may be slow */
     IDLE_BEATS_LIMIT = 2,
@@ -114,18 +115,29 @@ static void note_power_off(void)
     port.said_power_off = true;
 }
 
+/* What follows the prefix, or NULL if the target has another. */
+static const char *after(const char *target, const char *prefix)
+{
+    return text_starts(target, prefix) ? target + strlen(prefix) : NULL;
+}
+
 void guest_port_serve(struct stream *stream, const char *target)
 {
     struct endpoint endpoint;
-    if (text_starts(target, "resolve ")) {
-        lookup_serve(stream, target + strlen("resolve "));
+    const char *wanted = after(target, CHANNEL_CONNECT);
+    if (wanted && endpoint_parse(wanted, &endpoint)) {
+        connection_open(stream, &endpoint, CONNECTION_BY_OUTCOME);
+    } else if (endpoint_parse(target, &endpoint)) {
+        connection_open(stream, &endpoint, CONNECTION_BY_RESET);
+    } else if (after(target, CHANNEL_LOOKUP)) {
+        lookup_serve(stream, after(target, CHANNEL_LOOKUP), LOOKUP_BY_FINDING);
+    } else if (after(target, "resolve ")) {
+        lookup_serve(stream, after(target, "resolve "), LOOKUP_BY_CODE);
     } else if (text_equal(target, "ssh-agent")) {
         ssh_agent_open(stream);
-    } else if (endpoint_parse(target, &endpoint)) {
-        connection_open(stream, &endpoint);
     } else {
-        if (text_starts(target, "refused "))
-            note_refusal(target + strlen("refused "));
+        if (after(target, "refused "))
+            note_refusal(after(target, "refused "));
         if (text_equal(target, CHANNEL_POWER_OFF))
             note_power_off();
         stream_close(stream);

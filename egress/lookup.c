@@ -1,39 +1,56 @@
 #include "egress/lookup.h"
 
+#include <arpa/nameser.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
 
 #include "common/protocol/channel.h"
+#include "common/protocol/lookup.h"
 #include "common/text.h"
 #include "egress/current_rules.h"
+#include "egress/lookup_rules.h"
 #include "egress/net/proxy.h"
 #include "egress/resolver/resolver.h"
+#include "egress/supervisor/protocol.h"
 #include "egress/supervisor/verdicts.h"
 
-/* Each has a stream that is open, so the channel's limit on streams bounds them. */
 struct lookup {
     struct stream *stream;
+    enum lookup_report report;
     struct endpoint asked;
-    enum resolver_type type;
+    uint16_t type;
     struct resolver_query *query;
     LIST_ENTRY(lookup) sibling;
 };
 
 static LIST_HEAD(, lookup) lookups;
+static size_t lookup_count;
 
-static void answer_code(struct stream *stream, enum system_dns_code code)
+static void answer_briefly(const struct lookup *lookup, enum system_dns_code code,
+                           enum lookup_finding finding)
 {
-    const uint8_t byte = (uint8_t)code;
-    stream_write(stream, &byte, 1);
-    stream_release(stream);
+    const struct lookup_answer answer = {(uint8_t)code, (uint8_t)finding};
+    const size_t length = lookup->report == LOOKUP_BY_CODE ? sizeof(answer.code) : sizeof(answer);
+    stream_write(lookup->stream, &answer, length);
+    stream_release(lookup->stream);
 }
 
 static void forget(struct lookup *lookup)
 {
     LIST_REMOVE(lookup, sibling);
+    lookup_count--;
     resolver_cancel(lookup->query);
     free(lookup);
+}
+
+static enum lookup_finding classify(const struct resolver_addresses *addresses)
+{
+    if (addresses->count == 0)
+        return LOOKUP_NOTHING;
+    if (resolver_addresses_are(addresses, ADDRESS_LOOPBACK))
+        return LOOKUP_LOOPBACK;
+    return resolver_addresses_are(addresses, ADDRESS_PUBLIC) ? LOOKUP_PUBLIC : LOOKUP_PRIVATE;
 }
 
 static void on_answer(void *context, const struct resolver_answer *answer)
@@ -44,7 +61,7 @@ static void on_answer(void *context, const struct resolver_answer *answer)
         stream_write(lookup->stream, answer->records, answer->records_length);
         stream_release(lookup->stream);
     } else {
-        answer_code(lookup->stream, answer->code);
+        answer_briefly(lookup, answer->code, classify(&answer->addresses));
     }
     forget(lookup);
 }
@@ -66,86 +83,91 @@ static void on_abandoned(void *context)
     forget(lookup);
 }
 
-/*
- * A service record of a permitted name is permitted. Its labels come from a fixed list, since free
- * ones would carry data out to that name's server.
- */
-static const char *owner_of(const char *name)
-{
-    static const char *const prefixes[] = {
-        "_http._tcp.",     "_https._tcp.",  "_mongodb._tcp.", "_postgresql._tcp.",
-        "_mysql._tcp.",    "_redis._tcp.",  "_ldap._tcp.",    "_kerberos._tcp.",
-        "_kerberos._udp.", "_sip._tcp.",    "_sip._udp.",     "_xmpp-client._tcp.",
-        "_grpclb._tcp.",   "_grpc_config.", "_dmarc.",
-    };
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts(name, prefixes[i]))
-            return name + strlen(prefixes[i]);
-    return name;
-}
-
 /* Gives whether the rules refuse the name, in which case the stream has been answered. */
-static bool refuse_if_forbidden(struct stream *stream, const struct endpoint *asked,
-                                enum resolver_type type)
+static bool refuse_if_forbidden(const struct lookup *lookup)
 {
-    const struct policy *policy = &current_rules()->policy;
-    enum policy_verdict verdict = policy_check_name(policy, asked->host, RULE_ANY_PORT);
-    if (verdict == VERDICT_UNLISTED && type != RESOLVER_ADDRESSES)
-        verdict = policy_check_name(policy, owner_of(asked->host), RULE_ANY_PORT);
+    const char *name = lookup->asked.host;
+    const enum policy_verdict verdict =
+        lookup_rules_judge(&current_rules()->policy, name, lookup->type);
     if (verdict == VERDICT_ALLOWED)
         return false;
-    verdicts_note(asked, verdict);
-    answer_code(stream, DNS_NO_SUCH_NAME);
+    if (lookup_rules_is_notable(name, lookup->type))
+        verdicts_note(&lookup->asked, verdict);
+    answer_briefly(lookup, DNS_NO_SUCH_NAME,
+                   verdict == VERDICT_UNLISTED ? LOOKUP_UNLISTED : LOOKUP_NOTHING);
     return true;
 }
 
-/* Behind a proxy the host often cannot resolve outside names, and need not. */
-static bool is_left_to_proxy(const struct endpoint *asked, enum resolver_type type)
+/* The guest gets no real address of either family, so one question serves for both. */
+static uint16_t type_for_resolver(const struct lookup *lookup)
 {
-    if (type != RESOLVER_ADDRESSES || !strchr(asked->host, '.'))
-        return false;
-    AUTO_FREE char *proxy = proxy_for(&current_rules()->proxy, asked);
-    return proxy != NULL;
+    return lookup->type == ns_t_aaaa ? RESOLVER_ADDRESSES : lookup->type;
 }
 
-static bool parse_question(const char *question, enum resolver_type *type, struct endpoint *asked)
+/* Behind a proxy the host often cannot resolve outside names, and need not. */
+static bool is_left_to_proxy(const struct lookup *lookup)
+{
+    if (type_for_resolver(lookup) != RESOLVER_ADDRESSES || !strchr(lookup->asked.host, '.'))
+        return false;
+    return proxy_may_serve(&current_rules()->proxy, lookup->asked.host);
+}
+
+/* Gives whether the stream has been answered. */
+static bool answer_without_resolver(const struct lookup *lookup)
+{
+    const bool is_the_host = text_equal(lookup->asked.host, GUEST_HOST_NAME);
+    if (!is_the_host && refuse_if_forbidden(lookup))
+        return true;
+    if (is_the_host) {
+        answer_briefly(lookup, DNS_FOUND, LOOKUP_PRIVATE);
+    } else if (!resolver_type_is_served(lookup->type)) {
+        answer_briefly(lookup, DNS_NOT_IMPLEMENTED, LOOKUP_NOTHING);
+    } else if (lookup_rules_withhold(&current_rules()->policy, lookup->type)) {
+        answer_briefly(lookup, DNS_FOUND, LOOKUP_NOTHING);
+    } else if (is_left_to_proxy(lookup)) {
+        answer_briefly(lookup, DNS_FOUND, LOOKUP_PUBLIC);
+    } else if (lookup_count >= EGRESS_LOOKUP_LIMIT) {
+        verdicts_note(&lookup->asked, VERDICT_LOOKUP_LIMIT);
+        answer_briefly(lookup, DNS_FAILED, LOOKUP_BUSY);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool parse_question(const char *question, struct lookup *lookup)
 {
     char *rest;
     const unsigned long number = strtoul(question, &rest, 10);
-    if (!resolver_type_is_known(number) || *rest != ' ')
+    if (number > UINT16_MAX || *rest != ' ')
         return false;
-    *type = (enum resolver_type)number;
-    return endpoint_clean_name(rest + 1, asked->host);
+    lookup->type = (uint16_t)number;
+    return endpoint_clean_name(rest + 1, lookup->asked.host);
 }
 
-void lookup_serve(struct stream *stream, const char *question)
+void lookup_serve(struct stream *stream, const char *question, enum lookup_report report)
 {
     static const struct stream_handler handler = {ignore_data, ignore_end, NULL, on_abandoned};
-    struct endpoint asked = {.transport = TRANSPORT_TCP, .port = RULE_ANY_PORT};
-    enum resolver_type type;
-    if (!parse_question(question, &type, &asked)) {
-        answer_code(stream, DNS_MALFORMED);
+    struct lookup asked = {.stream = stream, .report = report, .asked.port = RULE_ANY_PORT};
+    if (!parse_question(question, &asked)) {
+        answer_briefly(&asked, DNS_MALFORMED, LOOKUP_NOTHING);
         return;
     }
-    const bool is_the_host = text_equal(asked.host, GUEST_HOST_NAME);
-    if (!is_the_host && refuse_if_forbidden(stream, &asked, type))
+    if (answer_without_resolver(&asked))
         return;
-    if (is_the_host || is_left_to_proxy(&asked, type)) {
-        answer_code(stream, DNS_FOUND);
-        return;
-    }
     struct lookup *lookup = memory_new(sizeof(*lookup));
-    *lookup = (struct lookup){.stream = stream, .asked = asked, .type = type};
+    *lookup = asked;
     LIST_INSERT_HEAD(&lookups, lookup, sibling);
+    lookup_count++;
     stream_attach(stream, &handler, lookup);
-    lookup->query = resolver_ask(type, asked.host, on_answer, lookup);
+    lookup->query = resolver_ask(type_for_resolver(lookup), lookup->asked.host, on_answer, lookup);
 }
 
 void lookup_review_all(void)
 {
     for (struct lookup *lookup = LIST_FIRST(&lookups), *next; lookup; lookup = next) {
         next = LIST_NEXT(lookup, sibling);
-        if (refuse_if_forbidden(lookup->stream, &lookup->asked, lookup->type))
+        if (refuse_if_forbidden(lookup))
             forget(lookup);
     }
 }

@@ -69,7 +69,7 @@ int main(int argc, char **argv)
     struct error error;
     signal(SIGPIPE, SIG_IGN);
     loop_open();
-    standin_load();
+    standin_load("/run/yard/names");
     if (start_network(&error) < 0) {
         log_line("yard-agent: %s", error.message);
         return 1;

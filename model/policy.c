@@ -131,6 +131,13 @@ static const struct {
     [VERDICT_MULTICAST] = {"a multicast address", false},
     [VERDICT_OTHER_VM] = {"a port that yard forwards to a VM", false},
     [VERDICT_UNREADABLE] = {"its server name cannot be checked", false},
+    [VERDICT_NAMELESS] = {"the client does not say which site it wants", false},
+    [VERDICT_PROXY_REFUSED] = {"your proxy refused it", false},
+    [VERDICT_PROXY_LOGIN] = {"your proxy wants a login that its URL does not give", false},
+    [VERDICT_PROXY_FAILED] = {"your proxy could not reach it", false},
+    [VERDICT_PROXY_UNREACHABLE] = {"your proxy cannot be reached", false},
+    [VERDICT_CONNECTION_LIMIT] = {"made to wait, at the limit of open connections", false},
+    [VERDICT_LOOKUP_LIMIT] = {"made to wait, at the limit of open look-ups", false},
 };
 
 const char *policy_verdict_text(enum policy_verdict verdict)

@@ -29,6 +29,15 @@ enum policy_verdict {
     VERDICT_MULTICAST,
     VERDICT_OTHER_VM,
     VERDICT_UNREADABLE,
+    VERDICT_NAMELESS,
+    /* The policy permits these, and something else stood in the way. */
+    VERDICT_PROXY_REFUSED,
+    VERDICT_PROXY_LOGIN,
+    VERDICT_PROXY_FAILED,
+    VERDICT_PROXY_UNREACHABLE,
+    VERDICT_CONNECTION_LIMIT,
+    VERDICT_LOOKUP_LIMIT,
+    VERDICT_LAST = VERDICT_LOOKUP_LIMIT,
 };
 
 struct policy_entry {

@@ -86,6 +86,8 @@ struct egress_status {
     pid_t pid;           /* 0 unless it runs */
     uint64_t generation; /* of the rules that it has confirmed */
     unsigned restarts;
+    /* When the VM last reached each limit, by clock_now(); 0 if it never has. */
+    int64_t at_connection_limit, at_lookup_limit;
     char confinement[128]; /* words for what confines it, with a space between each two */
 };
 

@@ -45,9 +45,9 @@ struct mux_stream {
     int32_t id;
     char *target; /* of a stream that the peer opened, until its owner is told */
     struct buffer received;
-    size_t whole;  /* how much of `received` came in complete frames */
-    size_t taken;  /* by the owner, in all */
-    size_t sent;   /* in all */
+    size_t whole; /* how much of `received` came in complete frames */
+    size_t taken; /* by the owner, in all */
+    size_t sent;  /* in all */
     bool wide;
     bool announce; /* the owner has yet to hear that it was opened */
     bool end_received, end_reported;

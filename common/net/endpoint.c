@@ -36,6 +36,19 @@ bool endpoint_clean_host(const char *text, char host[HOST_NAME_SIZE])
     return true;
 }
 
+bool endpoint_parse_reverse(const char *name, struct address *address)
+{
+    static const char suffix[] = ".in-addr.arpa";
+    if (!text_ends(name, suffix))
+        return false;
+    AUTO_FREE char *backwards = text_slice(name, strlen(name) - strlen(suffix));
+    uint8_t bytes[4];
+    if (inet_pton(AF_INET, backwards, bytes) != 1)
+        return false;
+    *address = address_from_v4((const uint8_t[]){bytes[3], bytes[2], bytes[1], bytes[0]});
+    return true;
+}
+
 bool endpoint_parse(const char *target, struct endpoint *endpoint)
 {
     AUTO_FREE char *copy = text_copy(target);

@@ -11,6 +11,7 @@
 #include "daemon/control/planning.h"
 #include "daemon/control/summary.h"
 #include "daemon/repo/warnings.h"
+#include "egress/supervisor/protocol.h"
 #include "store/home.h"
 
 #define ROOM_WANTED (256 * MIB)
@@ -18,6 +19,7 @@
 enum {
     FIREWALL_MS = 10000,
     SHORTAGES_MS = 2000,
+    LATELY_MS = 600000,
     DAY_SECONDS = 86400,
     OLD_IMAGE_DAYS = 30
 };
@@ -110,6 +112,26 @@ static void add_lost_network(const struct vm_status *status, struct text_list *w
         text_list_add(warnings, "the VM has no network until it has answered its egress process");
 }
 
+static bool was_lately(int64_t time)
+{
+    return time && clock_now() - time < LATELY_MS;
+}
+
+static void add_network_limits(const struct egress_status *egress, struct text_list *warnings)
+{
+    if (was_lately(egress->at_connection_limit))
+        text_list_add_format(
+            warnings,
+            "the VM has lately reached its limit of open connections (%d, or what "
+            "`ulimit -Hn` leaves), and new ones had to wait; `yard net` shows which",
+            EGRESS_CONNECTION_LIMIT);
+    if (was_lately(egress->at_lookup_limit))
+        text_list_add_format(warnings,
+                             "the VM has lately reached its limit of open look-ups (%d), and new "
+                             "ones had to wait; the host's resolver may be slow or away",
+                             EGRESS_LOOKUP_LIMIT);
+}
+
 /* The plan of a project that has no VM yet, for its backend; else NULL. */
 static struct plan *plan_if_new(const struct request *request, const struct trust *trust)
 {
@@ -142,6 +164,7 @@ static int report_status(struct request *request, struct summary *summary, struc
     if (request->vm)
         add_git_changes(&request->project, &warnings);
     add_lost_network(&summary->status, &warnings);
+    add_network_limits(&summary->status.egress, &warnings);
     add_shortages(request->vm, asked, &warnings);
     if (summary->status.facts)
         add_image_age(&summary->status.facts->image, &warnings);

@@ -231,6 +231,10 @@ static void on_done(struct egress_process *egress)
 static void on_log(struct egress_process *egress, const struct egress_message *message)
 {
     egress_log_add(egress->log, &message->endpoint, message->verdict, message->number);
+    if (message->verdict == VERDICT_CONNECTION_LIMIT)
+        egress->status.at_connection_limit = clock_now();
+    if (message->verdict == VERDICT_LOOKUP_LIMIT)
+        egress->status.at_lookup_limit = clock_now();
     if (!egress->logged_due)
         timer_set(egress->logged, LOGGED_MS);
     egress->logged_due = true;
@@ -397,6 +401,8 @@ void egress_process_stop(struct egress_process *egress)
     egress->goal = GOAL_STOPPED;
     egress->failures = 0;
     egress->status.restarts = 0;
+    egress->status.at_connection_limit = 0;
+    egress->status.at_lookup_limit = 0;
     set_state(egress, EGRESS_STOPPED, "");
 }
 

@@ -21,6 +21,7 @@ struct filter_chain {
     void *context;
     struct source sources[FILTER_DIRECTIONS];
     struct timer *later;
+    uint64_t last_event; /* by the loop's clock */
     bool delivering, refused, admitted;
     size_t opened, count;
     struct filter filters[];
@@ -100,6 +101,7 @@ static void settle_relay(struct filter_chain *chain)
 {
     struct source *guest = &chain->sources[FILTER_TO_SERVER];
     struct source *server = &chain->sources[FILTER_TO_GUEST];
+    chain->last_event = uv_now(loop_get());
     pass_end(guest);
     pass_end(server);
     const bool over = guest->broken || server->broken || (guest->end_passed && server->end_passed);
@@ -204,6 +206,14 @@ void filter_chain_relay(struct filter_chain *chain, struct stream *guest, struct
         source->stream = direction == FILTER_TO_SERVER ? guest : server;
         stream_attach(source->stream, &handler, source);
     }
+}
+
+uint64_t filter_chain_stuck_for(const struct filter_chain *chain)
+{
+    const struct source *guest = &chain->sources[FILTER_TO_SERVER];
+    if (!guest->stream || !(guest->ended || guest->stream->paused))
+        return 0;
+    return uv_now(loop_get()) - chain->last_event;
 }
 
 bool filter_chain_permits_datagram(struct filter_chain *chain, const char *data, size_t length)

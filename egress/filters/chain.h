@@ -20,6 +20,11 @@ struct filter_chain *filter_chain_new(const struct filter_kind *const *kinds,
                                       const struct filter_chain_handler *handler, void *context);
 /* Owns both streams. Each direction closes on its own. */
 void filter_chain_relay(struct filter_chain *chain, struct stream *guest, struct stream *server);
+/*
+ * For how many milliseconds nothing has passed, if the guest can send no more: it has finished, or
+ * the server does not read. Otherwise 0.
+ */
+uint64_t filter_chain_stuck_for(const struct filter_chain *chain);
 bool filter_chain_permits_datagram(struct filter_chain *chain, const char *data, size_t length);
 /* Resets a side that is not done. Accepts NULL. */
 void filter_chain_free(struct filter_chain *chain);

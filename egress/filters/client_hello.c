@@ -10,6 +10,7 @@ enum {
     RECORD_HEADER = 5,  /* type, version, 16-bit length */
     MESSAGE_HEADER = 4, /* type, 24-bit length */
     NAME_HEADER = 5,    /* the list's 16-bit length, type, the name's 16-bit length */
+    MAJOR_VERSION = 3,
     MESSAGE_CLIENT_HELLO = 1,
     EXTENSION_SERVER_NAME = 0,
     HELLO_LIMIT = 32768
@@ -55,6 +56,16 @@ static enum client_hello_result read_body(uint8_t *body, size_t length, struct s
     if (result < 0 && !has_no_extensions)
         return CLIENT_HELLO_MALFORMED;
     return search->found ? CLIENT_HELLO_NAMED : CLIENT_HELLO_NAMELESS;
+}
+
+bool client_hello_may_begin(const struct buffer *input)
+{
+    const uint8_t *bytes = (const uint8_t *)buffer_text(input);
+    if (input->length > 0 && bytes[0] != CLIENT_HELLO_FIRST_BYTE)
+        return false;
+    if (input->length > 1 && bytes[1] != MAJOR_VERSION)
+        return false;
+    return input->length <= RECORD_HEADER || bytes[RECORD_HEADER] == MESSAGE_CLIENT_HELLO;
 }
 
 enum client_hello_result client_hello_read(const struct buffer *input, char name[HOST_NAME_SIZE])

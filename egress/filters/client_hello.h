@@ -5,7 +5,8 @@
 #include "common/net/endpoint.h"
 
 enum {
-    CLIENT_HELLO_FIRST_BYTE = 22
+    CLIENT_HELLO_FIRST_BYTE = 22,
+    CLIENT_HELLO_TELLING_BYTES = 6, /* so many tell a hello from another protocol */
 };
 
 enum client_hello_result {
@@ -15,5 +16,6 @@ enum client_hello_result {
     CLIENT_HELLO_MALFORMED,
 };
 
-/* `input` is all that the client has sent so far. */
+/* In both, `input` is all that the client has sent so far. */
+bool client_hello_may_begin(const struct buffer *input);
 enum client_hello_result client_hello_read(const struct buffer *input, char name[HOST_NAME_SIZE]);

@@ -21,6 +21,7 @@ struct inspector {
     enum phase phase;
     struct buffer hello;
     struct http_reader http;
+    size_t passed_early; /* of the bytes that `hello` or the first head holds */
     bool saw_request, upgrade_asked;
 };
 
@@ -51,20 +52,55 @@ static bool permits_unreadable(const struct inspector *inspector)
     return inspector->permits(inspector->context, NULL);
 }
 
+static bool permits_nameless(const struct inspector *inspector)
+{
+    return !inspector->on_web_port || inspector->permits(inspector->context, "");
+}
+
+/* Passes held bytes up to `length`, and keeps them too. */
+static void pass_early(struct inspector *inspector, const struct buffer *held, size_t length,
+                       struct buffer *output)
+{
+    const size_t passed = inspector->passed_early;
+    buffer_add(output, buffer_text(held) + passed, length - passed);
+    inspector->passed_early = length;
+}
+
+static void pass_held(struct inspector *inspector, const struct buffer *held, struct buffer *output)
+{
+    pass_early(inspector, held, held->length, output);
+    inspector->passed_early = 0;
+}
+
+static bool permits_hello(const struct inspector *inspector, enum client_hello_result result,
+                          const char *name)
+{
+    if (result == CLIENT_HELLO_NAMED)
+        return inspector->permits(inspector->context, name);
+    if (result == CLIENT_HELLO_NAMELESS)
+        return permits_nameless(inspector);
+    return permits_unreadable(inspector);
+}
+
 static bool feed_tls(struct inspector *inspector, const char *data, size_t length,
                      struct buffer *output)
 {
-    char name[HOST_NAME_SIZE];
-    buffer_add(&inspector->hello, data, length);
-    const enum client_hello_result result = client_hello_read(&inspector->hello, name);
-    if (result == CLIENT_HELLO_PARTIAL)
-        return true;
-    if (result == CLIENT_HELLO_NAMED && !inspector->permits(inspector->context, name))
-        return false;
-    if (result == CLIENT_HELLO_MALFORMED && !permits_unreadable(inspector))
-        return false;
-    buffer_add(output, inspector->hello.data, inspector->hello.length);
-    buffer_free(&inspector->hello);
+    struct buffer *hello = &inspector->hello;
+    buffer_add(hello, data, length);
+    if (inspector->on_web_port || client_hello_may_begin(hello)) {
+        if (!inspector->on_web_port && hello->length < CLIENT_HELLO_TELLING_BYTES) {
+            pass_early(inspector, hello, hello->length, output);
+            return true;
+        }
+        char name[HOST_NAME_SIZE];
+        const enum client_hello_result result = client_hello_read(hello, name);
+        if (result == CLIENT_HELLO_PARTIAL)
+            return true;
+        if (!permits_hello(inspector, result, name))
+            return false;
+    }
+    pass_held(inspector, hello, output);
+    buffer_free(hello);
     inspector->phase = PHASE_PASSING;
     return true;
 }
@@ -84,10 +120,14 @@ static bool permits_authority(const struct inspector *inspector, const char *aut
     return inspector->permits(inspector->context, host);
 }
 
-/* A request's target names a site too, unless it is a path or "*". */
+static bool names_a_site(const char *url)
+{
+    return url[0] != '/' && url[0] != '*';
+}
+
 static bool permits_url(const struct inspector *inspector, const char *url)
 {
-    if (url[0] == '/' || url[0] == '*')
+    if (!names_a_site(url))
         return true;
     const char *scheme_end = strstr(url, "://");
     const char *authority = scheme_end ? scheme_end + strlen("://") : url;
@@ -98,7 +138,7 @@ static bool permits_host_field(const struct inspector *inspector)
 {
     const struct http_reader *http = &inspector->http;
     if (http->host_count == 0)
-        return true;
+        return names_a_site(buffer_text(&http->url)) || permits_nameless(inspector);
     if (http->host_count > 1)
         return permits_unreadable(inspector);
     return permits_authority(inspector, buffer_text(&http->host), http->host.length);
@@ -115,7 +155,7 @@ static bool pass_head(struct inspector *inspector, struct buffer *output)
         return false;
     inspector->saw_request = true;
     inspector->upgrade_asked = http->upgrade;
-    buffer_add(output, http->head.data, http->head.length);
+    pass_held(inspector, &http->head, output);
     return true;
 }
 
@@ -146,7 +186,7 @@ static bool pass_other(struct inspector *inspector, const char *data, size_t len
     if (!expected && !permits_unreadable(inspector))
         return false;
     if (!inspector->http.head_done)
-        buffer_add(output, held->data, held->length);
+        pass_held(inspector, held, output);
     buffer_add(output, data, length);
     inspector->phase = PHASE_PASSING;
     return true;
@@ -176,6 +216,10 @@ static bool feed_http(struct inspector *inspector, const char *data, size_t leng
         if (http->complete)
             http_reader_free(http);
     }
+    /* So far it has only a word that could be the start of a method. */
+    if (!inspector->on_web_port && !inspector->saw_request &&
+        !strchr(buffer_text(&http->head), ' '))
+        pass_early(inspector, &http->head, http->head.length, output);
     return true;
 }
 

@@ -1,7 +1,8 @@
 /*
  * Finds the site that a client asks a server for: the TLS server name, or each HTTP request's host.
- * Nothing passes before it is checked. Ports 80 and 443 must carry one of the two, or SSH; on other
- * ports, what is neither passes.
+ * No site passes before it is checked. Ports 80 and 443 must carry one of the two, or SSH. On other
+ * ports, what is neither passes; so do first bytes that could still be either, since their sender
+ * may be waiting for an answer.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 
 struct inspector;
 
-/* `host` is NULL when the site should be there but cannot be read. */
+/* `host` is NULL if the site cannot be read, and "" if a client on port 80 or 443 names none. */
 typedef bool inspector_judge(void *context, const char *host);
 
 struct inspector *inspector_new(uint16_t port, inspector_judge *permits, void *context);

@@ -1,6 +1,6 @@
 /*
  * A permitted address may serve many sites. So under an allow list, the site that the client asks
- * the server for must be listed too.
+ * the server for must be listed too. In the wider modes, it must not be one that is denied.
  */
 #include <string.h>
 
@@ -9,9 +9,18 @@
 #include "egress/filters/inspect.h"
 #include "egress/supervisor/verdicts.h"
 
+static bool denies_a_name(const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->count; i++)
+        if (policy->entries[i].effect == POLICY_DENY && policy->entries[i].rule.kind != RULE_RANGE)
+            return true;
+    return false;
+}
+
 static bool is_watched(const struct filter_target *target)
 {
-    return target->rules->policy.mode == POLICY_ALLOWLIST && !target->to_host;
+    const struct policy *policy = &target->rules->policy;
+    return !target->to_host && (policy->mode == POLICY_ALLOWLIST || denies_a_name(policy));
 }
 
 /* A flow of datagrams has no start that could be missed, so a later allow list covers it too. */
@@ -28,20 +37,32 @@ static enum policy_verdict judge_site(const struct policy *policy, const struct 
     return policy_check_name(policy, site->host, site->port);
 }
 
+/* Who has allowed an address has allowed whatever it serves by default. */
+static enum policy_verdict judge_missing_site(const struct endpoint *endpoint)
+{
+    struct address address;
+    return address_parse(endpoint->host, &address) ? VERDICT_ALLOWED : VERDICT_NAMELESS;
+}
+
 static bool permits_site(void *context, const char *host)
 {
     const struct filter_target *target = ((const struct filter *)context)->target;
-    if (!is_watched(target) || text_equal(host, target->endpoint.host))
+    const struct policy *policy = &target->rules->policy;
+    if (target->to_host || text_equal(host, target->endpoint.host))
         return true;
     struct endpoint site = target->endpoint;
     enum policy_verdict verdict = VERDICT_UNREADABLE;
-    if (host) {
+    if (host && *host) {
         text_store(site.host, sizeof(site.host), host);
-        verdict = judge_site(&target->rules->policy, &site);
+        verdict = judge_site(policy, &site);
+    } else if (host) {
+        verdict = judge_missing_site(&site);
     }
-    if (verdict != VERDICT_ALLOWED)
+    const bool permitted =
+        policy->mode == POLICY_ALLOWLIST ? verdict == VERDICT_ALLOWED : verdict != VERDICT_DENIED;
+    if (!permitted)
         verdicts_note(&site, verdict);
-    return verdict == VERDICT_ALLOWED;
+    return permitted;
 }
 
 static enum filter_result open_filter(struct filter *filter)
@@ -65,9 +86,7 @@ static enum filter_result to_server(struct filter *filter, const char *data, siz
 
 static enum filter_result to_guest(struct filter *filter, const char *data, size_t length)
 {
-    /* A proxy goes on taking requests, whatever a server behind it has agreed to. */
-    if (!filter->target->plain_proxy)
-        inspector_overhear(filter->state, data, length);
+    inspector_overhear(filter->state, data, length);
     filter_send(filter, FILTER_TO_GUEST, data, length);
     return FILTER_PASS;
 }

@@ -1,11 +1,13 @@
 /* Each address gets a short head start on the next, so that a dead IPv6 route costs little. */
 #include "egress/net/dial.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/loop/loop.h"
-#include "common/memory.h"
 #include "common/loop/socket_wait.h"
+#include "common/memory.h"
 
 enum {
     HEAD_START_MS = 250
@@ -22,6 +24,7 @@ struct dial {
     const struct endpoint *endpoint;
     struct attempt attempts[RESOLVER_ADDRESS_LIMIT];
     size_t started, open;
+    enum connect_outcome failure; /* the most telling so far */
     struct timer *next, *deadline;
     dial_done *done;
     void *context;
@@ -45,31 +48,52 @@ void dial_cancel(struct dial *dial)
     free(dial);
 }
 
-static void conclude(struct dial *dial, int fd, size_t chosen)
+static void conclude(struct dial *dial, const struct dial_result *result)
 {
     dial_done *done = dial->done;
     void *context = dial->context;
     dial_cancel(dial);
-    done(context, fd, chosen);
+    done(context, result);
+}
+
+static void note_failure(struct dial *dial, enum connect_outcome outcome)
+{
+    dial->failure = MIN(dial->failure, outcome);
+}
+
+static void give_up(struct dial *dial)
+{
+    struct dial_result result = {.outcome = dial->failure, .fd = -1};
+    if (dial->failure == CONNECT_BUSY)
+        result.verdict = VERDICT_CONNECTION_LIMIT;
+    conclude(dial, &result);
 }
 
 static void on_deadline(void *context)
 {
-    conclude(context, -1, 0);
+    note_failure(context, CONNECT_NO_ANSWER);
+    give_up(context);
 }
 
 static void on_attempt(void *context, int fd, int events)
 {
     struct attempt *attempt = context;
     struct dial *dial = attempt->dial;
-    (void)fd;
-    if (events == UV_WRITABLE) {
-        conclude(dial, memory_take_fd(&attempt->fd), (size_t)(attempt - dial->attempts));
+    const enum connect_outcome outcome =
+        events == UV_WRITABLE ? CONNECT_DONE : connect_outcome_of_socket(fd);
+    if (outcome == CONNECT_DONE) {
+        conclude(dial, &(struct dial_result){.outcome = CONNECT_DONE,
+                                             .fd = memory_take_fd(&attempt->fd),
+                                             .chosen = (size_t)(attempt - dial->attempts)});
         return;
     }
+    note_failure(dial, outcome);
     end_attempt(attempt);
     dial->open--;
-    timer_set(dial->next, 0);
+    if (outcome == CONNECT_RESET)
+        give_up(dial);
+    else
+        timer_set(dial->next, 0);
 }
 
 static void start_next(void *context)
@@ -80,8 +104,10 @@ static void start_next(void *context)
         struct attempt *attempt = &dial->attempts[dial->started++];
         attempt->dial = dial;
         attempt->fd = address_connect(address, dial->endpoint->port, dial->endpoint->transport);
-        if (attempt->fd < 0)
+        if (attempt->fd < 0) {
+            note_failure(dial, connect_outcome_of_error(errno));
             continue;
+        }
         attempt->wait = socket_wait_new(attempt->fd, on_attempt, attempt);
         socket_wait_for(attempt->wait, UV_WRITABLE);
         dial->open++;
@@ -89,22 +115,23 @@ static void start_next(void *context)
         return;
     }
     if (dial->open == 0)
-        conclude(dial, -1, 0);
+        give_up(dial);
 }
 
 struct dial *dial_start(const struct resolver_addresses *addresses, const struct endpoint *endpoint,
-                        dial_done *done, void *context)
+                        uint64_t timeout_ms, dial_done *done, void *context)
 {
     struct dial *dial = memory_new(sizeof(*dial));
     *dial = (struct dial){
         .addresses = addresses,
         .endpoint = endpoint,
+        .failure = addresses->count ? CONNECT_NO_NETWORK : CONNECT_NO_ROUTE,
         .next = timer_new(start_next, dial),
         .deadline = timer_new(on_deadline, dial),
         .done = done,
         .context = context,
     };
     timer_set(dial->next, 0);
-    timer_set(dial->deadline, DIAL_TIMEOUT_MS);
+    timer_set(dial->deadline, timeout_ms);
     return dial;
 }

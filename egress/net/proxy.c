@@ -31,13 +31,10 @@ static bool is_exempt(const char *list, const char *host)
     return false;
 }
 
-char *proxy_for(const struct proxy_settings *settings, const struct endpoint *endpoint)
+/* `proxy` may be NULL. */
+static char *use(const char *proxy, const struct proxy_settings *settings,
+                 const struct endpoint *endpoint)
 {
-    const char *proxy = endpoint->port == 80 ? settings->http : NULL;
-    if (!proxy)
-        proxy = settings->https;
-    if (!proxy)
-        proxy = settings->all;
     if (!proxy || endpoint->transport != TRANSPORT_TCP)
         return NULL;
     if (is_exempt(settings->exceptions, endpoint->host))
@@ -45,12 +42,44 @@ char *proxy_for(const struct proxy_settings *settings, const struct endpoint *en
     return text_format("%s%s", strstr(proxy, "://") ? "" : "http://", proxy);
 }
 
+char *proxy_for(const struct proxy_settings *settings, const struct endpoint *endpoint)
+{
+    const char *proxy = settings->all;
+    if (endpoint->port == 80 && settings->http)
+        proxy = settings->http;
+    if (endpoint->port == 443 && settings->https)
+        proxy = settings->https;
+    return use(proxy, settings, endpoint);
+}
+
+char *proxy_of_last_resort(const struct proxy_settings *settings, const struct endpoint *endpoint)
+{
+    return use(settings->https, settings, endpoint);
+}
+
+bool proxy_may_serve(const struct proxy_settings *settings, const char *host)
+{
+    const bool any = settings->http || settings->https || settings->all;
+    return any && !is_exempt(settings->exceptions, host);
+}
+
 bool proxy_takes_plain_http(const char *proxy, const struct endpoint *endpoint)
 {
     return endpoint->port == 80 && text_starts(proxy, "http://");
 }
 
-char *proxy_origin(const char *host)
+enum policy_verdict proxy_verdict_of_status(long status)
 {
-    return text_format(strchr(host, ':') ? "http://[%s]" : "http://%s", host);
+    enum {
+        LOGIN_REQUIRED = 407,
+        FIRST_SERVER_ERROR = 500,
+    };
+    if (status == LOGIN_REQUIRED)
+        return VERDICT_PROXY_LOGIN;
+    return status >= FIRST_SERVER_ERROR ? VERDICT_PROXY_FAILED : VERDICT_PROXY_REFUSED;
+}
+
+char *proxy_url_host(const char *host)
+{
+    return text_format(strchr(host, ':') ? "[%s]" : "%s", host);
 }

@@ -12,9 +12,9 @@
 
 #include "common/buffer.h"
 #include "common/loop/loop.h"
+#include "common/loop/socket_wait.h"
 #include "common/text.h"
 #include "egress/net/proxy.h"
-#include "common/loop/socket_wait.h"
 #include "egress/resolver/resolver.h"
 
 enum {
@@ -61,19 +61,45 @@ void proxy_dial_cancel(struct proxy_dial *dial)
     free(dial);
 }
 
-static void conclude(struct proxy_dial *dial, int fd)
+static void conclude(struct proxy_dial *dial, const struct dial_result *result)
 {
     dial_done *done = dial->done;
     void *context = dial->context;
     proxy_dial_cancel(dial);
-    done(context, fd, 0);
+    done(context, result);
 }
 
-static void fail(struct proxy_dial *dial, const char *reason)
+static void fail(struct proxy_dial *dial, enum policy_verdict verdict, const char *reason)
 {
     fprintf(stderr, "the proxy gave no connection to %s:%u: %s\n", dial->endpoint->host,
             dial->endpoint->port, reason);
-    conclude(dial, -1);
+    conclude(dial, &(struct dial_result){.outcome = CONNECT_REFUSED, .fd = -1, .verdict = verdict});
+}
+
+static enum policy_verdict verdict_of_socks(CURLproxycode problem)
+{
+    switch (problem) {
+    case CURLPX_NO_AUTH:
+    case CURLPX_USER_REJECTED:
+        return VERDICT_PROXY_LOGIN;
+    case CURLPX_REPLY_NOT_ALLOWED:
+    case CURLPX_REQUEST_FAILED:
+        return VERDICT_PROXY_REFUSED;
+    default:
+        return VERDICT_PROXY_FAILED;
+    }
+}
+
+static enum policy_verdict verdict_of_failure(CURL *transfer)
+{
+    long status = 0, socks_problem = CURLPX_OK;
+    curl_easy_getinfo(transfer, CURLINFO_HTTP_CONNECTCODE, &status);
+    curl_easy_getinfo(transfer, CURLINFO_PROXY_ERROR, &socks_problem);
+    if (status)
+        return proxy_verdict_of_status(status);
+    if (socks_problem != CURLPX_OK)
+        return verdict_of_socks((CURLproxycode)socks_problem);
+    return VERDICT_PROXY_UNREACHABLE;
 }
 
 static void advance(struct proxy_dial *dial, curl_socket_t fd, int events)
@@ -84,19 +110,24 @@ static void advance(struct proxy_dial *dial, curl_socket_t fd, int events)
     if (!end)
         return;
     if (end->data.result != CURLE_OK) {
-        fail(dial, curl_easy_strerror(end->data.result));
+        fail(dial, verdict_of_failure(dial->transfer), curl_easy_strerror(end->data.result));
         return;
     }
     curl_socket_t tunnel = CURL_SOCKET_BAD;
     curl_easy_getinfo(dial->transfer, CURLINFO_ACTIVESOCKET, &tunnel);
-    conclude(dial, fcntl(tunnel, F_DUPFD_CLOEXEC, 0));
+    struct dial_result result = {.outcome = CONNECT_DONE, .fd = fcntl(tunnel, F_DUPFD_CLOEXEC, 0)};
+    if (result.fd < 0) {
+        result.outcome = CONNECT_BUSY;
+        result.verdict = VERDICT_CONNECTION_LIMIT;
+    }
+    conclude(dial, &result);
 }
 
 static void on_timer(void *context)
 {
     struct proxy_dial *dial = context;
     if (dial->problem)
-        fail(dial, dial->problem);
+        fail(dial, VERDICT_PROXY_UNREACHABLE, dial->problem);
     else
         advance(dial, CURL_SOCKET_TIMEOUT, 0);
 }
@@ -172,14 +203,14 @@ static void add_known_host(struct proxy_dial *dial, const struct endpoint *endpo
 
 static void start_transfer(struct proxy_dial *dial)
 {
-    AUTO_FREE char *origin = proxy_origin(dial->endpoint->host);
-    AUTO_FREE char *url = text_format("%s:%u", origin, dial->endpoint->port);
+    AUTO_FREE char *host = proxy_url_host(dial->endpoint->host);
+    AUTO_FREE char *url = text_format("http://%s:%u", host, dial->endpoint->port);
     const bool plain = proxy_takes_plain_http(dial->proxy, dial->endpoint);
     dial->transfer = curl_easy_init();
     dial->multi = dial->transfer ? curl_multi_init() : NULL;
     if (!dial->multi) {
         curl_easy_cleanup(dial->transfer);
-        fail(dial, "libcurl cannot be set up");
+        fail(dial, VERDICT_PROXY_UNREACHABLE, "libcurl cannot be set up");
         return;
     }
     curl_easy_setopt(dial->transfer, CURLOPT_URL, url);
@@ -202,7 +233,7 @@ static void on_proxy_found(void *context, const struct resolver_answer *answer)
     struct proxy_dial *dial = context;
     dial->query = NULL;
     if (answer->addresses.count == 0) {
-        fail(dial, "the proxy's own name cannot be looked up");
+        fail(dial, VERDICT_PROXY_UNREACHABLE, "the proxy's own name cannot be looked up");
         return;
     }
     add_known_host(dial, &dial->proxy_endpoint, &answer->addresses);

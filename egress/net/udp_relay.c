@@ -1,5 +1,6 @@
 #include "egress/net/udp_relay.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,6 +93,8 @@ static void on_socket(void *context)
     const ssize_t length = recv(watch_fd(relay->socket), datagram, sizeof(datagram), 0);
     if (length >= 0)
         flow_send(relay->flow, datagram, (size_t)length);
+    else if (errno == ECONNREFUSED) /* The end of the flow tells the sender the same. */
+        relay->handler->closed(relay->context);
 }
 
 struct udp_relay *udp_relay_start(struct stream *stream, int fd, const struct endpoint *endpoint,

@@ -4,20 +4,16 @@
  */
 #pragma once
 
+#include <arpa/nameser.h>
+
 #include "common/net/endpoint.h"
 
 enum {
-    RESOLVER_THREADS = 32,
+    RESOLVER_THREADS = 128,
     RESOLVER_ADDRESS_LIMIT = 16,
     RESOLVER_RECORDS_LIMIT = 63 * 1024,
-};
-
-/* DNS's own numbers. */
-enum resolver_type {
-    RESOLVER_ADDRESSES = 1, /* of either family */
-    RESOLVER_MAIL = 15,
-    RESOLVER_TEXT = 16,
-    RESOLVER_SERVICE = 33,
+    /* As a type of record: addresses of either family. The other types are DNS's own. */
+    RESOLVER_ADDRESSES = ns_t_a,
 };
 
 struct resolver_addresses {
@@ -34,17 +30,28 @@ struct resolver_request {
     char host[HOST_NAME_SIZE];
 };
 
-/* For a type other than RESOLVER_ADDRESSES, a whole DNS message follows if there are records. */
+/* For a type other than RESOLVER_ADDRESSES, a whole DNS message follows if one came. */
 struct resolver_reply {
     uint32_t slot;
     uint32_t code; /* an enum system_dns_code */
     struct resolver_addresses addresses;
 };
 
-static inline bool resolver_type_is_known(uint64_t type)
+/* Not the types that are steps of the protocol, such as the transfer of a zone. */
+static inline bool resolver_type_is_served(uint32_t type)
 {
-    return type == RESOLVER_ADDRESSES || type == RESOLVER_MAIL || type == RESOLVER_TEXT ||
-           type == RESOLVER_SERVICE;
+    const bool is_protocol = type == ns_t_opt || (type >= ns_t_tkey && type < ns_t_any);
+    return type > 0 && type <= UINT16_MAX && !is_protocol;
+}
+
+/* Whether there are addresses, and all are of this class. */
+static inline bool resolver_addresses_are(const struct resolver_addresses *addresses,
+                                          enum address_class class)
+{
+    for (size_t i = 0; i < addresses->count; i++)
+        if (address_classify(&addresses->items[i].address, NULL) != class)
+            return false;
+    return addresses->count > 0;
 }
 
 /* What "localhost" stands for, whatever the host's resolver says. */

@@ -133,12 +133,12 @@ static void send_waiting(void)
     }
 }
 
-static bool asks(const struct question *question, enum resolver_type type, const char *host)
+static bool asks(const struct question *question, uint16_t type, const char *host)
 {
     return question && question->request.type == type && text_equal(question->request.host, host);
 }
 
-static struct question *find_or_add(enum resolver_type type, const char *host)
+static struct question *find_or_add(uint16_t type, const char *host)
 {
     for (size_t i = 0; i < RESOLVER_THREADS; i++)
         if (asks(slots[i], type, host))
@@ -161,7 +161,7 @@ static struct question *find_or_add(enum resolver_type type, const char *host)
     return question;
 }
 
-struct resolver_query *resolver_ask(enum resolver_type type, const char *host, resolver_done *done,
+struct resolver_query *resolver_ask(uint16_t type, const char *host, resolver_done *done,
                                     void *context)
 {
     struct resolver_query *query = memory_new(sizeof(*query));

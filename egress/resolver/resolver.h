@@ -23,7 +23,7 @@ typedef void resolver_done(void *context, const struct resolver_answer *answer);
  * `host` is clean. It may be an address, to learn whether that is one of the host's own.
  * `done` is never called from within this call.
  */
-struct resolver_query *resolver_ask(enum resolver_type type, const char *host, resolver_done *done,
+struct resolver_query *resolver_ask(uint16_t type, const char *host, resolver_done *done,
                                     void *context);
 /* A question that has not left this process never will. Accepts NULL. */
 void resolver_cancel(struct resolver_query *query);

@@ -5,6 +5,7 @@
 #include <netdb.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "common/os/io.h"
@@ -20,6 +21,7 @@ static struct {
     int fd;
     pthread_mutex_t reading, writing;
     sem_t over;
+    atomic_uint threads, idle_threads;
 } service = {.reading = PTHREAD_MUTEX_INITIALIZER, .writing = PTHREAD_MUTEX_INITIALIZER};
 
 /* If the interfaces cannot be read, every address counts as the host's: the safe side. */
@@ -49,8 +51,10 @@ static enum system_dns_code find_addresses(const char *host, struct resolver_add
     struct addrinfo *found = NULL;
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
     const int failure = getaddrinfo(host, NULL, &hints, &found);
+    if (failure == EAI_NODATA)
+        return DNS_FOUND;
     if (failure)
-        return failure == EAI_AGAIN ? DNS_FAILED : DNS_NO_SUCH_NAME;
+        return failure == EAI_NONAME ? DNS_NO_SUCH_NAME : DNS_FAILED;
     for (const struct addrinfo *entry = found; entry; entry = entry->ai_next) {
         if (addresses->count == RESOLVER_ADDRESS_LIMIT)
             break;
@@ -66,10 +70,8 @@ static enum system_dns_code find_records(const char *name, int type, struct buff
 {
     AUTO_FREE uint8_t *answer = memory_new(RESOLVER_RECORDS_LIMIT);
     const size_t length = system_ask_resolver(name, type, answer, RESOLVER_RECORDS_LIMIT);
-    if (length == 1)
-        return answer[0];
     buffer_add(records, answer, length);
-    return DNS_FOUND;
+    return length ? DNS_FOUND : DNS_FAILED;
 }
 
 static void send_reply(const struct resolver_reply *reply, const struct buffer *records)
@@ -91,7 +93,7 @@ static void answer(struct resolver_request *request)
     AUTO_BUFFER struct buffer records = {0};
     char host[HOST_NAME_SIZE];
     request->host[sizeof(request->host) - 1] = '\0';
-    if (!resolver_type_is_known(request->type) || !endpoint_clean_host(request->host, host))
+    if (!resolver_type_is_served(request->type) || !endpoint_clean_host(request->host, host))
         reply.code = DNS_MALFORMED;
     else if (request->type == RESOLVER_ADDRESSES)
         reply.code = find_addresses(host, &reply.addresses);
@@ -115,14 +117,40 @@ static bool take_request(struct resolver_request *request)
     return true;
 }
 
+static int start_thread(void);
+
+/* The last idle thread starts another before it goes to work. If it cannot, requests wait. */
 static void *serve(void *context)
 {
     (void)context;
     struct resolver_request request;
-    while (take_request(&request))
+    while (take_request(&request)) {
+        if (--service.idle_threads == 0 && service.threads < RESOLVER_THREADS)
+            start_thread();
         answer(&request);
+        service.idle_threads++;
+    }
     sem_post(&service.over);
     return NULL;
+}
+
+/* Gives 0 or an errno. */
+static int start_thread(void)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    service.threads++;
+    service.idle_threads++;
+    const int failure = pthread_create(&thread, &attributes, serve, NULL);
+    pthread_attr_destroy(&attributes);
+    if (failure) {
+        service.threads--;
+        service.idle_threads--;
+    }
+    return failure;
 }
 
 int resolver_service_run(int fd, struct error *error)
@@ -130,18 +158,9 @@ int resolver_service_run(int fd, struct error *error)
     service.fd = fd;
     sem_init(&service.over, 0, 0);
     system_tune_allocator();
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    int failure = 0;
-    for (size_t i = 0; i < RESOLVER_THREADS && !failure; i++) {
-        pthread_t thread;
-        failure = pthread_create(&thread, &attributes, serve, NULL);
-    }
-    pthread_attr_destroy(&attributes);
+    const int failure = start_thread();
     if (failure)
-        return error_fail(error, "it cannot start its threads: %s", strerror(failure));
+        return error_fail(error, "it cannot start a thread: %s", strerror(failure));
     while (sem_wait(&service.over) < 0)
         continue;
     return 0;

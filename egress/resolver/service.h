@@ -8,5 +8,5 @@
 
 #include "common/error.h"
 
-/* Answers requests on `fd` with a fixed number of threads, until the peer hangs up. */
+/* Answers requests on `fd` with as many threads as it needs, until the peer hangs up. */
 int resolver_service_run(int fd, struct error *error);

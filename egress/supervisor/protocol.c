@@ -150,7 +150,7 @@ static void read_fields(struct reader *reader, struct egress_message *message)
     message->has_descriptor = read_number(reader, "descriptor", 1);
     message->endpoint.transport = read_number(reader, "transport", TRANSPORT_UDP);
     message->endpoint.port = (uint16_t)read_number(reader, "port", UINT16_MAX);
-    message->verdict = read_number(reader, "verdict", VERDICT_UNREADABLE);
+    message->verdict = read_number(reader, "verdict", VERDICT_LAST);
 
     const char *host = read_text(reader, "host");
     const bool has_host = *host || message->type == EGRESS_LOG;

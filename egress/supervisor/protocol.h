@@ -10,7 +10,7 @@
 #include "model/egress_rules.h"
 
 /* yardd starts `yard-egress ROLE VERSION`, since an upgrade can replace the program under it. */
-#define EGRESS_PROTOCOL_VERSION "1"
+#define EGRESS_PROTOCOL_VERSION "2"
 #define EGRESS_ROLE_FILTER "filter"
 #define EGRESS_ROLE_RESOLVER "resolver"
 
@@ -20,6 +20,8 @@ enum {
     EGRESS_ORDER_LIMIT = 16 * 1024 * 1024, /* bytes in a message from yardd */
     EGRESS_REPORT_LIMIT = 1024,            /* bytes in a message to yardd */
     EGRESS_LOG_LIMIT = 1000,               /* entries in the egress log */
+    EGRESS_CONNECTION_LIMIT = 8192,        /* TCP connections and UDP flows that a VM has open */
+    EGRESS_LOOKUP_LIMIT = 4096,            /* look-ups that wait for the host's resolver */
 };
 
 /* Each comment names the fields that the message uses. */

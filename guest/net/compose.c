@@ -1,5 +1,6 @@
 #include "guest/net/compose.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -55,8 +56,10 @@ int compose_connect(const char *name, uint16_t port, enum transport transport)
         text_format("/proc/%ju/ns/net", (uintmax_t)host_figure(RECORDS "/aardvark.pid", ""));
     AUTO_CLOSE int theirs = open(path, O_RDONLY | O_CLOEXEC);
     AUTO_CLOSE int ours = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
-    if (ours < 0 || !compose_find(name, &address) || setns(theirs, CLONE_NEWNET) < 0)
+    if (ours < 0 || !compose_find(name, &address) || setns(theirs, CLONE_NEWNET) < 0) {
+        errno = EHOSTUNREACH;
         return -1;
+    }
     const int fd = address_connect(&address, port, transport);
     if (setns(ours, CLONE_NEWNET) < 0)
         abort();

@@ -1,17 +1,21 @@
 #include "guest/net/dns.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/loop/exchange.h"
 #include "common/loop/flow.h"
 #include "common/loop/listener.h"
 #include "common/loop/loop.h"
+#include "common/protocol/channel.h"
 #include "common/text.h"
 #include "guest/channel.h"
-#include "guest/net/compose.h"
-#include "guest/net/dns_message.h"
+#include "guest/net/dns_answer.h"
 #include "guest/net/standin.h"
+
+enum {
+    ANSWER_MS = 30000,
+    UNREAD_BYTES = 8 * 1024 * 1024, /* a burst of some thousand questions */
+};
 
 /* A client over TCP, where messages are framed just as a flow's datagrams are. */
 struct connection {
@@ -49,28 +53,17 @@ static void send_reply(struct query *query, struct buffer *reply)
     free(query);
 }
 
-static void conclude(struct query *query, ns_rcode code)
-{
-    AUTO_BUFFER struct buffer reply = {0};
-    const bool addressed = code == ns_r_noerror && query->question.type == ns_t_a;
-    const uint32_t address = addressed ? standin_for(query->question.name) : 0;
-    dns_message_reply(&query->question, code, addressed ? &address : NULL, &reply);
-    send_reply(query, &reply);
-}
-
-/* yardd answers with one byte, the reply code, or with a whole message from the host's resolver. */
-static void on_answer(void *context, struct stream *stream, const struct buffer *content)
+static void on_answer(void *context, struct stream *stream, const struct buffer *answer)
 {
     struct query *query = context;
     stream_close(stream);
-    if (!content || content->length < NS_HFIXEDSZ) {
-        conclude(query,
-                 content && content->length == 1 ? (ns_rcode)content->data[0] : ns_r_servfail);
+    /* An asker over UDP asks again if it hears nothing, but gives up at a failure. */
+    if (!query->connection && dns_answer_is_busy(answer)) {
+        free(query);
         return;
     }
     AUTO_BUFFER struct buffer reply = {0};
-    buffer_add(&reply, content->data, content->length);
-    memcpy(reply.data, query->question.wire, 2);
+    dns_answer_from_host(&query->question, answer, &reply);
     send_reply(query, &reply);
 }
 
@@ -78,25 +71,20 @@ static void ask(const struct query *incoming)
 {
     struct query *query = memory_new(sizeof(*query));
     *query = *incoming;
-    const char *name = query->question.name;
-    const uint16_t type = query->question.type;
-    struct address service;
-    if (!*name || text_ends(name, ".arpa")) {
-        conclude(query, ns_r_nxdomain);
-    } else if (compose_is_service_name(name)) {
-        conclude(query, compose_find(name, &service) ? ns_r_noerror : ns_r_nxdomain);
-    } else if (type != ns_t_a && type != ns_t_srv && type != ns_t_txt && type != ns_t_mx) {
-        conclude(query, ns_r_noerror);
-    } else {
-        AUTO_FREE char *target = text_format("resolve %u %s", type, name);
-        struct stream *stream = channel_open(target);
-        if (!stream) {
-            conclude(query, ns_r_servfail);
-            return;
-        }
-        stream_finish(stream);
-        exchange_read(stream, FLOW_DATAGRAM_LIMIT, 30000, on_answer, query);
+    const struct dns_question *question = &query->question;
+    AUTO_BUFFER struct buffer reply = {0};
+    if (dns_answer_locally(question, &reply)) {
+        send_reply(query, &reply);
+        return;
     }
+    AUTO_FREE char *target = text_format(CHANNEL_LOOKUP "%u %s", question->type, question->name);
+    struct stream *stream = channel_open(target);
+    if (!stream) {
+        on_answer(query, NULL, NULL);
+        return;
+    }
+    stream_finish(stream);
+    exchange_read(stream, FLOW_DATAGRAM_LIMIT, ANSWER_MS, on_answer, query);
 }
 
 static void on_datagram(void *context)
@@ -144,6 +132,7 @@ int dns_start(struct error *error)
     const int tcp = address_listen(&address, NS_DEFAULTPORT, TRANSPORT_TCP);
     if (udp < 0 || tcp < 0)
         return error_errno(error, "cannot serve DNS");
+    setsockopt(udp, SOL_SOCKET, SO_RCVBUFFORCE, &(int){UNREAD_BYTES}, sizeof(int));
     datagrams = watch_new(udp, on_datagram, NULL);
     listener_new(tcp, on_accepted, NULL);
     return 0;

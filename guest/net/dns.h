@@ -1,4 +1,4 @@
-/* The guest's resolver. yardd says whether a name is permitted and exists. */
+/* The guest's resolver. The host says whether a name is permitted and exists. */
 #pragma once
 
 #include "common/error.h"

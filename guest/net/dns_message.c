@@ -5,10 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum {
-    LIFETIME_SECONDS = 30,
-};
-
 /* An EDNS record says how large a datagram may be, in the place of its class. */
 static uint16_t find_room(ns_msg *message)
 {
@@ -69,26 +65,40 @@ static void add_16_bits(struct buffer *reply, uint16_t number)
     buffer_add(reply, &(uint16_t){htons(number)}, sizeof(number));
 }
 
-static void add_address_record(struct buffer *reply, const uint32_t *address)
+static void add_record(struct buffer *reply, uint16_t type, const struct dns_record *record)
 {
     const uint16_t name_of_question = NS_CMPRSFLGS << 8 | NS_HFIXEDSZ;
     add_16_bits(reply, name_of_question);
-    add_16_bits(reply, ns_t_a);
+    add_16_bits(reply, type);
     add_16_bits(reply, ns_c_in);
-    buffer_add(reply, &(uint32_t){htonl(LIFETIME_SECONDS)}, sizeof(uint32_t));
-    add_16_bits(reply, sizeof(*address));
-    buffer_add(reply, address, sizeof(*address));
+    buffer_add(reply, &(uint32_t){htonl(record->lifetime)}, sizeof(uint32_t));
+    add_16_bits(reply, record->length);
+    buffer_add(reply, record->data, record->length);
 }
 
-void dns_message_reply(const struct dns_question *question, ns_rcode code, const uint32_t *address,
-                       struct buffer *reply)
+void dns_message_reply(const struct dns_question *question, ns_rcode code,
+                       const struct dns_record *record, struct buffer *reply)
 {
     HEADER header = reply_header(question);
     header.rcode = code & 0xfU;
-    header.ancount = htons(address ? 1 : 0);
+    header.ancount = htons(record ? 1 : 0);
     begin_reply(&header, question, reply);
-    if (address)
-        add_address_record(reply, address);
+    if (record)
+        add_record(reply, question->type, record);
+}
+
+/* Some askers mix the case of a name, and take only a reply that has it as they wrote it. */
+void dns_message_pass_on(const struct dns_question *question, const struct buffer *message,
+                         struct buffer *reply)
+{
+    const size_t id_length = 2;
+    buffer_add(reply, message->data, message->length);
+    memcpy(reply->data, question->wire, id_length);
+    char *name = reply->data + NS_HFIXEDSZ;
+    const char *asked = (const char *)question->wire + NS_HFIXEDSZ;
+    const size_t name_length = question->wire_length - NS_HFIXEDSZ - NS_QFIXEDSZ;
+    if (reply->length >= question->wire_length && strncasecmp(name, asked, name_length) == 0)
+        memcpy(name, asked, name_length);
 }
 
 void dns_message_truncated(const struct dns_question *question, struct buffer *reply)

@@ -5,6 +5,7 @@
 
 #include "common/os/file.h"
 #include "common/protocol/channel.h"
+#include "common/text.h"
 
 /* The user's systemd manager, and so podman, does not start without this file. */
 #define LOADED_MARK "/run/yard/firewall-loaded"
@@ -41,10 +42,18 @@ int firewall_start(struct error *error)
     return file_write(LOADED_MARK, "", 0644, error);
 }
 
+/* In one transaction, so that no connection slips by between the two. */
+static int load_with_hold(const char *ruleset, struct error *error)
+{
+    AUTO_FREE char *hold = file_text(GUEST_SCRIPTS "/hold.nft");
+    AUTO_FREE char *commands = text_format("%s\n%s\n", ruleset, hold);
+    return run(commands, NULL, error);
+}
+
 int firewall_load(const json_t *request, json_t *result, struct error *error)
 {
     json_t *loaded = NULL;
-    if (json_at(request, "ruleset") && run(json_text(request, "ruleset"), NULL, error) < 0)
+    if (json_at(request, "ruleset") && load_with_hold(json_text(request, "ruleset"), error) < 0)
         return -1;
     if (run("list table inet yard", &loaded, error) < 0)
         return -1;

@@ -1,4 +1,4 @@
-/* Takes the TCP connections that the firewall redirects, and carries them to yardd. */
+/* Carries the TCP connections that programs make to the world outside the guest. */
 #pragma once
 
 #include "common/error.h"

@@ -22,7 +22,8 @@
 #include "guest/net/standin.h"
 
 enum {
-    CONVERSATION_LIMIT = 200
+    CONVERSATION_LIMIT = 2048,
+    REFUSAL_MS = 30000, /* a flow that ends later than this after a datagram has only gone quiet */
 };
 
 struct headers {
@@ -33,12 +34,14 @@ struct headers {
 struct conversation {
     struct headers first; /* of the datagram that began it */
     struct flow *flow;
-    bool answered;
+    uint64_t last_sent; /* by the loop's clock */
     TAILQ_ENTRY(conversation) by_age;
 };
 
 static struct watch *device;
-static TAILQ_HEAD(, conversation) conversations = TAILQ_HEAD_INITIALIZER(conversations);
+/* The one that was used last comes first. */
+static TAILQ_HEAD(conversations,
+                  conversation) conversations = TAILQ_HEAD_INITIALIZER(conversations);
 static size_t conversation_count;
 
 static uint16_t checksum(const void *data, size_t length)
@@ -54,7 +57,7 @@ static uint16_t checksum(const void *data, size_t length)
     return (uint16_t)~sum;
 }
 
-static void send_back(const struct conversation *conversation, uint8_t protocol, const void *header,
+static void send_back(const struct headers *cause, uint8_t protocol, const void *header,
                       size_t header_length, const void *data, size_t length)
 {
     struct iphdr ip = {
@@ -63,8 +66,8 @@ static void send_back(const struct conversation *conversation, uint8_t protocol,
         .ttl = 64,
         .protocol = protocol,
         .tot_len = htons((uint16_t)(sizeof(ip) + header_length + length)),
-        .saddr = conversation->first.ip.daddr,
-        .daddr = conversation->first.ip.saddr,
+        .saddr = cause->ip.daddr,
+        .daddr = cause->ip.saddr,
     };
     ip.check = checksum(&ip, sizeof(ip));
     const struct iovec parts[] = {
@@ -76,13 +79,12 @@ static void send_back(const struct conversation *conversation, uint8_t protocol,
 
 static bool on_reply(void *context, const char *data, size_t length)
 {
-    struct conversation *conversation = context;
+    const struct conversation *conversation = context;
     struct udphdr udp = {0};
     udp.source = conversation->first.udp.dest;
     udp.dest = conversation->first.udp.source;
     udp.len = htons((uint16_t)(sizeof(udp) + length));
-    conversation->answered = true;
-    send_back(conversation, IPPROTO_UDP, &udp, sizeof(udp), data, length);
+    send_back(&conversation->first, IPPROTO_UDP, &udp, sizeof(udp), data, length);
     return true;
 }
 
@@ -93,48 +95,73 @@ static void forget(struct conversation *conversation)
     free(conversation);
 }
 
-/* A sender that yardd refused hears so at once. */
-static void on_closed(void *context)
+static void refuse(const struct headers *cause)
 {
-    struct conversation *conversation = context;
     struct {
         struct icmphdr icmp;
         struct headers cause;
-    } refusal = {{.type = ICMP_DEST_UNREACH, .code = ICMP_PORT_UNREACH}, conversation->first};
+    } refusal = {{.type = ICMP_DEST_UNREACH, .code = ICMP_PORT_UNREACH}, *cause};
     refusal.icmp.checksum = checksum(&refusal, sizeof(refusal));
-    if (!conversation->answered)
-        send_back(conversation, IPPROTO_ICMP, &refusal, sizeof(refusal), NULL, 0);
+    send_back(cause, IPPROTO_ICMP, &refusal, sizeof(refusal), NULL, 0);
+}
+
+/* A sender that the policy or the far side has refused hears so at once. */
+static void on_closed(void *context)
+{
+    struct conversation *conversation = context;
+    if (uv_now(loop_get()) - conversation->last_sent < REFUSAL_MS)
+        refuse(&conversation->first);
     forget(conversation);
 }
 
-static struct conversation *find_or_begin(const struct headers *headers)
+static struct conversation *find(const struct headers *headers)
 {
-    static const struct flow_handler handler = {on_reply, on_closed};
     struct conversation *conversation;
     TAILQ_FOREACH (conversation, &conversations, by_age) {
         const struct headers *first = &conversation->first;
         if (first->ip.daddr == headers->ip.daddr && first->udp.dest == headers->udp.dest &&
-            first->udp.source == headers->udp.source) {
-            TAILQ_REMOVE(&conversations, conversation, by_age);
-            TAILQ_INSERT_TAIL(&conversations, conversation, by_age);
+            first->udp.source == headers->udp.source)
             return conversation;
-        }
     }
-    if (conversation_count == CONVERSATION_LIMIT) {
-        flow_free(TAILQ_FIRST(&conversations)->flow);
-        forget(TAILQ_FIRST(&conversations));
-    }
+    return NULL;
+}
+
+static struct conversation *begin(const struct headers *headers)
+{
+    static const struct flow_handler handler = {on_reply, on_closed};
     AUTO_FREE char *host = standin_host(headers->ip.daddr);
+    if (!host) {
+        refuse(headers);
+        return NULL;
+    }
     AUTO_FREE char *target = endpoint_target(TRANSPORT_UDP, host, ntohs(headers->udp.dest));
     struct stream *stream = channel_open(target);
     if (!stream)
         return NULL;
-    conversation = memory_new(sizeof(*conversation));
+    if (conversation_count == CONVERSATION_LIMIT) {
+        struct conversation *oldest = TAILQ_LAST(&conversations, conversations);
+        flow_free(oldest->flow);
+        forget(oldest);
+    }
+    struct conversation *conversation = memory_new(sizeof(*conversation));
     *conversation =
         (struct conversation){.first = *headers, .flow = flow_new(stream, &handler, conversation)};
-    TAILQ_INSERT_TAIL(&conversations, conversation, by_age);
+    TAILQ_INSERT_HEAD(&conversations, conversation, by_age);
     conversation_count++;
     return conversation;
+}
+
+static void carry(const struct headers *headers, const char *data, size_t length)
+{
+    struct conversation *conversation = find(headers);
+    if (!conversation)
+        conversation = begin(headers);
+    if (!conversation)
+        return;
+    TAILQ_REMOVE(&conversations, conversation, by_age);
+    TAILQ_INSERT_HEAD(&conversations, conversation, by_age);
+    conversation->last_sent = uv_now(loop_get());
+    flow_send(conversation->flow, data, length);
 }
 
 static void on_packet(void *context)
@@ -149,9 +176,7 @@ static void on_packet(void *context)
     if (headers.ip.version != 4 || headers.ip.ihl != 5 || headers.ip.protocol != IPPROTO_UDP ||
         (ntohs(headers.ip.frag_off) & (IP_MF | IP_OFFMASK)))
         return;
-    const struct conversation *conversation = find_or_begin(&headers);
-    if (conversation)
-        flow_send(conversation->flow, packet + sizeof(headers), (size_t)length - sizeof(headers));
+    carry(&headers, packet + sizeof(headers), (size_t)length - sizeof(headers));
 }
 
 int udp_start(struct error *error)

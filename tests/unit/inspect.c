@@ -118,9 +118,10 @@ START_TEST(a_dns_question_gets_its_answer)
     struct dns_question question;
     AUTO_BUFFER struct buffer reply = {0};
     const uint32_t address = htonl(0xc6120101);
+    const struct dns_record record = {&address, sizeof(address), 30};
     ck_assert(dns_message_parse((const uint8_t *)BYTES(DNS_QUERY), &question));
     ck_assert_str_eq(question.name, "a.test");
-    dns_message_reply(&question, ns_r_noerror, &address, &reply);
+    dns_message_reply(&question, ns_r_noerror, &record, &reply);
     ck_assert_uint_eq(reply.length, sizeof(expected) - 1);
     ck_assert_mem_eq(reply.data, expected, reply.length);
 }

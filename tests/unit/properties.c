@@ -96,7 +96,7 @@ bool property_egress_report(const struct buffer *input)
     struct error error;
     buffer_add(&lines, buffer_text(input), input->length);
     while (egress_message_take(&lines, &message, NULL, &error) > 0) {
-        if (message.type < EGRESS_READY || message.verdict > VERDICT_UNREADABLE)
+        if (message.type < EGRESS_READY || message.verdict > VERDICT_LAST)
             return false;
         if (message.type == EGRESS_LOG && !text_is_plain(message.endpoint.host, "-_.:"))
             return false;

@@ -196,8 +196,8 @@ size_t system_ask_resolver(const char *name, int type, uint8_t *reply, size_t ro
     uint8_t query[NS_PACKETSZ];
     if (res_ninit(&resolver) < 0)
         return 0;
-    int length =
-        res_nmkquery(&resolver, ns_o_query, name, ns_c_in, type, NULL, 0, NULL, query, sizeof(query));
+    int length = res_nmkquery(&resolver, ns_o_query, name, ns_c_in, type, NULL, 0, NULL, query,
+                              sizeof(query));
     if (length > 0)
         length = res_nsend(&resolver, query, length, reply, (int)room);
     res_nclose(&resolver);

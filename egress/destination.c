@@ -1,0 +1,83 @@
+#include "egress/destination.h"
+
+#include "common/protocol/channel.h"
+#include "common/text.h"
+#include "egress/current_rules.h"
+
+struct destination destination_of(const struct endpoint *endpoint)
+{
+    struct address address;
+    return (struct destination){
+        .target.endpoint = *endpoint,
+        .target.to_host = text_equal(endpoint->host, GUEST_HOST_NAME),
+        .target.rules = current_rules(),
+        .named = !address_parse(endpoint->host, &address),
+    };
+}
+
+enum policy_verdict destination_judge_name(const struct destination *destination)
+{
+    const struct endpoint *endpoint = &destination->target.endpoint;
+    if (destination->target.to_host)
+        return current_rules_have_host_port(endpoint->port) ? VERDICT_ALLOWED : VERDICT_LOOPBACK;
+    if (!destination->named)
+        return VERDICT_ALLOWED;
+    return policy_check_name(&current_rules()->policy, endpoint->host, endpoint->port);
+}
+
+static enum policy_verdict judge_address(const struct destination *destination,
+                                         const struct resolver_address *item)
+{
+    const struct endpoint *endpoint = &destination->target.endpoint;
+    if (destination->target.to_host)
+        return destination_judge_name(destination);
+    const char *name = destination->named ? endpoint->host : NULL;
+    return policy_check_address(&current_rules()->policy, name, &item->address, endpoint->port,
+                                item->host_owned);
+}
+
+enum policy_verdict destination_judge_addresses(const struct destination *destination)
+{
+    enum policy_verdict verdict = VERDICT_ALLOWED;
+    for (size_t i = 0; i < destination->addresses.count && verdict == VERDICT_ALLOWED; i++)
+        verdict = judge_address(destination, &destination->addresses.items[i]);
+    return verdict;
+}
+
+static bool is_on_host(const struct destination *destination, const struct resolver_address *item)
+{
+    return destination->target.to_host || item->host_owned;
+}
+
+enum policy_verdict destination_drop_refused(struct destination *destination,
+                                             bool port_leads_into_vm)
+{
+    struct resolver_addresses *addresses = &destination->addresses;
+    enum policy_verdict refusal = VERDICT_ALLOWED;
+    size_t kept = 0;
+    for (size_t i = 0; i < addresses->count; i++) {
+        const struct resolver_address item = addresses->items[i];
+        enum policy_verdict verdict = judge_address(destination, &item);
+        if (port_leads_into_vm && is_on_host(destination, &item))
+            verdict = VERDICT_OTHER_VM;
+        if (verdict == VERDICT_ALLOWED)
+            addresses->items[kept++] = item;
+        else
+            refusal = verdict;
+    }
+    addresses->count = kept;
+    return refusal;
+}
+
+bool destination_may_be_host(const struct destination *destination)
+{
+    for (size_t i = 0; i < destination->addresses.count; i++)
+        if (is_on_host(destination, &destination->addresses.items[i]))
+            return true;
+    return false;
+}
+
+bool destination_is_own_loopback(const struct destination *destination)
+{
+    return destination->named && resolver_addresses_are(&destination->addresses, ADDRESS_LOOPBACK);
+}

@@ -1,0 +1,24 @@
+/* Where a connection leads, and what the current rules say of that. */
+#pragma once
+
+#include "egress/filters/filter.h"
+#include "egress/resolver/messages.h"
+
+struct destination {
+    struct filter_target target;
+    bool named;
+    struct resolver_addresses addresses;
+};
+
+/* It has no addresses yet. */
+struct destination destination_of(const struct endpoint *endpoint);
+
+enum policy_verdict destination_judge_name(const struct destination *destination);
+/* Gives the first refusal of one of its addresses, if there is any. */
+enum policy_verdict destination_judge_addresses(const struct destination *destination);
+/* Gives the verdict on an address that it dropped, if it dropped any. */
+enum policy_verdict destination_drop_refused(struct destination *destination,
+                                             bool port_leads_into_vm);
+bool destination_may_be_host(const struct destination *destination);
+/* Whether it is a name such as localtest.me, with which everyone means their own machine. */
+bool destination_is_own_loopback(const struct destination *destination);
