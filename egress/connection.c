@@ -107,6 +107,26 @@ static void refuse(struct connection *connection, enum policy_verdict verdict)
     end(connection, CONNECT_REFUSED);
 }
 
+/*
+ * A container's network stack keeps a connection half open for hours after the program has closed
+ * it, if the server stays silent. Nothing tells that from a program that waits for a late reply, so
+ * such a connection is ended only when its place is needed.
+ */
+static void make_room(void)
+{
+    struct connection *connection, *quietest = NULL;
+    uint64_t longest = ABANDONED_AFTER_MS;
+    LIST_FOREACH (connection, &connections, sibling) {
+        const uint64_t quiet = connection->chain ? filter_chain_stuck_for(connection->chain) : 0;
+        if (quiet >= longest) {
+            longest = quiet;
+            quietest = connection;
+        }
+    }
+    if (quietest)
+        on_closed(quietest);
+}
+
 /* Goes on with `next`, at once if there is no need to ask. */
 static void ask_about_port(struct connection *connection, supervisor_answer *next)
 {
@@ -176,6 +196,8 @@ static void on_dialled(void *context, const struct dial_result *result)
     } else {
         verdicts_note(endpoint_of(connection), result->verdict);
         end(connection, result->outcome);
+        if (result->outcome == CONNECT_BUSY)
+            make_room();
     }
 }
 
@@ -238,31 +260,12 @@ static void on_resolved(void *context, const struct resolver_answer *answer)
         ask_about_port(connection, choose_route);
 }
 
-/*
- * A container's network stack keeps a connection half open for hours after the program has closed
- * it, if the server stays silent. Nothing tells that from a program that waits for a late reply, so
- * such a connection is ended only when its place is needed.
- */
-static bool make_room(void)
-{
-    struct connection *connection, *quietest = NULL;
-    uint64_t longest = ABANDONED_AFTER_MS;
-    LIST_FOREACH (connection, &connections, sibling) {
-        const uint64_t quiet = connection->chain ? filter_chain_stuck_for(connection->chain) : 0;
-        if (quiet >= longest) {
-            longest = quiet;
-            quietest = connection;
-        }
-    }
-    if (quietest)
-        on_closed(quietest);
-    return connection_count < EGRESS_CONNECTION_LIMIT;
-}
-
 void connection_open(struct stream *stream, const struct endpoint *endpoint,
                      enum connection_report report)
 {
-    if (connection_count >= EGRESS_CONNECTION_LIMIT && !make_room()) {
+    if (connection_count == EGRESS_CONNECTION_LIMIT)
+        make_room();
+    if (connection_count == EGRESS_CONNECTION_LIMIT) {
         verdicts_note(endpoint, VERDICT_CONNECTION_LIMIT);
         turn_away(stream, report, CONNECT_BUSY);
         return;

@@ -65,7 +65,7 @@ start_services() {
     printf '%s\n' 'version: 0.1' "storage: {filesystem: {rootdirectory: $folder/registry}}" \
         "http: {addr: ':443', tls: {certificate: $folder/site.crt, key: $folder/site.key}}" >"$folder/registry.yml"
     serve docker-registry serve "$folder/registry.yml"
-    printf '%s\n' 'Port 3128' 'Listen 203.0.113.10' 'ConnectPort 443' 'BasicAuth worker secret' 'LogLevel Connect' >"$folder/proxy.conf"
+    printf '%s\n' 'Port 3128' 'Listen 203.0.113.10' 'ConnectPort '{80,443} 'BasicAuth worker secret' 'LogLevel Connect' >"$folder/proxy.conf"
     serve stdbuf -oL tinyproxy -d -c "$folder/proxy.conf"
     for port in 53 80 443 3128; do
         until in_world bash -c ": </dev/tcp/203.0.113.10/$port" 2>/dev/null; do

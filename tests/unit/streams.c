@@ -92,6 +92,34 @@ START_TEST(a_stalled_stream_holds_a_window_and_stalls_no_other)
     ck_assert_uint_eq(stuck->unsent.length, 4 * MIB - 64 * KIB);
 }
 
+static void stop_reading(void *context, const char *data, size_t length)
+{
+    stream_pause(context, true);
+}
+
+START_TEST(a_stream_that_has_carried_much_gets_a_wide_window)
+{
+    static const struct stream_handler handler = {stop_reading};
+    open_pair();
+    const struct stream *sender = send_zeros("stall", 4 * MIB);
+    ck_assert_int_eq(round_trip("echo", MIB), MIB);
+    stream_attach(stalled, &handler, stalled);
+    ck_assert_int_eq(round_trip("echo", 8 * MIB), 8 * MIB);
+    ck_assert_uint_eq(sender->unsent.length, 4 * MIB - 64 * KIB - 512 * KIB);
+}
+
+START_TEST(relays_hold_less_while_all_streams_together_hold_much)
+{
+    open_pair();
+    const struct stream *small = send_zeros("stall", 1);
+    ck_assert(!stream_is_backed_up(small));
+    struct stream *large = send_zeros("stall", 40 * MIB);
+    ck_assert(stream_is_backed_up(small));
+    stream_close(large);
+    ck_assert_int_eq(round_trip("echo", 5), 5);
+    ck_assert(!stream_memory_is_short());
+}
+
 START_TEST(thousands_of_resets_leave_the_connection_up)
 {
     open_pair();
@@ -219,6 +247,8 @@ START_TEST(a_frame_that_touches_every_stream_ends_the_connection)
 TEST_GROUP(stream)
 {
     tcase_add_test(tests, a_stalled_stream_holds_a_window_and_stalls_no_other);
+    tcase_add_test(tests, a_stream_that_has_carried_much_gets_a_wide_window);
+    tcase_add_test(tests, relays_hold_less_while_all_streams_together_hold_much);
     tcase_add_test(tests, thousands_of_resets_leave_the_connection_up);
     tcase_add_test(tests, a_finished_stream_arrives_though_its_reset_comes_in_the_same_read);
     tcase_add_test(tests, garbage_ends_the_connection);

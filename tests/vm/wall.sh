@@ -2,44 +2,14 @@
 # shellcheck disable=SC2016 # these scripts are for the guest's shell
 # The network policy, against the test hosts of tests/support/world.sh.
 
+# shellcheck source=tests/support/network.sh
+. "$ROOT/tests/support/network.sh"
+
 ALLOWLIST='network: {mode: allowlist, allow: [site.test, "*.wild.test", intranet.test, "203.0.113.11/32:7000", "other.test:7000"]}'
 
 set_up() {
     project app ''
     up
-}
-
-# with_config CONFIG: enters the project, whose running VM then has that policy.
-with_config() {
-    attach app
-    [ "$(<yard.yaml)" = "$1" ] || configure "$1"
-}
-
-get() { box 'curl -fsS --max-time 30 "$@"' "$@"; }
-reaches() { gives 'hello from the world' get "$@"; }
-
-# A script that prints "ping" if the server at PROTOCOL/HOST/PORT echoes.
-TALK='exec 3<>"/dev/$1" && echo ping >&3 && timeout 20 head -c 4 <&3'
-talk() { yard box -- bash -c "$TALK" bash "$1"; }
-
-# refusals HOST REASON: how often yard has refused that host for that reason.
-refusals() {
-    yard net --json | jq --arg host "$1" --arg reason "$2" \
-        '[.destinations[] | select(.host == $host and (.allowed | not) and (.reason | contains($reason))) | .count] | add // 0'
-}
-
-refusals_exceed() { [ "$(refusals "$2" "$3")" -gt "$1" ]; }
-
-# is_refused REASON URL [CURL_OPTION…]: the host can fetch it, the VM cannot, and yard logs why.
-is_refused() {
-    local host=${2#https://} before
-    host=${host%%[:/]*}
-    fetch --noproxy '*' --cacert "$SSL_CERT_FILE" "${2/host.yard.internal/localhost}" "${@:3}"
-    before=$(refusals "$host" "$1")
-    fails_with 'curl: (' get "${@:2}"
-    # That status would mean that curl hung until its own time-out.
-    lacks "$OUTPUT" '(28)'
-    eventually refusals_exceed "$before" "$host" "$1"
 }
 
 # echo_is_refused PROTOCOL/HOST/PORT: the same, for a server that echoes and is not in the allow list.
@@ -60,14 +30,6 @@ host_server() {
     eventually listens 7070
 }
 
-grants() { yard net --json | pick .grants; }
-
-# A grant replaces the one before it for the same rule, and these run out at once.
-forget_grants() {
-    yard allow --for 1s "$@"
-    eventually gives '[]' grants
-}
-
 test_public_reaches_the_world_by_name_address_and_ipv6() {
     with_config ''
     reaches site.test
@@ -82,7 +44,8 @@ test_public_refuses_private_loopback_and_host_addresses() {
     with_config ''
     host_server
     for target in 10.99.0.10 intranet.test; do is_refused private "$target"; done
-    for target in loop.test mapped.test host.yard.internal; do is_refused loopback "$target:7070"; done
+    is_refused loopback host.yard.internal:7070
+    for target in loop.test mapped.test; do exits 7 get "$target:7070"; done
     for target in self.test 203.0.113.1; do is_refused 'own address' "$target:7070"; done
     prints 'yard allow 10.99.0.10:80' yard net
 }
@@ -118,7 +81,7 @@ test_open_adds_private_ranges_but_not_the_host() {
     reaches intranet.test
     reaches 10.99.0.10
     is_refused 'own address' 10.99.0.1:7070
-    is_refused loopback loop.test:7070
+    exits 7 get loop.test:7070
 }
 
 test_an_allowlist_goes_by_name_and_port() {
@@ -139,7 +102,7 @@ test_a_refused_name_sends_no_query_and_the_box_says_how_to_allow_it() {
     with_config "$ALLOWLIST"
     # The resolver's log outlives this test.
     local word=smuggled$BASHPID
-    exits 6 get "$word.elsewhere.test"
+    exits 7 get "$word.elsewhere.test"
     has "$OUTPUT" "yard allow $word.elsewhere.test"
     fails_with NXDOMAIN ask_dns TXT "$word.site.test"
     prints some-text ask_dns TXT site.test
@@ -225,18 +188,19 @@ test_a_grant_runs_out() {
 
 test_net_follows() {
     with_config "$ALLOWLIST"
-    exits 6 get earlier.test
+    exits 7 get earlier.test
     background yard net -f --json >"$WORK/followed"
     eventually grep '"command":"yard allow earlier.test"' "$WORK/followed"
-    exits 6 get later.test
+    exits 7 get later.test
     eventually grep '"command":"yard allow later.test"' "$WORK/followed"
 }
 
 test_behind_a_proxy_the_policy_still_applies() {
     with_config 'network: {mode: allowlist, allow: [site.test, other.test]}'
     background tail -n +"$(($(wc -l <"$WORLD/log") + 1))" -f "$WORLD/log" >"$WORK/proxied"
-    defer env -u HTTPS_PROXY -u NO_PROXY yard up
+    defer env -u HTTPS_PROXY -u http_proxy -u NO_PROXY yard up
     export HTTPS_PROXY=http://worker:secret@proxy.test:3128 NO_PROXY=other.test
+    export http_proxy=$HTTPS_PROXY
     up
     reaches site.test
     get https://other.test/v2/
