@@ -103,7 +103,7 @@ static void on_closed(void *context)
 
 static void refuse(struct connection *connection, enum policy_verdict verdict)
 {
-    verdicts_note(endpoint_of(connection), verdict);
+    destination_note(&connection->destination, verdict);
     end(connection, CONNECT_REFUSED);
 }
 
@@ -154,7 +154,7 @@ static void start_relay(void *context, bool port_leads_into_vm, int unused)
         refuse(connection, VERDICT_OTHER_VM);
         return;
     }
-    verdicts_note(endpoint, VERDICT_ALLOWED);
+    destination_note(&connection->destination, VERDICT_ALLOWED);
     struct stream *guest = connection->guest;
     connection->guest = NULL;
     if (connection->report == CONNECTION_BY_OUTCOME)
@@ -194,7 +194,7 @@ static void on_dialled(void *context, const struct dial_result *result)
         filter_chain_free(connection->chain);
         start_filters(connection);
     } else {
-        verdicts_note(endpoint_of(connection), result->verdict);
+        destination_note(&connection->destination, result->verdict);
         end(connection, result->outcome);
         if (result->outcome == CONNECT_BUSY)
             make_room();
@@ -288,7 +288,7 @@ void connection_open(struct stream *stream, const struct endpoint *endpoint,
     }
 }
 
-static enum policy_verdict judge_again(const struct connection *connection)
+static enum policy_verdict judge_again(struct connection *connection)
 {
     const enum policy_verdict verdict = destination_judge_name(&connection->destination);
     /* Without a chain it has yet to take step 2, which will go by the new rules. */

@@ -3,6 +3,7 @@
 #include "common/protocol/channel.h"
 #include "common/text.h"
 #include "egress/current_rules.h"
+#include "egress/supervisor/verdicts.h"
 
 struct destination destination_of(const struct endpoint *endpoint)
 {
@@ -25,18 +26,26 @@ enum policy_verdict destination_judge_name(const struct destination *destination
     return policy_check_name(&current_rules()->policy, endpoint->host, endpoint->port);
 }
 
-static enum policy_verdict judge_address(const struct destination *destination,
+static struct judged_address as_judged(const struct resolver_address *item)
+{
+    return (struct judged_address){true, item->host_owned, item->address};
+}
+
+static enum policy_verdict judge_address(struct destination *destination,
                                          const struct resolver_address *item)
 {
     const struct endpoint *endpoint = &destination->target.endpoint;
     if (destination->target.to_host)
         return destination_judge_name(destination);
     const char *name = destination->named ? endpoint->host : NULL;
-    return policy_check_address(&current_rules()->policy, name, &item->address, endpoint->port,
-                                item->host_owned);
+    const enum policy_verdict verdict = policy_check_address(
+        &current_rules()->policy, name, &item->address, endpoint->port, item->host_owned);
+    if (verdict != VERDICT_ALLOWED)
+        destination->refused = as_judged(item);
+    return verdict;
 }
 
-enum policy_verdict destination_judge_addresses(const struct destination *destination)
+enum policy_verdict destination_judge_addresses(struct destination *destination)
 {
     enum policy_verdict verdict = VERDICT_ALLOWED;
     for (size_t i = 0; i < destination->addresses.count && verdict == VERDICT_ALLOWED; i++)
@@ -67,6 +76,14 @@ enum policy_verdict destination_drop_refused(struct destination *destination,
     }
     addresses->count = kept;
     return refusal;
+}
+
+void destination_note(const struct destination *destination, enum policy_verdict verdict)
+{
+    struct judged_address judged = destination->refused;
+    if (destination->addresses.count && (verdict == VERDICT_ALLOWED || !judged.known))
+        judged = as_judged(&destination->addresses.items[0]);
+    verdicts_note_at(&destination->target.endpoint, &judged, verdict);
 }
 
 bool destination_may_be_host(const struct destination *destination)

@@ -8,6 +8,7 @@ struct destination {
     struct filter_target target;
     bool named;
     struct resolver_addresses addresses;
+    struct judged_address refused; /* the last that the rules refused, for the log */
 };
 
 /* It has no addresses yet. */
@@ -15,10 +16,12 @@ struct destination destination_of(const struct endpoint *endpoint);
 
 enum policy_verdict destination_judge_name(const struct destination *destination);
 /* Gives the first refusal of one of its addresses, if there is any. */
-enum policy_verdict destination_judge_addresses(const struct destination *destination);
+enum policy_verdict destination_judge_addresses(struct destination *destination);
 /* Gives the verdict on an address that it dropped, if it dropped any. */
 enum policy_verdict destination_drop_refused(struct destination *destination,
                                              bool port_leads_into_vm);
+/* Logs the verdict, with the address on which it rests. */
+void destination_note(const struct destination *destination, enum policy_verdict verdict);
 bool destination_may_be_host(const struct destination *destination);
 /* Whether it is a name such as localtest.me, with which everyone means their own machine. */
 bool destination_is_own_loopback(const struct destination *destination);

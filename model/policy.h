@@ -40,6 +40,13 @@ enum policy_verdict {
     VERDICT_LAST = VERDICT_LOOKUP_LIMIT,
 };
 
+/* The address on which a verdict rests. There is none if the name alone has decided. */
+struct judged_address {
+    bool known;
+    bool host_owned;
+    struct address address;
+};
+
 struct policy_entry {
     struct rule rule;
     enum policy_effect effect;

@@ -73,6 +73,9 @@ void egress_message_put(struct buffer *output, const struct egress_message *mess
     put_text(object, "host", message->endpoint.host);
     put_number(object, "port", message->endpoint.port);
     put_number(object, "verdict", message->verdict);
+    if (message->judged.known)
+        put_text(object, "address", address_text(&message->judged.address).text);
+    put_number(object, "host_owned", message->judged.host_owned);
     put_text(object, "text", message->text);
     if (message->rules)
         json_object_set_new(object, "rules", rules_to_json(message->rules));
@@ -156,6 +159,12 @@ static void read_fields(struct reader *reader, struct egress_message *message)
     const bool has_host = *host || message->type == EGRESS_LOG;
     if (has_host && !endpoint_clean_host(host, message->endpoint.host))
         reader->wrong = "host";
+
+    const char *address = read_text(reader, "address");
+    message->judged.known = address_parse(address, &message->judged.address);
+    message->judged.host_owned = read_number(reader, "host_owned", 1);
+    if (*address && !message->judged.known)
+        reader->wrong = "address";
 
     const char *text = read_text(reader, "text");
     if (*text && (strlen(text) >= sizeof(message->text) || !text_is_plain(text, " -")))

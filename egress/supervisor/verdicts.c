@@ -14,6 +14,7 @@ enum {
 struct note {
     struct endpoint endpoint;
     enum policy_verdict verdict;
+    struct judged_address judged;
     uint32_t count;
     TAILQ_ENTRY(note) sibling;
 };
@@ -36,6 +37,7 @@ void verdicts_flush(void)
         supervisor_send(&(struct egress_message){.type = EGRESS_LOG,
                                                  .endpoint = note->endpoint,
                                                  .verdict = note->verdict,
+                                                 .judged = note->judged,
                                                  .number = note->count});
         free(note);
     }
@@ -66,6 +68,12 @@ static struct note *find(const struct endpoint *endpoint, enum policy_verdict ve
 
 void verdicts_note(const struct endpoint *endpoint, enum policy_verdict verdict)
 {
+    verdicts_note_at(endpoint, &(struct judged_address){0}, verdict);
+}
+
+void verdicts_note_at(const struct endpoint *endpoint, const struct judged_address *judged,
+                      enum policy_verdict verdict)
+{
     if (!batch)
         batch = timer_new(on_batch_due, NULL);
     if (note_count == 0)
@@ -80,6 +88,7 @@ void verdicts_note(const struct endpoint *endpoint, enum policy_verdict verdict)
     else
         note = memory_new(sizeof(*note));
     *note = (struct note){.endpoint = *endpoint, .verdict = verdict, .count = earlier + 1};
+    note->judged = *judged;
     TAILQ_INSERT_TAIL(&notes, note, sibling);
     note_count++;
 }

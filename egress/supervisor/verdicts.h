@@ -8,5 +8,8 @@
 
 /* Port 0 stands for a look-up. */
 void verdicts_note(const struct endpoint *endpoint, enum policy_verdict verdict);
+/* The same with the address, by which yardd can tell what other rules would make of it. */
+void verdicts_note_at(const struct endpoint *endpoint, const struct judged_address *judged,
+                      enum policy_verdict verdict);
 /* Sends all that has been noted, now. */
 void verdicts_flush(void);
