@@ -162,6 +162,15 @@ const struct key keys[] = {
         .widening.shown_by = "network.rules",
         .always_stored = true,
     },
+    {
+        .name = "network.fakeAddresses",
+        .description = "Private ranges from which the host's VPN client makes up an address for "
+                       "each name; a name that leads there counts as public.",
+        .type = VALUE_LIST_OF(&value_fake_range),
+        .member = PLAN_MEMBER(network.fake_addresses),
+        .source = SOURCE_USER_FILE,
+        .trust = TRUST_NEEDS_APPROVAL,
+    },
 
     {
         .name = "passEnv",

@@ -234,6 +234,19 @@ const struct value_type value_address = {
     .pattern = "^([0-9]+(\\.[0-9]+){3}|[0-9A-Fa-f.]*:[0-9A-Fa-f:.]+)$",
 };
 
+static json_t *to_fake_range(const char *text, struct error *error)
+{
+    AUTO_POLICY struct policy policy = {0};
+    if (policy_add_fake_range(&policy, text, error) < 0)
+        return NULL;
+    return json_string(address_range_text(&policy.fake_ranges[0]).text);
+}
+
+const struct value_type value_fake_range = {
+    .convert = to_fake_range,
+    .pattern = "^[0-9A-Fa-f:.]+(/[0-9]+)?$",
+};
+
 static json_t *to_package(const char *text, struct error *error)
 {
     if (!isalnum((unsigned char)*text) || !text_is_plain(text, "+-.:=~"))

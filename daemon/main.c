@@ -20,6 +20,7 @@
 #include "config.h"
 #include "config/config.h"
 #include "daemon/control/server.h"
+#include "daemon/host/vpn_check.h"
 #include "daemon/recover.h"
 #include "daemon/vm/vm.h"
 #include "store/home.h"
@@ -99,6 +100,7 @@ int main(int argc, char **argv)
     json_object_seed(0);
     registry_use(registry_built_in());
     config_know_backends(registry_names(), ownership_fit_plan);
+    vpn_check_use(vpn_check_ask_host);
     loop_open();
 
     static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};

@@ -69,4 +69,7 @@ void plan_fill_policy(const struct plan *plan, struct policy *policy)
     policy->mode = plan->network.mode;
     add_rules(policy, &plan->network.rules, POLICY_ALLOW);
     add_rules(policy, &plan->network.public_rules, POLICY_ALLOW_PUBLIC);
+    struct error ignored;
+    for (size_t i = 0; i < plan->network.fake_addresses.count; i++)
+        policy_add_fake_range(policy, plan->network.fake_addresses.items[i], &ignored);
 }

@@ -105,6 +105,7 @@ struct plan_network {
     struct text_list public_rules; /* the same for a config that nobody has approved */
     struct port_list host_ports;
     struct rule_sets sets;
+    struct text_list fake_addresses; /* ranges; see policy_is_fake_address */
 };
 
 /* Texts are NULL where a comment says that they are optional, and never elsewhere. */

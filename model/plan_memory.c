@@ -24,6 +24,7 @@ static const struct plan_member owners[] = {
     PLAN_MEMBER(network.public_rules),
     PLAN_MEMBER(network.host_ports),
     PLAN_MEMBER(network.sets),
+    PLAN_MEMBER(network.fake_addresses),
     PLAN_MEMBER(pass_env),
     PLAN_MEMBER(box.image),
     PLAN_MEMBER(box.containerfile),

@@ -26,9 +26,49 @@ int policy_add(struct policy *policy, const char *rule, enum policy_effect effec
     return 0;
 }
 
+static void append_fake_range(struct policy *policy, const struct address_range *range)
+{
+    policy->fake_ranges =
+        memory_resize(policy->fake_ranges, policy->fake_count + 1, sizeof(*range));
+    policy->fake_ranges[policy->fake_count++] = *range;
+}
+
+int policy_add_fake_range(struct policy *policy, const char *text, struct error *error)
+{
+    struct address_range range;
+    unsigned block_prefix;
+    if (!address_parse_range(text, &range))
+        return error_set(error, ERROR_CONFIG,
+                         "\"%s\" is not a range of addresses such as " POLICY_USUAL_FAKE_RANGE,
+                         text);
+    if (address_classify(&range.base, &block_prefix) != ADDRESS_PRIVATE ||
+        range.prefix < block_prefix)
+        return error_set(
+            error, ERROR_CONFIG,
+            "\"%s\" does not lie within a private block such as " POLICY_USUAL_FAKE_RANGE, text);
+    append_fake_range(policy, &range);
+    return 0;
+}
+
+bool policy_is_fake_address(const struct policy *policy, const struct address *address)
+{
+    for (size_t i = 0; i < policy->fake_count; i++)
+        if (address_in(address, &policy->fake_ranges[i]))
+            return true;
+    return false;
+}
+
+bool policy_looks_fake(const struct address *address)
+{
+    struct address_range usual;
+    return address_parse_range(POLICY_USUAL_FAKE_RANGE, &usual) && address_in(address, &usual);
+}
+
 void policy_copy(struct policy *to, const struct policy *from)
 {
     *to = (struct policy){.mode = from->mode, .count = from->count};
+    for (size_t i = 0; i < from->fake_count; i++)
+        append_fake_range(to, &from->fake_ranges[i]);
     if (!from->count)
         return;
     to->entries = memory_resize(NULL, from->count, sizeof(*to->entries));
@@ -38,6 +78,7 @@ void policy_copy(struct policy *to, const struct policy *from)
 void policy_free(struct policy *policy)
 {
     free(policy->entries);
+    free(policy->fake_ranges);
     *policy = (struct policy){0};
 }
 
@@ -111,7 +152,8 @@ enum policy_verdict policy_check_address(const struct policy *policy, const char
         return VERDICT_HOST;
     if (class == ADDRESS_LINK_LOCAL)
         return VERDICT_LINK_LOCAL;
-    if (class == ADDRESS_PRIVATE && policy->mode != POLICY_OPEN)
+    const bool is_fake = name && policy_is_fake_address(policy, &real);
+    if (class == ADDRESS_PRIVATE && policy->mode != POLICY_OPEN && !is_fake)
         return VERDICT_PRIVATE;
     return listed || policy->mode != POLICY_ALLOWLIST ? VERDICT_ALLOWED : VERDICT_UNLISTED;
 }

@@ -3,6 +3,10 @@
 
 #include "model/rule.h"
 
+#define AUTO_POLICY __attribute__((cleanup(policy_free)))
+/* The block that such VPN clients use unless they are told otherwise. */
+#define POLICY_USUAL_FAKE_RANGE "198.18.0.0/15"
+
 /* From the narrowest to the widest. */
 enum policy_mode {
     POLICY_NONE,
@@ -56,6 +60,9 @@ struct policy {
     enum policy_mode mode;
     struct policy_entry *entries;
     size_t count;
+    /* Where the host's VPN client takes the addresses from that it makes up for names. */
+    struct address_range *fake_ranges;
+    size_t fake_count;
 };
 
 extern const char *const policy_mode_names[];
@@ -64,6 +71,12 @@ extern const char *const policy_mode_names[];
 enum policy_mode policy_mode_parse(const char *name);
 int policy_add(struct policy *policy, const char *rule, enum policy_effect effect,
                struct error *error);
+/* Fails unless `text` is a range that lies within one private block. */
+int policy_add_fake_range(struct policy *policy, const char *text, struct error *error);
+/* A name that leads to such an address counts as public. The address by itself does not. */
+bool policy_is_fake_address(const struct policy *policy, const struct address *address);
+/* Whether it lies in the usual block, which no real network uses. */
+bool policy_looks_fake(const struct address *address);
 /* Overwrites `to`, and frees nothing that it held. */
 void policy_copy(struct policy *to, const struct policy *from);
 void policy_free(struct policy *policy);

@@ -91,7 +91,8 @@ static void add_guarded(struct buffer *rules, const struct policy *policy,
         const struct rule *rule = &policy->entries[i].rule;
         const struct address_range *overlap =
             rule->range.prefix > guarded->prefix ? &rule->range : guarded;
-        const struct policy alone = {POLICY_PUBLIC, &policy->entries[i], 1};
+        const struct policy alone = {
+            .mode = POLICY_PUBLIC, .entries = &policy->entries[i], .count = 1};
         if (address_in(&overlap->base, guarded) &&
             policy_check_address(&alone, NULL, &overlap->base,
                                  rule->bare ? 1 : rule->spans[0].first,

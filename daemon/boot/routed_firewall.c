@@ -8,8 +8,6 @@
 #include "provision/ruleset.h"
 #include "store/grants.h"
 
-#define AUTO_POLICY __attribute__((cleanup(policy_free)))
-
 static void add_entry(struct policy *policy, const struct policy_entry *entry)
 {
     policy->entries = memory_resize(policy->entries, policy->count + 1, sizeof(*entry));
@@ -71,6 +69,16 @@ static int gather_rules(const struct job *job, struct policy *policy, struct err
     return 0;
 }
 
+/* This guest dials a made-up address itself, so the firewall cannot tell which name it is for. */
+static void admit_fake_ranges(const struct policy *policy, struct policy *ranges)
+{
+    for (size_t i = 0; policy->mode == POLICY_PUBLIC && i < policy->fake_count; i++) {
+        struct error ignored;
+        policy_add(ranges, address_range_text(&policy->fake_ranges[i]).text, POLICY_ALLOW,
+                   &ignored);
+    }
+}
+
 static int list_own_addresses(struct text_list *addresses, struct error *error)
 {
     struct ifaddrs *interfaces;
@@ -103,6 +111,7 @@ int routed_firewall_make(const struct job *job, struct routed_firewall *firewall
         else if (policy.entries[i].rule.kind == RULE_NAME)
             pin_name(job, &policy.entries[i], &ranges, &hosts);
     }
+    admit_fake_ranges(&policy, &ranges);
     const struct ruleset_route route = {.subnet = network->subnet,
                                         .gateway = network->gateway,
                                         .resolver = network->resolver,

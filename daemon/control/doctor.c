@@ -10,6 +10,7 @@
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/host/findings.h"
+#include "daemon/host/vpn_check.h"
 #include "store/data_disk.h"
 #include "store/runs.h"
 
@@ -141,7 +142,9 @@ int operation_doctor(struct request *request, struct error *error)
     if (!plan)
         return -1;
     const struct backend *backend = registry_for_plan(plan);
+    AUTO_VPN_CHECK struct vpn_check *vpn = vpn_check_begin(plan);
     json_t *findings = findings_gather(plan, &request->task);
+    vpn_check_add_finding(vpn, findings, &request->task);
     json_object_set_new(request->result, "backend", json_string(backend->name));
     json_object_set_new(request->result, "findings", findings);
 

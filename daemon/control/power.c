@@ -6,6 +6,7 @@
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/host/findings.h"
+#include "daemon/host/vpn_check.h"
 #include "daemon/job/runtime.h"
 #include "store/home.h"
 #include "store/logins.h"
@@ -79,6 +80,7 @@ int operation_up(struct request *request, struct error *error)
     if (planning_refresh(request, PLANNING_CHOOSE_VARIABLES, error) < 0)
         return -1;
     tell_notices(request);
+    AUTO_VPN_CHECK struct vpn_check *vpn = vpn_check_begin(request->plan);
     const bool restarts = json_flag(request->message, "restart");
     if (restarts && runtime_check(&request->project, error) < 0)
         return -1;
@@ -89,6 +91,7 @@ int operation_up(struct request *request, struct error *error)
     const enum vm_goal goal = json_flag(request->message, "cold") ? VM_COLD : VM_UP;
     if (vm_pursue(request->vm, goal, &request->task, error) < 0)
         return -1;
+    vpn_check_mention(vpn, &request->task);
     planning_mention_restart(request);
     add_outcome(request);
     return 0;

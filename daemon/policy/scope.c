@@ -75,6 +75,7 @@ static bool same_network(const struct plan_network *a, const struct plan_network
 {
     return a->mode == b->mode && text_list_equal(&a->rules, &b->rules) &&
            text_list_equal(&a->public_rules, &b->public_rules) &&
+           text_list_equal(&a->fake_addresses, &b->fake_addresses) &&
            port_list_equal(&a->host_ports, &b->host_ports);
 }
 

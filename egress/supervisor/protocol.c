@@ -48,7 +48,12 @@ static json_t *rules_to_json(const struct egress_rules *rules)
         put_number(item, "effect", entry->effect);
         json_array_append_new(entries, item);
     }
+    json_t *fake_ranges = json_array();
+    for (size_t i = 0; i < rules->policy.fake_count; i++)
+        json_array_append_new(fake_ranges,
+                              json_string(address_range_text(&rules->policy.fake_ranges[i]).text));
     json_t *object = json_object();
+    json_object_set_new(object, "fake_ranges", fake_ranges);
     put_number(object, "generation", rules->generation);
     put_text(object, "mode", policy_mode_names[rules->policy.mode]);
     json_object_set_new(object, "entries", entries);
@@ -123,6 +128,12 @@ static void read_rules(struct reader *reader, struct egress_rules *rules)
         const int added = policy_add(&rules->policy, read_text(&entry, "rule"), effect, &ignored);
         if (added < 0 || entry.wrong)
             reader->wrong = "entries";
+    }
+    const json_t *fake_ranges = json_at(reader->object, "fake_ranges");
+    for (size_t i = 0; i < json_array_size(fake_ranges); i++) {
+        struct error ignored;
+        if (policy_add_fake_range(&rules->policy, json_text_item(fake_ranges, i), &ignored) < 0)
+            reader->wrong = "fake_ranges";
     }
     port_list_add_json(&rules->host_ports, json_at(reader->object, "host_ports"));
     rules->proxy.http = copy_unless_empty(read_text(reader, "http_proxy"));

@@ -54,6 +54,8 @@ static const char *const refused[][2] = {
     {"images: [{location: a, arch: x86_64}]", "\"digest\" is missing"},
     {"images: [{location: a, arch: mips, digest: b}]", "neither x86_64 nor aarch64"},
     {"images: [{location: a, arch: arm64, digest: \"sha256:00\"}]", "64 lower-case hex digits"},
+    {"network: {fakeAddresses: [10.0.0.0/8]}",
+     "f:1: network.fakeAddresses: this key belongs in the user's own config.yaml"},
     {"enforce: {}", "f:1: enforce: this key belongs in the user's own config.yaml"},
     {"accel: kvm", "unknown key \"accel\""},
     {"network: {reach: open}", "unknown key \"reach\""},

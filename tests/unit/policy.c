@@ -85,8 +85,55 @@ START_TEST(the_dialled_address_decides)
     policy_free(&policy);
 }
 
+static const struct {
+    enum policy_mode mode;
+    const char *name, *address;
+    bool host_owned;
+    enum policy_verdict verdict;
+} fake_cases[] = {
+    {POLICY_PUBLIC, "a.test", "198.19.0.7", false, VERDICT_ALLOWED},
+    {POLICY_PUBLIC, NULL, "198.19.0.7", false, VERDICT_PRIVATE},
+    {POLICY_PUBLIC, "a.test", "198.18.0.1", true, VERDICT_HOST},
+    {POLICY_PUBLIC, "a.test", "10.0.0.1", false, VERDICT_PRIVATE},
+    {POLICY_PUBLIC, "a.test", "fd00:ec2::1", false, VERDICT_LINK_LOCAL},
+    {POLICY_ALLOWLIST, "a.wild.test", "198.19.0.7", false, VERDICT_ALLOWED},
+    {POLICY_ALLOWLIST, "a.test", "198.19.0.7", false, VERDICT_UNLISTED},
+};
+
+START_TEST(a_fake_range_opens_only_what_a_permitted_name_leads_to)
+{
+    AUTO_POLICY struct policy policy = {.mode = fake_cases[_i].mode};
+    AUTO_POLICY struct policy copy = {0};
+    struct address address;
+    struct error error;
+    ck_assert(address_parse(fake_cases[_i].address, &address));
+    ck_assert_int_eq(policy_add(&policy, "*.wild.test", POLICY_ALLOW, &error), 0);
+    ck_assert_int_eq(policy_add_fake_range(&policy, "198.18.0.0/15", &error), 0);
+    ck_assert_int_eq(policy_add_fake_range(&policy, "fc00::/7", &error), 0);
+    policy_copy(&copy, &policy);
+    ck_assert_int_eq(
+        policy_check_address(&copy, fake_cases[_i].name, &address, 443, fake_cases[_i].host_owned),
+        fake_cases[_i].verdict);
+}
+
+static const char *const bad_fake_ranges[][2] = {
+    {"a.test", "is not a range"},          {"198.18.0.0/15:80", "is not a range"},
+    {"0.0.0.0/0", "a private block"},      {"10.0.0.0/7", "a private block"},
+    {"169.254.0.0/16", "a private block"}, {"203.0.113.0/24", "a private block"},
+};
+
+START_TEST(a_fake_range_must_be_private)
+{
+    AUTO_POLICY struct policy policy = {0};
+    struct error error;
+    ck_assert_int_eq(policy_add_fake_range(&policy, bad_fake_ranges[_i][0], &error), -1);
+    assert_has(error.message, bad_fake_ranges[_i][1]);
+}
+
 TEST_GROUP(policy)
 {
+    ADD_TABLE(tests, a_fake_range_opens_only_what_a_permitted_name_leads_to, fake_cases);
+    ADD_TABLE(tests, a_fake_range_must_be_private, bad_fake_ranges);
     ADD_TABLE(tests, rules_have_one_spelling, spellings);
     ADD_TABLE(tests, the_dialled_address_decides, cases);
 }
