@@ -9,11 +9,11 @@
 
 #include "common/buffer.h"
 #include "common/escape.h"
+#include "common/net/refusal_notes.h"
 #include "common/text.h"
 
 enum {
-    COLUMN_LIMIT = 12,
-    REFUSALS_SHOWN = 5
+    COLUMN_LIMIT = 12
 };
 
 static bool detail_shown;
@@ -151,16 +151,10 @@ char *output_join(const json_t *list, const char *none)
 
 void output_refusals(const json_t *entries)
 {
-    size_t shown = 0;
-    for (size_t i = json_array_size(entries); i-- > 0 && shown < REFUSALS_SHOWN;) {
-        const json_t *entry = json_array_get(entries, i);
-        const char *command = json_text(entry, "command");
-        if (json_flag(entry, "allowed"))
-            continue;
-        output_notice("yard refused %s (%s)%s%s", json_text(entry, "host"),
-                      json_text(entry, "reason"), *command ? "; to allow it: " : "", command);
-        shown++;
-    }
+    AUTO_TEXT_LIST struct text_list notes = {0};
+    refusal_notes_add(&notes, entries);
+    for (size_t i = 0; i < notes.count; i++)
+        output_notice("%s", notes.items[i]);
 }
 
 bool output_can_ask(void)

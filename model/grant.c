@@ -32,7 +32,7 @@ static bool contradict(const char *denial, const char *allowance)
     return same_name && same_range && same_port;
 }
 
-static bool is_replaced(const struct grant *old, const char *rule, bool allow)
+bool grant_is_replaced(const struct grant *old, const char *rule, bool allow)
 {
     if (text_equal(old->rule, rule))
         return true;
@@ -44,7 +44,7 @@ static bool is_replaced(const struct grant *old, const char *rule, bool allow)
 void grant_list_set(struct grant_list *list, const char *rule, bool allow, int64_t until)
 {
     for (size_t i = list->count; i-- > 0;)
-        if (is_replaced(&list->items[i], rule, allow))
+        if (grant_is_replaced(&list->items[i], rule, allow))
             take_out(list, i);
     append(list, rule, allow, until);
 }

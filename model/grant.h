@@ -20,6 +20,8 @@ struct grant_list {
 
 /* Replaces what was said of the same rule, and what said the opposite of the same host. */
 void grant_list_set(struct grant_list *list, const char *rule, bool allow, int64_t until);
+/* Whether grant_list_set would replace that grant. */
+bool grant_is_replaced(const struct grant *old, const char *rule, bool allow);
 /* Takes out those that have ended by `now`, and gives whether there were any. */
 bool grant_list_expire(struct grant_list *list, int64_t now);
 /* When the next one ends, or 0 if none does. */

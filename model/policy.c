@@ -158,28 +158,53 @@ enum policy_verdict policy_check_address(const struct policy *policy, const char
     return listed || policy->mode != POLICY_ALLOWLIST ? VERDICT_ALLOWED : VERDICT_UNLISTED;
 }
 
+/* The egress log stores a verdict as its text, so an entry loses its hint if that changes. */
 static const struct {
     const char *text;
-    bool grantable;
+    enum policy_cure cure;
+    bool is_obstacle;
+    const char *advice;
 } verdicts[] = {
-    [VERDICT_ALLOWED] = {"allowed", false},
-    [VERDICT_OFFLINE] = {"network.mode is none", false},
-    [VERDICT_DENIED] = {"denied with yard deny", true},
-    [VERDICT_UNLISTED] = {"not in the allow list", true},
-    [VERDICT_PRIVATE] = {"a private address", true},
-    [VERDICT_LINK_LOCAL] = {"a link-local address", true},
-    [VERDICT_HOST] = {"one of the host's own addresses", true},
-    [VERDICT_LOOPBACK] = {"the host's loopback, which only network.hostPorts opens", false},
-    [VERDICT_MULTICAST] = {"a multicast address", false},
-    [VERDICT_OTHER_VM] = {"a port that yard forwards to a VM", false},
-    [VERDICT_UNREADABLE] = {"its server name cannot be checked", false},
-    [VERDICT_NAMELESS] = {"the client does not say which site it wants", false},
-    [VERDICT_PROXY_REFUSED] = {"your proxy refused it", false},
-    [VERDICT_PROXY_LOGIN] = {"your proxy wants a login that its URL does not give", false},
-    [VERDICT_PROXY_FAILED] = {"your proxy could not reach it", false},
-    [VERDICT_PROXY_UNREACHABLE] = {"your proxy cannot be reached", false},
-    [VERDICT_CONNECTION_LIMIT] = {"made to wait, at the limit of open connections", false},
-    [VERDICT_LOOKUP_LIMIT] = {"made to wait, at the limit of open look-ups", false},
+    [VERDICT_ALLOWED] = {.text = "allowed"},
+    [VERDICT_OFFLINE] = {.text = "network.mode is none", .cure = CURE_MODE},
+    [VERDICT_DENIED] = {.text = "denied with yard deny", .cure = CURE_GRANT},
+    [VERDICT_UNLISTED] = {.text = "not in the allow list", .cure = CURE_GRANT},
+    [VERDICT_PRIVATE] = {.text = "a private address", .cure = CURE_GRANT},
+    [VERDICT_LINK_LOCAL] = {.text = "a link-local address", .cure = CURE_GRANT},
+    [VERDICT_HOST] = {.text = "one of the host's own addresses", .cure = CURE_GRANT},
+    [VERDICT_LOOPBACK] = {.text = "the host's loopback, which only network.hostPorts opens",
+                          .cure = CURE_HOST_PORT},
+    [VERDICT_MULTICAST] = {.text = "a multicast address",
+                           .advice = "no rule opens it; use the server's own name or address"},
+    [VERDICT_OTHER_VM] = {.text = "a port that yard forwards to a VM",
+                          .advice = "no rule opens it; run both services in one project"},
+    [VERDICT_UNREADABLE] = {.text = "its server name cannot be checked",
+                            .advice = "QUIC clients fall back to TCP by themselves; anything else "
+                                      "needs another port, or the mode public"},
+    [VERDICT_NAMELESS] = {.text = "the client does not say which site it wants",
+                          .advice = "allow the server's address, and connect to that"},
+    [VERDICT_PROXY_REFUSED] =
+        {.text = "your proxy refused it",
+         .is_obstacle = true,
+         .advice = "have the proxy permit it, or add the host to NO_PROXY and run `yard up`"},
+    [VERDICT_PROXY_LOGIN] =
+        {.text = "your proxy wants a login that its URL does not give",
+         .is_obstacle = true,
+         .advice = "put the right USER:PASSWORD@ in the proxy's URL, and run `yard up`"},
+    [VERDICT_PROXY_FAILED] = {.text = "your proxy could not reach it",
+                              .is_obstacle = true,
+                              .advice =
+                                  "if only this host can, add it to NO_PROXY and run `yard up`"},
+    [VERDICT_PROXY_UNREACHABLE] = {.text = "your proxy cannot be reached",
+                                   .is_obstacle = true,
+                                   .advice =
+                                       "correct or unset the proxy variables, and run `yard up`"},
+    [VERDICT_CONNECTION_LIMIT] = {.text = "made to wait, at the limit of open connections",
+                                  .is_obstacle = true,
+                                  .advice = "look for a program that never closes its connections"},
+    [VERDICT_LOOKUP_LIMIT] = {.text = "made to wait, at the limit of open look-ups",
+                              .is_obstacle = true,
+                              .advice = "check that the host's resolver answers"},
 };
 
 const char *policy_verdict_text(enum policy_verdict verdict)
@@ -187,7 +212,28 @@ const char *policy_verdict_text(enum policy_verdict verdict)
     return verdicts[verdict].text;
 }
 
-bool policy_verdict_is_grantable(enum policy_verdict verdict)
+bool policy_verdict_parse(const char *text, enum policy_verdict *verdict)
 {
-    return verdicts[verdict].grantable;
+    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
+        if (text_equal(text, verdicts[i].text)) {
+            *verdict = (enum policy_verdict)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+enum policy_cure policy_verdict_cure(enum policy_verdict verdict)
+{
+    return verdicts[verdict].cure;
+}
+
+bool policy_verdict_is_obstacle(enum policy_verdict verdict)
+{
+    return verdicts[verdict].is_obstacle;
+}
+
+const char *policy_verdict_advice(enum policy_verdict verdict)
+{
+    return verdicts[verdict].advice;
 }

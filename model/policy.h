@@ -44,6 +44,14 @@ enum policy_verdict {
     VERDICT_LAST = VERDICT_LOOKUP_LIMIT,
 };
 
+/* The kind of change that would lift a refusal. */
+enum policy_cure {
+    CURE_NONE, /* no rule has a say in it */
+    CURE_GRANT,
+    CURE_MODE,
+    CURE_HOST_PORT,
+};
+
 /* The address on which a verdict rests. There is none if the name alone has decided. */
 struct judged_address {
     bool known;
@@ -89,5 +97,10 @@ enum policy_verdict policy_check_address(const struct policy *policy, const char
                                          bool host_owned);
 
 const char *policy_verdict_text(enum policy_verdict verdict);
-/* Whether `yard allow` would change it. */
-bool policy_verdict_is_grantable(enum policy_verdict verdict);
+/* Gives false for a text that no verdict has. */
+bool policy_verdict_parse(const char *text, enum policy_verdict *verdict);
+enum policy_cure policy_verdict_cure(enum policy_verdict verdict);
+/* Whether it was not the policy that stood in the way, but a proxy or a limit. */
+bool policy_verdict_is_obstacle(enum policy_verdict verdict);
+/* What else the user can do about a refusal that has CURE_NONE, or NULL. */
+const char *policy_verdict_advice(enum policy_verdict verdict);

@@ -1,15 +1,43 @@
 #include <string.h>
+#include <time.h>
 
 #include "cli/output.h"
 #include "cli/posture.h"
+#include "cli/suggested_list.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
+#include "common/os/clock.h"
 #include "common/os/task.h"
 #include "common/text.h"
 
 enum {
     POLL_MS = 300
 };
+
+/* In local time: the time of day if it was today, and else the date. */
+static struct clock_text describe_time(uint64_t milliseconds)
+{
+    const time_t then = (time_t)(milliseconds / 1000), now = time(NULL);
+    struct clock_text result = {""};
+    struct tm day, today;
+    if (!localtime_r(&then, &day) || !localtime_r(&now, &today))
+        return result;
+    if (day.tm_year == today.tm_year && day.tm_yday == today.tm_yday)
+        strftime(result.text, sizeof(result.text), "%T", &day);
+    else
+        strftime(result.text, sizeof(result.text), "%F", &day);
+    return result;
+}
+
+static json_t *describe_remedy(const json_t *entry)
+{
+    const char *command = json_text(entry, "command"), *advice = json_text(entry, "advice");
+    if (!json_flag(entry, "allowed") && json_flag(entry, "allowed_now"))
+        return json_string("(allowed now)");
+    if (*command && *advice)
+        return json_sprintf("%s  # %s", command, advice);
+    return json_string(*command ? command : advice);
+}
 
 static json_t *row_of(const json_t *entry)
 {
@@ -19,9 +47,10 @@ static json_t *row_of(const json_t *entry)
                               ? json_string(host)
                               : json_sprintf("%s%s%s:%ju/%s", six ? "[" : "", host, six ? "]" : "",
                                              (uintmax_t)json_count(entry, "port"), transport);
-    return json_pack("[sooss]", allowed ? "allowed" : "refused", destination,
+    return json_pack("[soosso]", allowed ? "allowed" : "refused", destination,
                      json_sprintf("%ju", (uintmax_t)json_count(entry, "count")),
-                     allowed ? "" : json_text(entry, "reason"), json_text(entry, "command"));
+                     describe_time(json_count(entry, "last")).text,
+                     allowed ? "" : json_text(entry, "reason"), describe_remedy(entry));
 }
 
 /* Entries from the very millisecond of the answer are left for the next round. */
@@ -49,7 +78,13 @@ static int follow(bool json, struct error *error)
 
 static int run_net(const struct invocation *invocation, struct error *error)
 {
-    if (json_flag(invocation->options, "follow"))
+    const bool follows = json_flag(invocation->options, "follow");
+    const bool suggests = json_flag(invocation->options, "suggest");
+    if (follows && suggests)
+        return error_set(error, ERROR_USAGE, "`yard net` takes --follow or --suggest, not both");
+    if (suggests)
+        return suggested_list_print(invocation->json, error);
+    if (follows)
         return follow(invocation->json, error);
     json_auto_t *log = yardd_list("net", NULL, error);
     if (!log)
@@ -57,7 +92,7 @@ static int run_net(const struct invocation *invocation, struct error *error)
     if (invocation->json)
         return output_json(log);
     json_auto_t *rows =
-        json_pack("[[sssss]]", "VERDICT", "DESTINATION", "TIMES", "WHY", "TO ALLOW IT");
+        json_pack("[[ssssss]]", "VERDICT", "DESTINATION", "TIMES", "LAST", "WHY", "TO ALLOW IT");
     size_t index;
     json_t *entry;
     json_array_foreach (json_at(log, "destinations"), index, entry)
@@ -69,6 +104,7 @@ static int run_net(const struct invocation *invocation, struct error *error)
 
 static const struct verb_option net_options[] = {
     {"follow", 'f', NULL, "Keep printing new connections"},
+    {"suggest", 0, NULL, "Print the allow list that the traffic so far would need"},
     {0},
 };
 
@@ -76,7 +112,8 @@ const struct verb verb_net = {
     .name = "net",
     .function = run_net,
     .summary = "Show which hosts the VM has connected to, or was refused",
-    .description = "Next to a refused host is the command that allows it, if one can.",
+    .description = "Next to a host that is still refused is the command that allows it, or what\n"
+                   "else to do.",
     .flags = VERB_REPORTS,
     .options = net_options,
 };

@@ -160,11 +160,13 @@ static bool was_reached(int listener, int timeout_ms)
     return poll(&(struct pollfd){listener, POLLIN, 0}, 1, timeout_ms) > 0;
 }
 
-static void open_control_port(const char *port)
+/* yardd is told of both ports, so that it keeps the probes out of `yard net`. */
+static void open_control_port(const char *port, const char *guarded_port)
 {
     struct error ignored;
-    json_decref(yardd_call(
-        "control-port", json_pack("{sI}", "port", (json_int_t)strtol(port, NULL, 10)), &ignored));
+    json_t *fields = json_pack("{sI sI}", "port", (json_int_t)strtol(port, NULL, 10),
+                               "guarded_port", (json_int_t)strtol(guarded_port, NULL, 10));
+    json_decref(yardd_call("control-port", fields, &ignored));
 }
 
 /* Two listeners, alike but that yardd is told to let the second through. */
@@ -175,10 +177,10 @@ static const char *check_loopback(uint32_t flags, const char *probe)
                    control = listen_on_loopback(control_port);
     if (guarded < 0 || control < 0)
         return "this could not be tested: yard cannot listen on 127.0.0.1";
-    open_control_port(control_port);
+    open_control_port(control_port, guarded_port);
     free(observe(flags, PROGRAM_ARGUMENTS(probe, guarded_port, control_port)));
     const bool probed = was_reached(control, CONTROL_MS);
-    open_control_port("0");
+    open_control_port("0", "0");
     if (was_reached(guarded, STRAGGLER_MS))
         return "yard opened a test port on this host, and the guest reached it";
     return probed ? NULL

@@ -8,6 +8,7 @@
 #include "daemon/boot/seed.h"
 #include "daemon/job/guest_steps.h"
 #include "daemon/job/power.h"
+#include "daemon/job/refusals.h"
 #include "store/data_disk.h"
 
 static void make_connections(void *context)
@@ -75,8 +76,10 @@ int builder_vm_run(const struct builder_vm_order *order, struct error *error)
     int result = boot_and_open_disk(&builder, error);
     if (result == 0)
         result = order->work(&builder, order->draft, error);
-    if (result < 0)
+    if (result < 0) {
+        refusals_mention(job->connections, 0, &job->task);
         job_quote_vm(job, error);
+    }
 
     struct error later;
     if (power_off(job, result < 0 ? &later : error) < 0)

@@ -1,12 +1,14 @@
 #include "daemon/boot/guest_setup.h"
 
 #include "backends/calls.h"
+#include "common/os/clock.h"
 #include "common/os/path.h"
 #include "common/os/program.h"
 #include "common/text.h"
 #include "config/git.h"
 #include "daemon/boot/isolation.h"
 #include "daemon/job/guest_steps.h"
+#include "daemon/job/refusals.h"
 
 void guest_setup_variables(const struct plan *plan, struct text_list *variables)
 {
@@ -146,14 +148,22 @@ int guest_setup_system(struct job *job, const struct backend_spec *spec,
     return json_flag(disk, "ready") ? 0 : guest_steps_run_script(guest, "first-use", error);
 }
 
-int guest_setup_project(const struct job *job, const struct vm_facts *facts, struct error *error)
+static int run_provision_scripts(const struct job *job, struct error *error)
 {
-    static const char resume[] = GUEST_SCRIPTS "/resume-containers";
     const char *folder = job->project.path;
     if (guest_steps_provision(&job->guest, job->plan, PROVISION_SYSTEM, folder, error) < 0)
         return -1;
-    if (guest_steps_provision(&job->guest, job->plan, PROVISION_USER, folder, error) < 0)
+    return guest_steps_provision(&job->guest, job->plan, PROVISION_USER, folder, error);
+}
+
+int guest_setup_project(const struct job *job, const struct vm_facts *facts, struct error *error)
+{
+    static const char resume[] = GUEST_SCRIPTS "/resume-containers";
+    const int64_t begun = clock_wall();
+    if (run_provision_scripts(job, error) < 0) {
+        refusals_mention(job->connections, begun, &job->task);
         return -1;
+    }
     const struct guest_command command = {
         .arguments = PROGRAM_ARGUMENTS("setsid", "--fork", resume), .timeout_ms = GUEST_CALL_MS};
     return facts->has_containers ? guest_run(&job->guest, &command, error) : 0;

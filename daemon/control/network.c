@@ -3,6 +3,8 @@
 #include "config/config.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
+#include "daemon/egress/egress_report.h"
+#include "egress/supervisor/protocol.h"
 #include "store/audit.h"
 #include "store/grants.h"
 
@@ -47,24 +49,76 @@ int operation_control_port(struct request *request, struct error *error)
 {
     if (request_locate_known(request, error) < 0)
         return -1;
-    vm_open_control_port(request->vm, (uint16_t)json_count(request->message, "port"));
+    vm_open_control_port(request->vm, (uint16_t)json_count(request->message, "port"),
+                         (uint16_t)json_count(request->message, "guarded_port"));
     return 0;
+}
+
+/* Until a request has put rules in force, it goes by the stored ones that a start would. */
+static struct hint_basis *find_hint_basis(const struct request *request,
+                                          const struct grant_list *grants, struct error *error)
+{
+    struct hint_basis *basis = vm_hint_basis(request->vm);
+    if (basis)
+        return basis;
+    AUTO_TRUSTED struct trusted trusted = {0};
+    if (trusted_read(&request->project, &trusted, error) < 0)
+        return NULL;
+    AUTO_PLAN struct plan *plan = config_plan(&request->project, &trusted, &request->task, error);
+    return plan ? hint_basis_new(plan, grants, POLICY_OPEN) : NULL;
+}
+
+/* The log is worth seeing even if the config gives no plan. Its hints then go by the grants. */
+static void add_hints(const struct request *request, const struct grant_list *grants,
+                      json_t *destinations)
+{
+    if (!json_array_size(destinations))
+        return;
+    struct error ignored;
+    AUTO_HINT_BASIS struct hint_basis *basis = find_hint_basis(request, grants, &ignored);
+    if (!basis) {
+        AUTO_PLAN struct plan *bare = plan_new();
+        bare->network.mode = POLICY_ALLOWLIST;
+        basis = hint_basis_new(bare, grants, POLICY_OPEN);
+    }
+    egress_report_add_hints(destinations, basis);
+}
+
+/* Gives the log's entries since the time in the request, if it has one, and fills `grants`. */
+static json_t *read_log(struct request *request, struct grant_list *grants, struct error *error)
+{
+    if (request_locate_known(request, error) < 0)
+        return NULL;
+    if (request_require(request, CAPABILITY_HOST_EGRESS, "`yard net`", error) < 0)
+        return NULL;
+    if (grants_read(&request->project, grants, error) < 0)
+        return NULL;
+    return vm_net_log(request->vm, (int64_t)json_count(request->message, "since"), error);
 }
 
 int operation_net(struct request *request, struct error *error)
 {
-    if (request_locate_known(request, error) < 0)
-        return -1;
-    if (request_require(request, CAPABILITY_HOST_EGRESS, "`yard net`", error) < 0)
-        return -1;
     AUTO_GRANTS struct grant_list grants = {0};
-    if (grants_read(&request->project, &grants, error) < 0)
-        return -1;
     json_object_set_new(request->result, "now", json_integer(clock_wall()));
-    const int64_t since = (int64_t)json_count(request->message, "since");
-    json_t *destinations = vm_net_log(request->vm, since, error);
+    json_t *destinations = read_log(request, &grants, error);
     if (!destinations)
         return -1;
+    add_hints(request, &grants, destinations);
     json_object_set_new(request->result, "destinations", destinations);
     return json_object_set_new(request->result, "grants", grant_list_to_json(&grants));
+}
+
+int operation_suggest(struct request *request, struct error *error)
+{
+    AUTO_GRANTS struct grant_list grants = {0};
+    json_auto_t *destinations = read_log(request, &grants, error);
+    if (!destinations)
+        return -1;
+    AUTO_HINT_BASIS struct hint_basis *basis = find_hint_basis(request, &grants, error);
+    if (!basis)
+        return -1;
+    const bool is_complete = json_array_size(destinations) < EGRESS_LOG_LIMIT;
+    json_object_set_new(request->result, "complete", json_boolean(is_complete));
+    return json_object_set_new(request->result, "rules",
+                               egress_report_suggest(destinations, basis));
 }

@@ -13,6 +13,7 @@ const struct operation_row operation_table[] = {
      .fields = {{"as_trusted", FIELD_BOOLEAN}}},
     {"net", operation_net, .permission = PERMISSION_READ,
      .fields = {{"since", FIELD_INTEGER}}, .lists = {"destinations"}},
+    {"suggest", operation_suggest, .permission = PERMISSION_READ, .lists = {"rules"}},
     {"scarcity", operation_scarcity, .permission = PERMISSION_READ},
     {"posture", operation_posture, .permission = PERMISSION_READ},
     {"daemon", operation_daemon, .permission = PERMISSION_READ, .reach = REACH_NOTHING},
@@ -37,7 +38,7 @@ const struct operation_row operation_table[] = {
     {"grant", operation_grant, .permission = PERMISSION_POLICY,
      .fields = {{"rules", FIELD_STRINGS}, {"allow", FIELD_BOOLEAN}, {"seconds", FIELD_INTEGER}}},
     {"control-port", operation_control_port, .permission = PERMISSION_POLICY,
-     .fields = {{"port", FIELD_PORT}}},
+     .fields = {{"port", FIELD_PORT}, {"guarded_port", FIELD_PORT}}},
 
     {"runs", operation_runs, .permission = PERMISSION_READ,
      .fields = {{"run", FIELD_STRING}, {"remove", FIELD_BOOLEAN}},

@@ -14,7 +14,7 @@ operation operation_plan, operation_locate, operation_daemon;
 /* approve.c */
 operation operation_trust, operation_init, operation_adopt;
 /* network.c */
-operation operation_grant, operation_net, operation_control_port;
+operation operation_grant, operation_net, operation_suggest, operation_control_port;
 /* run.c, records.c, snapshots.c */
 operation operation_run, operation_runs, operation_snapshot;
 /* images.c, doctor.c */

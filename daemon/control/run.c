@@ -14,6 +14,7 @@
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/session_offer.h"
+#include "daemon/egress/egress_report.h"
 #include "store/data_disk.h"
 #include "store/grants.h"
 #include "store/home.h"
@@ -191,7 +192,11 @@ static int perform(struct run *run, const char *snapshot, struct error *error)
 static void close_record(const struct run *run, const struct error *failure)
 {
     struct error ignored;
-    json_object_set_new(run->record, "egress", vm_net_log(run->vm, 0, &ignored));
+    json_t *destinations = vm_net_log(run->vm, 0, &ignored);
+    AUTO_HINT_BASIS struct hint_basis *basis = vm_hint_basis(run->vm);
+    if (basis)
+        egress_report_add_hints(destinations, basis);
+    json_object_set_new(run->record, "egress", destinations);
     vm_pursue(run->vm, VM_REMOVE, NULL, &ignored);
     json_object_set_new(run->record, "ended", json_string(clock_stamp().text));
     if (failure)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/escape.h"
 #include "common/log.h"
 #include "common/loop/loop.h"
 #include "common/os/clock.h"
@@ -154,27 +153,10 @@ void egress_log_free(struct egress_log *log)
         destroy(log);
 }
 
-static json_t *granting_command(const struct endpoint *endpoint, enum policy_verdict verdict)
+static json_t *new_entry(const struct decision *decision, uint64_t count)
 {
-    if (!policy_verdict_is_grantable(verdict))
-        return json_null();
-    struct address address;
-    const bool is_name = !address_parse(endpoint->host, &address);
-    const bool is_web_port = endpoint->port == 80 || endpoint->port == 443;
-    AUTO_FREE char *rule = NULL;
-    if (endpoint->port == RULE_ANY_PORT || (is_name && is_web_port))
-        rule = text_copy(endpoint->host);
-    else if (strchr(endpoint->host, ':'))
-        rule = text_format("[%s]:%u", endpoint->host, endpoint->port);
-    else
-        rule = text_format("%s:%u", endpoint->host, endpoint->port);
-    AUTO_FREE char *quoted = escape_sh(rule);
-    return json_sprintf("yard allow %s%s", rule[0] == '-' ? "-- " : "", quoted);
-}
-
-static json_t *new_entry(const struct endpoint *endpoint, enum policy_verdict verdict,
-                         uint64_t count)
-{
+    const struct endpoint *endpoint = &decision->endpoint;
+    const enum policy_verdict verdict = decision->verdict;
     const char *transport = endpoint->port ? transport_name(endpoint->transport) : "dns";
     json_t *entry = json_object();
     json_object_set_new(entry, "host", json_string(endpoint->host));
@@ -184,21 +166,38 @@ static json_t *new_entry(const struct endpoint *endpoint, enum policy_verdict ve
     json_object_set_new(entry, "reason", json_string(policy_verdict_text(verdict)));
     json_object_set_new(entry, "count", json_integer((json_int_t)count));
     json_object_set_new(entry, "last", json_integer(clock_wall()));
-    json_object_set_new(entry, "command", granting_command(endpoint, verdict));
+    if (decision->judged.known) {
+        json_object_set_new(entry, "address",
+                            json_string(address_text(&decision->judged.address).text));
+        json_object_set_new(entry, "host_owned", json_boolean(decision->judged.host_owned));
+    }
     return entry;
 }
 
-void egress_log_add(struct egress_log *log, const struct endpoint *endpoint,
-                    enum policy_verdict verdict, uint32_t count)
+bool egress_log_read_entry(const json_t *entry, struct decision *decision)
+{
+    const uint64_t port = json_count(entry, "port");
+    *decision = (struct decision){.endpoint.port = (uint16_t)port};
+    transport_parse(json_text(entry, "transport"), &decision->endpoint.transport);
+    decision->judged.known = address_parse(json_text(entry, "address"), &decision->judged.address);
+    decision->judged.host_owned = json_flag(entry, "host_owned");
+    return port <= UINT16_MAX &&
+           endpoint_clean_host(json_text(entry, "host"), decision->endpoint.host) &&
+           policy_verdict_parse(json_text(entry, "reason"), &decision->verdict);
+}
+
+void egress_log_add(struct egress_log *log, const struct decision *decision, uint32_t count)
 {
     LOOP_ASSERT_ON_THREAD();
-    AUTO_FREE char *key = text_format("%s %s %u %s", transport_name(endpoint->transport),
-                                      endpoint->host, endpoint->port, policy_verdict_text(verdict));
+    const struct endpoint *endpoint = &decision->endpoint;
+    AUTO_FREE char *key =
+        text_format("%s %s %u %s", transport_name(endpoint->transport), endpoint->host,
+                    endpoint->port, policy_verdict_text(decision->verdict));
     const uint64_t total = json_count(json_object_get(log->entries, key), "count") + count;
     json_object_del(log->entries, key);
     if (json_object_size(log->entries) >= EGRESS_LOG_LIMIT)
         json_object_del(log->entries, json_object_iter_key(json_object_iter(log->entries)));
-    json_object_set_new(log->entries, key, new_entry(endpoint, verdict, total));
+    json_object_set_new(log->entries, key, new_entry(decision, total));
     if (log->path && !log->dirty)
         timer_set(log->save, SAVE_DELAY_MS);
     log->dirty = true;

@@ -38,7 +38,7 @@ struct egress_process {
     enum goal goal;
     struct egress_status status;
     struct egress_rules rules;
-    uint16_t control_port;
+    uint16_t control_port, guarded_port;
     int64_t control_until;
     struct egress_log *log;
 
@@ -228,9 +228,21 @@ static void on_done(struct egress_process *egress)
     }
 }
 
+static bool is_probe(const struct egress_process *egress, const struct decision *decision)
+{
+    const uint16_t port = decision->endpoint.port;
+    if (!egress->control_port || clock_now() >= egress->control_until)
+        return false;
+    return decision_is_for_host_port(decision) && decision->endpoint.transport == TRANSPORT_TCP &&
+           (port == egress->control_port || port == egress->guarded_port);
+}
+
 static void on_log(struct egress_process *egress, const struct egress_message *message)
 {
-    egress_log_add(egress->log, &message->endpoint, message->verdict, message->number);
+    const struct decision decision = {message->endpoint, message->verdict, message->judged};
+    if (is_probe(egress, &decision))
+        return;
+    egress_log_add(egress->log, &decision, message->number);
     if (message->verdict == VERDICT_CONNECTION_LIMIT)
         egress->status.at_connection_limit = clock_now();
     if (message->verdict == VERDICT_LOOKUP_LIMIT)
@@ -418,10 +430,11 @@ void egress_process_apply(struct egress_process *egress, const struct egress_rul
 }
 
 void egress_process_open_control_port(struct egress_process *egress, uint16_t port,
-                                      loop_function *in_force, void *context)
+                                      uint16_t guarded_port, loop_function *in_force, void *context)
 {
     LOOP_ASSERT_ON_THREAD();
     egress->control_port = port;
+    egress->guarded_port = guarded_port;
     egress->control_until = clock_now() + CONTROL_PORT_MS;
     send_control_port(egress, in_force, context);
 }

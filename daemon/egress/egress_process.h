@@ -47,14 +47,18 @@ void egress_process_stop(struct egress_process *egress);
  */
 void egress_process_apply(struct egress_process *egress, const struct egress_rules *rules,
                           loop_function *in_force, void *context);
-/* Lets the guest reach one more port of the host's loopback, for a minute; 0 closes it. */
+/*
+ * For `yard verify`: lets the guest reach one more port of the host's loopback, for a minute; 0
+ * closes it. `guarded_port` stays closed. Meanwhile, tries at either are kept out of the log.
+ */
 void egress_process_open_control_port(struct egress_process *egress, uint16_t port,
-                                      loop_function *in_force, void *context);
+                                      uint16_t guarded_port, loop_function *in_force,
+                                      void *context);
 
 struct egress_status egress_process_status(const struct egress_process *egress);
 /* Calls `done`, once and maybe at once, when the log has all that the guest has asked so far. */
 void egress_process_flush_log(struct egress_process *egress, loop_function *done, void *context);
-/* [{host, port, transport, allowed, reason, count, last, command}] since a time, oldest first. */
+/* See egress_log_list. */
 json_t *egress_process_log(const struct egress_process *egress, int64_t since);
 /*
  * NULL, or why the log's file was refused, naming it. Such a file is left as it is, and the log is

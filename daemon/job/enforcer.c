@@ -219,6 +219,12 @@ void enforcer_rest(struct enforcer *enforcer)
     system_event_raise(enforcer->load->cancel_fd);
 }
 
+struct hint_basis *enforcer_hint_basis(const struct enforcer *enforcer)
+{
+    const struct policy_view view = live_policy_view(enforcer->policy);
+    return view.plan ? hint_basis_new(view.plan, view.grants, enforcer->scope.widest_mode) : NULL;
+}
+
 const char *enforcer_listing(const struct enforcer *enforcer)
 {
     LOOP_ASSERT_ON_THREAD();

@@ -7,6 +7,7 @@
 #include "daemon/channel/agent_connection.h"
 #include "daemon/egress/egress_process.h"
 #include "daemon/policy/live_policy.h"
+#include "model/hint.h"
 
 struct enforcer;
 
@@ -23,5 +24,7 @@ void enforcer_free(struct enforcer *enforcer, loop_function *freed, void *contex
 void enforcer_load_firewall(struct enforcer *enforcer, int worker, struct latch *loaded);
 /* The guest is gone or going. Whoever waits for its firewall goes on. */
 void enforcer_rest(struct enforcer *enforcer);
+/* The VM's present rules, for hints. NULL until its project has a plan. Caller frees. */
+struct hint_basis *enforcer_hint_basis(const struct enforcer *enforcer);
 /* The firewall as the guest listed it when it was last loaded, or NULL. Borrowed. */
 const char *enforcer_listing(const struct enforcer *enforcer);

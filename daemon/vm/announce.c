@@ -3,6 +3,7 @@
 
 #include "common/os/clock.h"
 #include "daemon/events/events.h"
+#include "daemon/job/refusals.h"
 #include "daemon/vm/internal.h"
 
 static bool is_wanted(const struct vm *vm, enum event_topic topic)
@@ -55,6 +56,6 @@ void vm_announce_network(void *context)
     vm->net_announced = clock_wall();
     if (!is_wanted(vm, TOPIC_NETWORK))
         return;
-    json_t *destinations = egress_process_log(vm->connections->egress, since);
+    json_t *destinations = refusals_log(vm->connections, since);
     events_publish(TOPIC_NETWORK, &vm->project, json_pack("{so}", "destinations", destinations));
 }

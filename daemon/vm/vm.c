@@ -17,7 +17,8 @@ struct vm_call {
     int64_t since;
     json_t *log;
     struct error *error;
-    uint16_t port;
+    struct hint_basis *basis;
+    uint16_t port, guarded_port;
     struct latch *done;
     int fd;
 };
@@ -203,18 +204,34 @@ json_t *vm_net_log(struct vm *vm, int64_t since, struct error *error)
     return call.log;
 }
 
+static void read_hint_basis(void *context)
+{
+    struct vm_call *call = context;
+    call->basis = enforcer_hint_basis(call->vm->connections->enforcer);
+}
+
+struct hint_basis *vm_hint_basis(struct vm *vm)
+{
+    struct vm_call call = {.vm = vm};
+    loop_call(read_hint_basis, &call);
+    return call.basis;
+}
+
 static void open_control_port(void *context)
 {
     const struct vm_call *call = context;
-    egress_process_open_control_port(call->vm->connections->egress, call->port, on_done,
-                                     latch_add(call->done));
+    egress_process_open_control_port(call->vm->connections->egress, call->port, call->guarded_port,
+                                     on_done, latch_add(call->done));
 }
 
-void vm_open_control_port(struct vm *vm, uint16_t port)
+void vm_open_control_port(struct vm *vm, uint16_t port, uint16_t guarded_port)
 {
     AUTO_LATCH struct latch *opened = latch_new();
     struct error ignored;
-    loop_call(open_control_port, &(struct vm_call){.vm = vm, .port = port, .done = opened});
+    struct vm_call call = {.vm = vm, .port = port, .guarded_port = guarded_port, .done = opened};
+    /* Tries at the earlier ports must arrive while they still count as probes. */
+    vm_connections_flush_log(vm->connections);
+    loop_call(open_control_port, &call);
     latch_wait(opened, NULL, &ignored);
 }
 

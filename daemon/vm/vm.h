@@ -7,6 +7,7 @@
 #include "daemon/channel/guest.h"
 #include "daemon/policy/live_policy.h"
 #include "daemon/vm/goal.h"
+#include "model/hint.h"
 #include "model/status.h"
 
 #define AUTO_VM __attribute__((cleanup(vm_release_at)))
@@ -45,8 +46,10 @@ void vm_read_status(struct vm *vm, struct vm_status *status);
 enum vm_state vm_read_state(struct vm *vm);
 /* The egress log's entries since a time. Fails if its stored part is newer or damaged. */
 json_t *vm_net_log(struct vm *vm, int64_t since, struct error *error);
+/* See enforcer_hint_basis. */
+struct hint_basis *vm_hint_basis(struct vm *vm);
 /* See egress_process_open_control_port. */
-void vm_open_control_port(struct vm *vm, uint16_t port);
+void vm_open_control_port(struct vm *vm, uint16_t port, uint16_t guarded_port);
 struct guest vm_guest(const struct vm *vm, const struct task *task, int timeout_ms);
 /* Joins a client's connection to a new session in the guest. Owns `fd`. */
 void vm_attach_session(struct vm *vm, int fd);
