@@ -17,7 +17,7 @@ struct relay {
     struct side client, server;
     struct relay_hooks hooks;
     void *context;
-    bool held, stopped;
+    bool held, server_held, stopped;
 };
 
 void relay_stop(struct relay *relay)
@@ -46,7 +46,7 @@ static void settle(struct relay *relay)
         return;
     }
     stream_pause(client->stream, over || relay->held || stream_is_backed_up(server->stream));
-    stream_pause(server->stream, over || stream_is_backed_up(client->stream));
+    stream_pause(server->stream, over || relay->server_held || stream_is_backed_up(client->stream));
 }
 
 static void on_data(void *context, const char *data, size_t length)
@@ -55,7 +55,7 @@ static void on_data(void *context, const char *data, size_t length)
     struct relay *relay = side->relay;
     if (side == &relay->server && relay->hooks.from_server)
         relay->hooks.from_server(relay->context, data, length);
-    if (side == &relay->client && relay->hooks.from_client)
+    else if (side == &relay->client && relay->hooks.from_client)
         relay->hooks.from_client(relay->context, data, length);
     else if (!relay->stopped)
         stream_write(side->other->stream, data, length);
@@ -112,6 +112,12 @@ void relay_hold(struct relay *relay, bool held)
 {
     relay->held = held;
     stream_pause(relay->client.stream, held || stream_is_backed_up(relay->server.stream));
+}
+
+void relay_hold_server(struct relay *relay, bool held)
+{
+    relay->server_held = held;
+    stream_pause(relay->server.stream, held || stream_is_backed_up(relay->client.stream));
 }
 
 int relay_to_socket(struct stream *stream)

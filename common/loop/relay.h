@@ -9,7 +9,7 @@ struct relay;
 struct relay_hooks {
     /* Takes the client's bytes in place of the server, and passes on what it likes. */
     void (*from_client)(void *context, const char *data, size_t length);
-    /* Sees the server's bytes before the client does. */
+    /* The same for the server's bytes. */
     void (*from_server)(void *context, const char *data, size_t length);
     /* The relay is gone. Not called after relay_stop. */
     void (*closed)(void *context);
@@ -22,6 +22,8 @@ void relay_to_server(struct relay *relay, const void *data, size_t length);
 void relay_to_client(struct relay *relay, const void *data, size_t length);
 /* Stops reading from the client while a hook makes up its mind. */
 void relay_hold(struct relay *relay, bool held);
+/* The same for the server, whose end is held back too. */
+void relay_hold_server(struct relay *relay, bool held);
 /* Resets both sides. May be called from a hook. */
 void relay_stop(struct relay *relay);
 
