@@ -164,7 +164,7 @@ static const struct {
     enum policy_cure cure;
     bool is_obstacle;
     const char *advice;
-} verdicts[] = {
+} verdicts[VERDICT_LAST + 1] = {
     [VERDICT_ALLOWED] = {.text = "allowed"},
     [VERDICT_OFFLINE] = {.text = "network.mode is none", .cure = CURE_MODE},
     [VERDICT_DENIED] = {.text = "denied with yard deny", .cure = CURE_GRANT},
