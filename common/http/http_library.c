@@ -2,9 +2,10 @@
 
 #ifdef HAVE_LLHTTP
 
-void http_library_start(http_library_parser *parser, const http_library_settings *settings)
+void http_library_start(http_library_parser *parser, const http_library_settings *settings,
+                        bool replies)
 {
-    llhttp_init(parser, HTTP_REQUEST, settings);
+    llhttp_init(parser, replies ? HTTP_RESPONSE : HTTP_REQUEST, settings);
 }
 
 bool http_library_parse(http_library_parser *parser, const http_library_settings *settings,
@@ -30,10 +31,11 @@ const char *http_library_method(const http_library_parser *parser)
 
 #else
 
-void http_library_start(http_library_parser *parser, const http_library_settings *settings)
+void http_library_start(http_library_parser *parser, const http_library_settings *settings,
+                        bool replies)
 {
     (void)settings;
-    http_parser_init(parser, HTTP_REQUEST);
+    http_parser_init(parser, replies ? HTTP_RESPONSE : HTTP_REQUEST);
 }
 
 bool http_library_parse(http_library_parser *parser, const http_library_settings *settings,

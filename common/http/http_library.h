@@ -16,8 +16,9 @@ typedef http_parser http_library_parser;
 typedef http_parser_settings http_library_settings;
 #endif
 
-/* For requests. `settings` must outlive the parser, and be the same in both calls. */
-void http_library_start(http_library_parser *parser, const http_library_settings *settings);
+/* `settings` must outlive the parser, and be the same in both calls. */
+void http_library_start(http_library_parser *parser, const http_library_settings *settings,
+                        bool replies);
 /* Gives false if the bytes are not HTTP. `used` is less than `length` only after a pause. */
 bool http_library_parse(http_library_parser *parser, const http_library_settings *settings,
                         const char *data, size_t length, size_t *used);

@@ -1,6 +1,9 @@
 #include "common/http/http_reader.h"
 
+#include <fnmatch.h>
 #include <string.h>
+
+#include "common/text.h"
 
 enum {
     HEAD_LIMIT = 80 * 1024
@@ -40,6 +43,9 @@ static int on_head(http_library_parser *parser)
     reader->head_done = true;
     reader->method = http_library_method(parser);
     reader->upgrade = parser->upgrade;
+    reader->status = parser->status_code;
+    reader->chunked = parser->flags & F_CHUNKED;
+    reader->content_length = parser->content_length;
     return 0;
 }
 
@@ -96,7 +102,7 @@ enum http_piece http_reader_feed(struct http_reader *reader, const char *data, s
                                  size_t *used)
 {
     if (!reader->parser.data) {
-        http_library_start(&reader->parser, &settings);
+        http_library_start(&reader->parser, &settings, reader->reads_replies);
         reader->parser.data = reader;
     }
     const bool in_head = !reader->head_done;
@@ -110,6 +116,18 @@ enum http_piece http_reader_feed(struct http_reader *reader, const char *data, s
         return HTTP_BODY;
     buffer_add(&reader->head, data, *used);
     return reader->head_done ? HTTP_WHOLE_HEAD : HTTP_PARTIAL_HEAD;
+}
+
+void http_reader_put_head(const struct http_reader *reader, size_t body_length,
+                          struct buffer *output)
+{
+    AUTO_FREE char *head = text_copy(buffer_text(&reader->head));
+    char *rest = NULL;
+    for (char *line = strtok_r(head, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
+        if (fnmatch("content-length:*", line, FNM_CASEFOLD) &&
+            fnmatch("transfer-encoding:*", line, FNM_CASEFOLD))
+            buffer_printf(output, "%s\r\n", line);
+    buffer_printf(output, "Content-Length: %zu\r\n\r\n", body_length);
 }
 
 void http_reader_free(struct http_reader *reader)

@@ -1,7 +1,8 @@
-/* Follows a stream of HTTP/1 requests, a piece at a time, without changing it. */
+/* Follows a stream of HTTP/1 requests or replies, a piece at a time, without changing it. */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "common/buffer.h"
 #include "common/http/http_library.h"
@@ -23,6 +24,11 @@ struct http_reader {
     bool keep_body;
     struct buffer body; /* decoded, if `keep_body` */
 
+    bool reads_replies; /* if so, set it before the first byte; these are then filled too */
+    unsigned status;
+    bool chunked;
+    uint64_t content_length; /* 0 or the largest number, if the head gives none */
+
     http_library_parser parser;
     struct buffer field;
     bool in_value, head_done;
@@ -31,4 +37,7 @@ struct http_reader {
 /* Takes bytes up to the next boundary, and says how many in `used`. */
 enum http_piece http_reader_feed(struct http_reader *reader, const char *data, size_t length,
                                  size_t *used);
+/* Writes the whole head again, for another body of that length. */
+void http_reader_put_head(const struct http_reader *reader, size_t body_length,
+                          struct buffer *output);
 void http_reader_free(struct http_reader *reader);

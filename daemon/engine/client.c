@@ -7,10 +7,14 @@
 
 #include "common/http/http_reader.h"
 #include "common/loop/relay.h"
+#include "common/net/refusal_notes.h"
+#include "common/os/clock.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "daemon/engine/reply.h"
 #include "daemon/engine/review.h"
 #include "daemon/engine/review_queue.h"
+#include "daemon/job/refusals.h"
 
 #define HELD_LIMIT (4 * MIB)
 
@@ -33,6 +37,8 @@ struct client {
     struct review review;
     bool reviewing;
     struct review_claims claims; /* the review's, while there is one */
+    struct reply reply;
+    int64_t followed_since; /* by clock_wall */
     unsigned holders;
 };
 
@@ -46,6 +52,7 @@ static void release(struct client *client)
     http_reader_free(&client->reader);
     buffer_free(&client->held);
     buffer_free(&client->waiting);
+    reply_free(&client->reply);
     free(client->subject);
     free(client);
 }
@@ -91,14 +98,9 @@ static void set_answer(struct client *client, int status, const json_t *body)
 
 static void rewrite_request(struct client *client, const char *body)
 {
-    AUTO_FREE char *head = text_copy(client->reader.head.data);
-    char *rest = NULL;
     buffer_free(&client->held);
-    for (char *line = strtok_r(head, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
-        if (fnmatch("content-length:*", line, FNM_CASEFOLD) &&
-            fnmatch("transfer-encoding:*", line, FNM_CASEFOLD))
-            buffer_printf(&client->held, "%s\r\n", line);
-    buffer_printf(&client->held, "Content-Length: %zu\r\n\r\n%s", strlen(body), body);
+    http_reader_put_head(&client->reader, strlen(body), &client->held);
+    buffer_add_text(&client->held, body);
 }
 
 static int perform_create(struct client *client, struct error *error)
@@ -210,6 +212,15 @@ static enum treatment classify(struct client *client)
     return TREAT_PASS;
 }
 
+static void consider_following(struct client *client)
+{
+    if (client->treatment != TREAT_PASS ||
+        !reply_is_worth_following(client->reader.method, client->subject))
+        return;
+    reply_follow(&client->reply);
+    client->followed_since = clock_wall();
+}
+
 static void pass_or_hold(struct client *client, const char *data, size_t length)
 {
     const bool held = client->treatment == TREAT_CREATE || client->treatment == TREAT_START;
@@ -237,6 +248,7 @@ static void on_client_data(void *context, const char *data, size_t length)
             pass_or_hold(client, reader->head.data, reader->head_done ? 0 : reader->head.length);
         } else if (piece == HTTP_WHOLE_HEAD) {
             client->treatment = classify(client);
+            consider_following(client);
             reader->keep_body = client->treatment == TREAT_CREATE;
             pass_or_hold(client, reader->head.data, reader->head.length);
         } else if (piece == HTTP_BODY) {
@@ -253,10 +265,37 @@ static void on_client_data(void *context, const char *data, size_t length)
         relay_to_server(client->relay, data, length);
 }
 
+static void add_refusals_to_reply(void *context)
+{
+    struct client *client = context;
+    if (client->relay) {
+        json_auto_t *log = refusals_log(client->host.connections, client->followed_since);
+        AUTO_TEXT_LIST struct text_list notes = {0};
+        AUTO_BUFFER struct buffer output = {0};
+        refusal_notes_add(&notes, log);
+        reply_resume(&client->reply, &notes, &output);
+        relay_to_client(client->relay, output.data, output.length);
+        relay_hold_server(client->relay, false);
+    }
+    release(client);
+}
+
 static void on_engine_data(void *context, const char *data, size_t length)
 {
-    (void)data, (void)length;
-    hand_over_claims(context);
+    struct client *client = context;
+    hand_over_claims(client);
+    if (!reply_is_followed(&client->reply)) {
+        relay_to_client(client->relay, data, length);
+        return;
+    }
+    AUTO_BUFFER struct buffer output = {0};
+    const bool has_failed = reply_feed(&client->reply, data, length, &output);
+    relay_to_client(client->relay, output.data, output.length);
+    if (!has_failed)
+        return;
+    client->holders++;
+    relay_hold_server(client->relay, true);
+    egress_process_flush_log(client->host.connections->egress, add_refusals_to_reply, client);
 }
 
 static void on_closed(void *context)

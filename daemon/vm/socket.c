@@ -44,6 +44,7 @@ static void on_awake(void *context, const struct error *error)
         pass_through(vm, caller->fd);
     } else {
         const struct client_host host = {.agent = vm->connections->agent,
+                                         .connections = vm->connections,
                                          .forwards = vm->forwards,
                                          .plan = vm->facts->plan,
                                          .closed = on_client_closed,
