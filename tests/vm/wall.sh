@@ -229,7 +229,10 @@ test_verify_passes_and_warns_of_secrets() {
     with_config ''
     defer rm .env
     touch .env
+    local before
+    before=$(yard net --json | pick .destinations)
     exits 0 yard verify
+    is "$(yard net --json | pick .destinations)" "$before"
     has "$OUTPUT" '.env looks like a secret'
     is "$(grep -c '^ok' <<<"$OUTPUT")" 9
 }
