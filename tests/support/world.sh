@@ -6,8 +6,10 @@
 #   203.0.113.11   elsewhere.test
 #   2001:db8::10   six.test
 #   10.99.0.10     intranet.test inner.wild.test
+#   198.18.7.10    no name; it stands for an address that a VPN client makes up
 #
 # Each serves HTTP on 80, the registry over TLS on 443, and echoes on TCP 22 and 7000 and UDP 7000.
+# A test can add names with a file in the format of /etc/hosts, in the folder $WORLD/names.
 
 WORLD_PIDS=()
 
@@ -35,6 +37,8 @@ make_namespaces() {
         in_world ip link set "$address" up
         in_hosts ip link set "$address" up
     done
+    in_hosts ip address add 198.18.7.10/32 dev wire
+    in_world ip route add 198.18.7.10 dev wire
     in_world sysctl -q net.ipv4.ip_local_port_range='40000 48999'
 }
 
@@ -51,7 +55,9 @@ start_services() {
     mkdir -p "$FIXTURES/www"
     echo 'hello from the world' >"$FIXTURES/www/index.html"
     install -m 644 /dev/null "$folder/queries"
+    install -d -m 1777 "$folder/names"
     serve dnsmasq --keep-in-foreground --conf-file=/dev/null --pid-file= --no-resolv --no-hosts --user=root --local=/#/ \
+        --hostsdir="$folder/names" \
         --log-queries --log-facility="$folder/queries" --address=/wild.test/203.0.113.10 \
         --host-record={site.test,other.test,registry.test,proxy.test,"$mirror"},203.0.113.10 \
         --host-record=elsewhere.test,203.0.113.11 --host-record=six.test,2001:db8::10 \
