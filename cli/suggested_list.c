@@ -42,6 +42,18 @@ static void print_allow_list(const json_t *result)
                         stands(rule, "new") ? "  # refused: " : "", json_text(rule, "reason"));
 }
 
+static void print_sets(json_t *sets)
+{
+    if (json_object_size(sets))
+        output_line("  sets:");
+    const char *name;
+    json_t *rules;
+    json_object_foreach (sets, name, rules) {
+        AUTO_FREE char *list = json_dumps(rules, 0);
+        output_line("    \"%s\": %s", name, list);
+    }
+}
+
 static void print_left_out(const json_t *rules, const char *standing, const char *heading)
 {
     bool is_first = true;
@@ -75,6 +87,7 @@ int suggested_list_print(bool json, struct error *error)
     AUTO_FREE char *host_ports = output_join(json_at(result, "host_ports"), "");
     if (*host_ports)
         output_line("  hostPorts: [%s]", host_ports);
+    print_sets(json_at(result, "sets"));
     const json_t *rules = json_at(result, "rules");
     print_left_out(rules, "withheld", "Asked for, and left out:");
     print_left_out(rules, "unused", "In the config, and not needed so far:");

@@ -31,6 +31,9 @@ struct plan *config_throwaway_plan(const struct plan *plan, bool overlay);
 int config_expand_rule(const struct plan *plan, const char *text, struct text_list *rules,
                        struct error *error);
 
+/* The rules that the files themselves give a set, as a list; NULL if it is only built in. */
+json_t *config_own_set(const struct plan *plan, const char *name);
+
 /* A setting that a file or a variable asked for, and the capability without which it is in vain. */
 struct config_demand {
     const char *key;

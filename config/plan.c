@@ -127,6 +127,12 @@ int config_expand_rule(const struct plan *plan, const char *text, struct text_li
     return 0;
 }
 
+json_t *config_own_set(const struct plan *plan, const char *name)
+{
+    json_auto_t *asked = plan->asked ? json_loads(plan->asked, 0, NULL) : NULL;
+    return json_incref(json_object_get(json_at(asked, "network.sets"), name));
+}
+
 /* The first `approved` entries of the allow list are the user's own, or were approved by them. */
 static int expand_rules(struct plan *plan, size_t approved, struct error *error)
 {

@@ -108,6 +108,19 @@ int operation_net(struct request *request, struct error *error)
     return json_object_set_new(request->result, "grants", grant_list_to_json(&grants));
 }
 
+/* A list that names a set of the user's own is of no use without that set. */
+static json_t *own_sets_among(const json_t *rules, const struct plan *plan)
+{
+    json_t *sets = json_object();
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        const char *word = json_text(json_array_get(rules, i), "rule");
+        json_t *set = word[0] == '@' ? config_own_set(plan, word + 1) : NULL;
+        if (set)
+            json_object_set_new(sets, word + 1, set);
+    }
+    return sets;
+}
+
 int operation_suggest(struct request *request, struct error *error)
 {
     AUTO_GRANTS struct grant_list grants = {0};
@@ -119,6 +132,7 @@ int operation_suggest(struct request *request, struct error *error)
         return -1;
     const bool is_complete = json_array_size(destinations) < EGRESS_LOG_LIMIT;
     json_object_set_new(request->result, "complete", json_boolean(is_complete));
-    return json_object_set_new(request->result, "rules",
-                               egress_report_suggest(destinations, basis));
+    json_t *rules = egress_report_suggest(destinations, basis);
+    json_object_set_new(request->result, "sets", own_sets_among(rules, basis->plan));
+    return json_object_set_new(request->result, "rules", rules);
 }
