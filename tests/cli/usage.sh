@@ -66,6 +66,8 @@ test_bad_usage_is_status_2_with_advice() {
     has "$OUTPUT" '"now"'
     exits 2 yard allow
     has "$OUTPUT" HOST
+    exits 2 yard net --follow --suggest
+    has "$OUTPUT" 'not both'
     project misused
     yard init
     exits 2 yard env --format csh

@@ -72,6 +72,21 @@ START_TEST(a_grant_holds_on_the_host_and_in_the_guest_when_it_returns)
     ck_assert(host_is_refused());
 }
 
+START_TEST(the_probes_of_verify_are_not_logged)
+{
+    test_daemon_trust(NARROW);
+    request_do("up", NULL);
+    request_do("control-port", "{\"port\": 4001, \"guarded_port\": 4002}");
+    fake_guest_ask_egress(test_daemon_vm_name(), "tcp " GUEST_HOST_NAME " 4002");
+    fake_guest_ask_egress(test_daemon_vm_name(), "tcp " GUEST_HOST_NAME " 4003");
+    request_do("control-port", "{\"port\": 0}");
+    fake_guest_ask_egress(test_daemon_vm_name(), "tcp " GUEST_HOST_NAME " 4001");
+    json_auto_t *net = request_result("net", NULL);
+    ck_assert(!has_refusal(json_at(net, "destinations"), 4002));
+    ck_assert(has_refusal(json_at(net, "destinations"), 4003));
+    ck_assert(has_refusal(json_at(net, "destinations"), 4001));
+}
+
 START_TEST(a_grant_runs_out)
 {
     test_daemon_trust(NARROW);
@@ -415,6 +430,7 @@ TEST_GROUP(live_policy)
     tcase_set_tags(tests, "threads");
     tcase_add_checked_fixture(tests, set_up, test_daemon_tear_down);
     tcase_add_test(tests, a_grant_holds_on_the_host_and_in_the_guest_when_it_returns);
+    tcase_add_test(tests, the_probes_of_verify_are_not_logged);
     tcase_add_test(tests, a_grant_runs_out);
     tcase_add_test(tests, only_a_change_makes_a_generation);
     ADD_TABLE(tests, a_slow_request_cannot_bring_an_older_config_back, choosing_operations);
