@@ -71,7 +71,7 @@ test_the_suggested_list_lets_the_same_traffic_through() {
 }
 
 resolves_to() { [[ $(getent hosts "$1" || true) = "$2"* ]]; }
-advice_of_up() { yard up 2>&1 >/dev/null; }
+advice_of_up() { { yard up >/dev/null; } 2>&1; }
 
 test_a_vpn_clients_made_up_addresses_are_noticed_and_the_fix_works() {
     attach app
