@@ -262,8 +262,9 @@ test_packages_come_from_the_mirror_whatever_the_mode() {
 test_a_failed_layer_shows_its_output_and_keeps_the_old_one() {
     attach_tools
     defer configure "$(<yard.yaml)"
-    echo 'provision: [{mode: image, script: "echo it broke; false"}]' >yard.yaml
+    echo 'provision: [{mode: image, script: "curl -s intranet.test; echo it broke; false"}]' >yard.yaml
     exits 1 yard restart --trust
+    has "$OUTPUT" 'yard allow intranet.test'
     has "$OUTPUT" 'it broke'
     is "$(box hello)" 'Hello, world!'
 }
