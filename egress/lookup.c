@@ -44,13 +44,24 @@ static void forget(struct lookup *lookup)
     free(lookup);
 }
 
+static bool are_public(const struct resolver_addresses *addresses)
+{
+    for (size_t i = 0; i < addresses->count; i++) {
+        const struct address real = address_unwrap(&addresses->items[i].address);
+        if (address_classify(&real, NULL) != ADDRESS_PUBLIC &&
+            !policy_is_fake_address(&current_rules()->policy, &real))
+            return false;
+    }
+    return true;
+}
+
 static enum lookup_finding classify(const struct resolver_addresses *addresses)
 {
     if (addresses->count == 0)
         return LOOKUP_NOTHING;
     if (resolver_addresses_are(addresses, ADDRESS_LOOPBACK))
         return LOOKUP_LOOPBACK;
-    return resolver_addresses_are(addresses, ADDRESS_PUBLIC) ? LOOKUP_PUBLIC : LOOKUP_PRIVATE;
+    return are_public(addresses) ? LOOKUP_PUBLIC : LOOKUP_PRIVATE;
 }
 
 static void on_answer(void *context, const struct resolver_answer *answer)
