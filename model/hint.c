@@ -8,6 +8,9 @@
 #include "common/protocol/channel.h"
 #include "common/text.h"
 
+/* A name that is denied, or asked for in the mode none, is refused before its port is known. */
+#define PORT_REMINDER "for a port other than 80 and 443, put :PORT after the name"
+
 static bool takes_a_denial_back(const struct grant_list *grants, const struct text_list *rules)
 {
     for (size_t i = 0; i < grants->count; i++)
@@ -124,6 +127,9 @@ static void advise_grant(const struct hint_basis *basis, const struct decision *
         policy_looks_fake(&decision->judged.address))
         hint->advice = text_copy("a VPN client seems to have made that address up; `yard doctor` "
                                  "has the fix for all hosts");
+    else if (hint->verdict == VERDICT_DENIED && decision->endpoint.port == RULE_ANY_PORT &&
+             basis->policy.mode == POLICY_ALLOWLIST)
+        hint->advice = text_copy(PORT_REMINDER);
 }
 
 static char *advise_mode(const struct hint_basis *basis, const struct decision *decision)
@@ -131,9 +137,10 @@ static char *advise_mode(const struct hint_basis *basis, const struct decision *
     if (basis->plan->enforced.widest_mode == POLICY_NONE)
         return text_copy("your own config.yaml enforces that mode");
     AUTO_FREE char *rule = choose_rule(basis, decision);
+    const bool needs_reminder = decision->endpoint.port == RULE_ANY_PORT && rule[0] != '@';
     return text_format("in yard.yaml, set network.mode to allowlist and add \"%s\" to "
-                       "network.allow, then run `yard trust`",
-                       rule);
+                       "network.allow, then run `yard trust`%s",
+                       rule, needs_reminder ? "; " PORT_REMINDER : "");
 }
 
 static char *advise_host_port(const struct hint_basis *basis, const struct decision *decision)

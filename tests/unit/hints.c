@@ -186,6 +186,9 @@ static const struct {
     const char *advice;
 } advised[] = {
     {{POLICY_NONE}, {"a.test", 22, VERDICT_OFFLINE}, "allowlist and add \"a.test:22\" to"},
+    {{POLICY_NONE}, {"a.test", 0, VERDICT_OFFLINE}, "put :PORT after the name"},
+    {{POLICY_ALLOWLIST, .denied = "a.test"}, {"a.test", 0, VERDICT_DENIED}, "put :PORT after"},
+    {{POLICY_PUBLIC}, {"a.test", 443, VERDICT_PROXY_REFUSED}, "NO_PROXY"},
     {{POLICY_NONE}, {"forge.test", 80, VERDICT_UNLISTED}, "allowlist and add \"@forge\" to"},
     {{POLICY_NONE}, {GUEST_HOST_NAME, 5432, VERDICT_LOOPBACK}, "add 5432 to network.hostPorts"},
     {{POLICY_OPEN},
@@ -258,7 +261,7 @@ static const struct {
     {{POLICY_PUBLIC},
      {{"b.test", 443, VERDICT_ALLOWED, "203.0.113.5"},
       {"b.test", 80, VERDICT_ALLOWED},
-      {"b.test", 5432, VERDICT_ALLOWED},
+      {"b.test", 5432, VERDICT_PROXY_REFUSED},
       {"api.forge.test", 443, VERDICT_ALLOWED},
       {"forge.test", 22, VERDICT_ALLOWED}},
      "@forge in-use, b.test in-use, b.test:5432 in-use, "},

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2016 # these scripts are for the guest's shell
 # What yard says of a refusal, and that doing as it says is enough.
+
+# shellcheck source=tests/support/network.sh
+. "$ROOT/tests/support/network.sh"
 
 CONFIG='network: {mode: allowlist, allow: [site.test, "*.wild.test", idle.test], sets: {images: [registry.test, blobs.test]}}'
 
@@ -8,10 +10,6 @@ set_up() {
     project app "$CONFIG"
     up --trust
 }
-
-get() { box 'curl -fsS --max-time 30 "$@"' "$@"; }
-echoes() { yard box -- bash -c 'exec 3<>"/dev/tcp/$1" && echo ping >&3 && timeout 20 head -c 4 <&3 | grep ping' bash "$1"; }
-grants() { yard net --json | pick .grants; }
 
 # Runs the first command that $OUTPUT advises, and takes its grant back when the test ends.
 follow_hint() {
@@ -24,10 +22,11 @@ follow_hint() {
 
 test_the_hint_has_the_port_and_is_gone_once_it_is_followed() {
     attach app
-    fails_with 'yard refused site.test:7000 (not in the allow list)' echoes site.test/7000
+    fails_with 'yard refused six.test:7000 (not in the allow list)' talk tcp/six.test/7000
+    is "$(grep -c 'yard allow' <<<"$OUTPUT")" 1
     follow_hint
-    gives ping echoes site.test/7000
-    yard net | grep -E '^refused +site.test:7000/tcp +[0-9]+ +[0-9:-]{8,10} +not in the allow list +\(allowed now\)$'
+    gives ping talk tcp/six.test/7000
+    yard net | grep -E '^refused +six.test:7000/tcp +[0-9]+ +[0-9:-]{8,10} +not in the allow list +\(allowed now\)$'
 }
 
 test_the_hint_takes_back_a_denial_of_the_address() {
@@ -35,7 +34,7 @@ test_the_hint_takes_back_a_denial_of_the_address() {
     yard deny 203.0.113.0/24
     fails_with 'yard allow 203.0.113.0/24' get site.test
     follow_hint
-    gives 'hello from the world' get site.test
+    reaches site.test
 }
 
 test_a_host_clients_pull_and_build_get_the_hint() {
@@ -87,6 +86,7 @@ test_a_vpn_clients_made_up_addresses_are_noticed_and_the_fix_works() {
     has "$(<"$WORK/fix")" "to $YARD_HOME/config.yaml"
     cut -d'`' -f2 "$WORK/fix" >"$YARD_HOME/config.yaml"
     gives '' advice_of_up
-    gives 'hello from the world' get masked.test
+    reaches masked.test
+    prints 29. box 'getent hosts masked.test'
     fails_with 'a private address' get intranet.test
 }
