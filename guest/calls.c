@@ -4,6 +4,7 @@
 
 #include "common/loop/exchange.h"
 #include "common/loop/loop.h"
+#include "common/protocol/channel.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -15,9 +16,11 @@
 #include "guest/system/disk.h"
 #include "guest/system/engine.h"
 #include "guest/system/files.h"
+#include "guest/system/freeze.h"
 #include "guest/system/identity.h"
 #include "guest/system/shares.h"
 #include "guest/system/shortages.h"
+#include "guest/system/storage.h"
 #include "guest/system/touch.h"
 
 struct entry {
@@ -29,13 +32,13 @@ struct entry {
 static const struct entry entries[] = {
     {"activity", activity_report, true},    {"clock", identity_set_clock, false},
     {"disk-close", disk_close, true},       {"disk-grow", disk_grow, true},
-    {"disk-open", disk_open, true},         {"disk-freeze", disk_freeze, true},
+    {"disk-open", disk_open, true},         {"disk-freeze", freeze_set, true},
     {"engine-park", engine_park, true},     {"engine-release", engine_release, true},
     {"exists", files_exist, true},          {"files", files_write, true},
     {"firewall", firewall_load, true},      {"identity", identity_set, false},
     {"listeners", listeners_report, false}, {"scarcity", shortages_report, false},
     {"shares", shares_mount, true},         {"ssh-agent", ssh_agent_offer, false},
-    {"touch", touch_paths, true},
+    {"touch", touch_paths, true},           {CHANNEL_STORAGE_CHECK, storage_check, true},
 };
 
 struct call {

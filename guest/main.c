@@ -20,6 +20,7 @@
 #include "guest/net/tcp.h"
 #include "guest/net/udp.h"
 #include "guest/services.h"
+#include "guest/system/freeze.h"
 #include "guest/system/power_button.h"
 #include "guest/system/reclaim.h"
 
@@ -69,6 +70,7 @@ int main(int argc, char **argv)
     struct error error;
     signal(SIGPIPE, SIG_IGN);
     loop_open();
+    freeze_recover();
     standin_load("/run/yard/names");
     if (start_network(&error) < 0) {
         log_line("yard-agent: %s", error.message);

@@ -9,6 +9,7 @@
 #include "guest/calls.h"
 #include "guest/net/listeners.h"
 #include "guest/session.h"
+#include "guest/system/freeze.h"
 
 static void relay_to(struct stream *stream, int fd)
 {
@@ -39,6 +40,8 @@ void services_accept(struct stream *stream, const char *target)
         session_serve(stream);
     else if (text_equal(target, "listeners"))
         listeners_subscribe(stream);
+    else if (text_equal(target, CHANNEL_FREEZE))
+        freeze_serve(stream);
     else if (text_starts(target, "call "))
         calls_serve(stream, target + sizeof("call"));
     else

@@ -31,6 +31,14 @@ enum channel_port {
 #define CHANNEL_CONNECT "connect "
 /* Before "TYPE NAME". See lookup.h. */
 #define CHANNEL_LOOKUP "lookup "
+/*
+ * The target that keeps the data disk frozen. The agent writes a line of JSON once it is, and thaws
+ * it when yardd's side of the stream ends. A second line then says that it was frozen all the
+ * while. Either line may have `error` instead, and is then the last.
+ */
+#define CHANNEL_FREEZE "freeze"
+/* A call. An agent that has this, or the target above, lists it in the `features` of "activity". */
+#define CHANNEL_STORAGE_CHECK "storage-check"
 
 #define GUEST_USER "yard"
 #define GUEST_HOME "/home/yard"

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "config/git.h"
 #include "daemon/boot/isolation.h"
+#include "daemon/job/engine_storage.h"
 #include "daemon/job/guest_steps.h"
 #include "daemon/job/refusals.h"
 
@@ -135,6 +136,10 @@ int guest_setup_system(struct job *job, const struct backend_spec *spec,
     if (guest_call_end(guest, disk_call, &disk, error) < 0)
         return blame_project(error);
     facts->has_containers = json_flag(disk, "containers");
+    if (json_flag(disk, "repaired"))
+        task_report(&job->task, TASK_NOTICE,
+                    "the data disk had errors and was repaired; if files are missing, look in the "
+                    "VM's /var/lib/yard/lost+found");
     if (guest_call(guest, "files", json_incref(files), NULL, error) < 0)
         return -1;
     if (release_engine(job, error) < 0)
@@ -145,7 +150,27 @@ int guest_setup_system(struct job *job, const struct backend_spec *spec,
         return -1;
     if (guest_steps_await_engine(guest, guest->timeout_ms, error) < 0)
         return -1;
+    if (engine_storage_check_at_start(guest, error) < 0)
+        return -1;
     return json_flag(disk, "ready") ? 0 : guest_steps_run_script(guest, "first-use", error);
+}
+
+/* Whoever starts from a snapshot is about to use its containers, so only that start waits. */
+static int resume_containers(const struct job *job, struct error *error)
+{
+    if (!job->restored && !job->project.disposable) {
+        const struct guest_command command = {
+            .arguments = PROGRAM_ARGUMENTS(GUEST_SCRIPTS "/resume-containers", "--background"),
+            .timeout_ms = GUEST_CALL_MS};
+        return guest_run(&job->guest, &command, error);
+    }
+    task_report(&job->task, TASK_STEP, "Starting containers");
+    if (guest_steps_run_script(&job->guest, "resume-containers", error) == 0)
+        return 0;
+    if (error->code == ERROR_CANCELLED || job_has_lost(job, PART_HYPERVISOR))
+        return -1;
+    task_report(&job->task, TASK_NOTICE, "not every container started again: %s", error->message);
+    return 0;
 }
 
 static int run_provision_scripts(const struct job *job, struct error *error)
@@ -156,15 +181,22 @@ static int run_provision_scripts(const struct job *job, struct error *error)
     return guest_steps_provision(&job->guest, job->plan, PROVISION_USER, folder, error);
 }
 
-int guest_setup_project(const struct job *job, const struct vm_facts *facts, struct error *error)
+static int provision(const struct job *job, struct error *error)
 {
-    static const char resume[] = GUEST_SCRIPTS "/resume-containers";
+    if (!job->plan->provision.count)
+        return 0;
     const int64_t begun = clock_wall();
     if (run_provision_scripts(job, error) < 0) {
         refusals_mention(job->connections, begun, &job->task);
         return -1;
     }
-    const struct guest_command command = {
-        .arguments = PROGRAM_ARGUMENTS("setsid", "--fork", resume), .timeout_ms = GUEST_CALL_MS};
-    return facts->has_containers ? guest_run(&job->guest, &command, error) : 0;
+    /* A script may have started podman again, with other settings. */
+    return engine_storage_check_at_start(&job->guest, error);
+}
+
+int guest_setup_project(const struct job *job, const struct vm_facts *facts, struct error *error)
+{
+    if (provision(job, error) < 0)
+        return -1;
+    return facts->has_containers ? resume_containers(job, error) : 0;
 }

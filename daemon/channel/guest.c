@@ -82,12 +82,9 @@ int guest_call_begin(const struct guest *guest, const char *name, json_t *reques
     return open_stream(guest, target, &text, true, error);
 }
 
-int guest_call_end(const struct guest *guest, int fd, json_t **result, struct error *error)
+static int read_answer(const struct buffer *text, json_t **result, struct error *error)
 {
-    AUTO_BUFFER struct buffer text = {0};
-    if (io_read_all(fd, CONTROL_LINE_LIMIT, &text, guest->task, guest->timeout_ms, error) < 0)
-        return error_wrap(error, "the VM's agent");
-    json_auto_t *reply = json_loadb(buffer_text(&text), text.length, 0, NULL);
+    json_auto_t *reply = json_loadb(buffer_text(text), text->length, 0, NULL);
     if (!json_is_object(reply))
         return error_fail(error, "the VM's agent closed the connection before it had answered");
     if (json_at(reply, "error"))
@@ -97,11 +94,34 @@ int guest_call_end(const struct guest *guest, int fd, json_t **result, struct er
     return 0;
 }
 
+int guest_call_end(const struct guest *guest, int fd, json_t **result, struct error *error)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    if (io_read_all(fd, CONTROL_LINE_LIMIT, &text, guest->task, guest->timeout_ms, error) < 0)
+        return error_wrap(error, "the VM's agent");
+    return read_answer(&text, result, error);
+}
+
 int guest_call(const struct guest *guest, const char *name, json_t *request, json_t **result,
                struct error *error)
 {
     AUTO_CLOSE int fd = guest_call_begin(guest, name, request, error);
     return fd < 0 ? -1 : guest_call_end(guest, fd, result, error);
+}
+
+int guest_hold_begin(const struct guest *guest, const char *target, struct error *error)
+{
+    AUTO_CLOSE int fd = open_stream(guest, target, &(struct buffer){0}, false, error);
+    if (fd < 0)
+        return -1;
+    AUTO_BUFFER struct buffer text = {0};
+    struct patience patience = patience_of_task(guest->task, guest->timeout_ms);
+    ssize_t count = 1;
+    while (count > 0 && text.length < CONTROL_LINE_LIMIT && !strchr(buffer_text(&text), '\n'))
+        count = io_read_within(fd, &text, &patience, guest->task, error);
+    if (count < 0)
+        return error_wrap(error, "the VM's agent");
+    return read_answer(&text, NULL, error) < 0 ? -1 : memory_take_fd(&fd);
 }
 
 static void take_output(const struct guest *guest, const struct session_frame *frame,

@@ -27,6 +27,8 @@ int guest_call(const struct guest *guest, const char *name, json_t *request, jso
 int guest_call_begin(const struct guest *guest, const char *name, json_t *request,
                      struct error *error);
 int guest_call_end(const struct guest *guest, int fd, json_t **result, struct error *error);
+/* Opens a stream that the agent answers with one line and keeps open. Gives its descriptor. */
+int guest_hold_begin(const struct guest *guest, const char *target, struct error *error);
 
 struct guest_command {
     const char *const *arguments;

@@ -111,3 +111,13 @@ int guest_steps_thaw_disk(const struct guest *guest, struct error *error)
 {
     return guest_call(guest, "disk-freeze", NULL, NULL, error);
 }
+
+int guest_steps_ask_feature(const struct guest *guest, const char *feature, bool *present,
+                            struct error *error)
+{
+    json_auto_t *activity = NULL;
+    if (guest_call(guest, "activity", NULL, &activity, error) < 0)
+        return -1;
+    *present = json_has_text(json_at(activity, "features"), feature);
+    return 0;
+}

@@ -19,3 +19,6 @@ int guest_steps_provision(const struct guest *guest, const struct plan *plan,
 /* While the data disk is frozen, its file holds a whole file system and writers wait. */
 int guest_steps_freeze_disk(const struct guest *guest, struct error *error);
 int guest_steps_thaw_disk(const struct guest *guest, struct error *error);
+/* A VM that was taken over may have an older agent. channel.h names the features. */
+int guest_steps_ask_feature(const struct guest *guest, const char *feature, bool *present,
+                            struct error *error);

@@ -23,6 +23,7 @@ struct job {
     const char *subject; /* the name of a snapshot */
     bool cold;           /* do not use a template */
     bool asked;          /* by `up`, rather than by a connection or a crash */
+    bool restored;       /* it has just put a snapshot in the data disk's place */
 
     const struct backend *backend;
     struct ownership ownership;

@@ -1,5 +1,6 @@
 #include "daemon/lifecycle/check.h"
 
+#include "daemon/job/engine_storage.h"
 #include "daemon/job/guest_steps.h"
 #include "daemon/job/runtime.h"
 #include "daemon/lifecycle/start.h"
@@ -40,14 +41,22 @@ static int ping_engine(const struct job *job, struct error *error)
     return status < 0 ? -1 : error_fail(error, "podman answers with status %d", status);
 }
 
+/* A failure is no reason to start the VM again, which would lose what podman has stored. */
+static int check_storage(const struct job *job, struct error *error)
+{
+    const struct guest guest = {job->guest.agent, &job->task, CALL_MS};
+    return job->asked && job->backend->channel ? engine_storage_check_running(&guest, error) : 0;
+}
+
 int check_vm(struct job *job, struct error *error)
 {
     job_need(job, PART_HYPERVISOR);
     job_connect(job);
-    const int result =
-        job->backend->channel ? check_through_agent(job, error) : ping_engine(job, error);
-    job_drop_needs(job);
+    int result = job->backend->channel ? check_through_agent(job, error) : ping_engine(job, error);
     job->broken = result < 0 && error->code != ERROR_CANCELLED;
+    if (result == 0)
+        result = check_storage(job, error);
+    job_drop_needs(job);
     if (job->broken)
         task_report(&job->task, TASK_NOTICE, "restarting the VM: %s", error->message);
     return result;

@@ -2,7 +2,7 @@
 
 #include "backends/calls.h"
 #include "common/text.h"
-#include "daemon/job/guest_steps.h"
+#include "daemon/job/frozen_disk.h"
 #include "daemon/lifecycle/start.h"
 #include "daemon/lifecycle/stop.h"
 #include "store/audit.h"
@@ -16,8 +16,7 @@ enum {
 };
 
 enum {
-    FREEZE_MS = 60000,
-    THAW_MS = 15000
+    FREEZE_MS = 60000
 };
 
 static int check_room(const struct job *job, const char *top, struct error *error)
@@ -42,28 +41,30 @@ static int check_room(const struct job *job, const char *top, struct error *erro
     return 0;
 }
 
-static int switch_while_frozen(const struct job *job, struct error *error)
+static int refuse_unquiet(struct error *error)
 {
-    AUTO_FREE char *overlay = data_disk_path(&job->project);
-    /* If this wait were given up, the thaw might overtake the freeze. */
-    const struct task steady = task_uncancellable(&job->task);
-    const struct guest guest = {job->guest.agent, &steady, FREEZE_MS};
-    if (guest_steps_freeze_disk(&guest, error) < 0)
-        return -1;
-    return backend_switch_disk(job->backend, &job->address.vm, overlay, &job->task, error);
+    error->code = ERROR_FAILED;
+    error_prefix(error, "the snapshot was not saved, because the data disk could not be quiesced");
+    return error_hint(error, "try again, or run `yard down` first and save the stopped VM");
 }
 
 /* The disk is thawed whatever happens, since all that writes in the guest waits until then. */
 static int switch_running_vm(struct job *job, struct error *error)
 {
     job_need(job, PART_HYPERVISOR);
-    const int result = switch_while_frozen(job, error);
+    /* If a wait were given up, the thaw might overtake the freeze, or undo that of a stop. */
     const struct task steady = task_uncancellable(&job->task);
-    const struct guest guest = {job->guest.agent, &steady, THAW_MS};
-    struct error later;
-    if (guest_steps_thaw_disk(&guest, result < 0 ? &later : error) < 0)
+    const struct guest guest = {job->guest.agent, &steady, FREEZE_MS};
+    struct frozen_disk frozen;
+    if (frozen_disk_begin(&guest, &frozen, error) < 0)
+        return refuse_unquiet(error);
+    AUTO_FREE char *overlay = data_disk_path(&job->project);
+    if (backend_switch_disk(job->backend, &job->address.vm, overlay, &job->task, error) < 0) {
+        struct error later;
+        frozen_disk_end(&guest, &frozen, &later);
         return -1;
-    return result;
+    }
+    return frozen_disk_end(&guest, &frozen, error) < 0 ? refuse_unquiet(error) : 0;
 }
 
 /*
@@ -94,6 +95,7 @@ int snapshot_restore(struct job *job, struct error *error)
         return -1;
     audit_record(&job->project, "restore", json_pack("{ss}", "snapshot", job->subject));
     snapshots_tidy(&job->project, true, &job->task);
+    job->restored = true;
     return was_running ? start_vm(job, error) : 0;
 }
 

@@ -82,5 +82,8 @@ int activity_report(const json_t *request, json_t *result, struct error *error)
     file_each("/proc", count_process, &census);
     json_object_set_new(result, "busy", json_boolean(census.busy));
     json_object_set_new(result, "containers", json_boolean(census.containers));
+    /* Every agent has this call, and an unknown one looks to yardd like a lost connection. */
+    json_object_set_new(result, "features",
+                        json_pack("[ss]", CHANNEL_FREEZE, CHANNEL_STORAGE_CHECK));
     return 0;
 }

@@ -15,9 +15,7 @@
 #define DATA_DEVICE "/dev/vdb"
 #define SYSTEM_DEVICE "/dev/vda"
 
-/* From linux/fs.h and ext4.h, which clash with the C library's mount header. */
-#define FREEZE _IOWR('X', 119, int)
-#define THAW _IOWR('X', 120, int)
+/* From the kernel's ext4.h. */
 #define EXT4_RESIZE _IOW('f', 16, uint64_t)
 
 enum {
@@ -70,6 +68,7 @@ int disk_open(const json_t *request, json_t *result, struct error *error)
         program_run(&repair, NULL, &repair_error);
         if (mount_data(error) < 0)
             return program_quote(error, repair_error.message);
+        json_object_set_new(result, "repaired", json_true());
     }
     if (mount(DISK_FOLDER "/home", GUEST_HOME, NULL, MS_BIND, NULL) < 0)
         return error_errno(error, "cannot mount the home folder");
@@ -78,9 +77,9 @@ int disk_open(const json_t *request, json_t *result, struct error *error)
 
     struct stat list;
     const bool containers =
-        stat(DISK_FOLDER "/engine/overlay-containers/containers.json", &list) == 0 &&
+        stat(DISK_ENGINE_FOLDER "/overlay-containers/containers.json", &list) == 0 &&
         list.st_size > 2;
-    json_object_set_new(result, "ready", json_boolean(file_exists(DISK_FOLDER "/engine/.ready")));
+    json_object_set_new(result, "ready", json_boolean(file_exists(DISK_ENGINE_FOLDER "/.ready")));
     json_object_set_new(result, "containers", json_boolean(containers));
     return 0;
 }
@@ -114,14 +113,19 @@ void disk_flush(void)
     syncfs(fd);
 }
 
-int disk_freeze(const json_t *request, json_t *result, struct error *error)
+enum disk_place disk_locate(const char *path)
 {
-    (void)result;
-    const bool frozen = json_flag(request, "frozen");
-    AUTO_CLOSE int fd =
-        open(json_flag(request, "system") ? "/" : DISK_FOLDER "/engine", O_RDONLY | O_CLOEXEC);
-    /* With no data disk mounted there is nothing to do, and likewise if it is already so. */
-    if (fd >= 0 && ioctl(fd, frozen ? FREEZE : THAW, 0) < 0 && errno != (frozen ? EBUSY : EINVAL))
-        return error_errno(error, "cannot %s the disk", frozen ? "freeze" : "thaw");
-    return 0;
+    struct stat device;
+    struct stat file;
+    if (stat(DATA_DEVICE, &device) < 0 || stat(path, &file) < 0)
+        return DISK_NOWHERE;
+    return file.st_dev == device.st_rdev ? DISK_HERE : DISK_ELSEWHERE;
+}
+
+int disk_open_folder(struct error *error)
+{
+    if (disk_locate(DISK_FOLDER) != DISK_HERE)
+        return error_fail(error, "the data disk is not mounted");
+    const int fd = open(DISK_FOLDER, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? error_errno(error, "cannot open the data disk") : fd;
 }

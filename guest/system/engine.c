@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/protocol/channel.h"
+#include "common/text.h"
 #include "guest/system/reclaim.h"
 
 /* As in podman.service. */
@@ -20,7 +22,8 @@
 #define USUAL_LEASE_TIME "45"
 
 enum {
-    LOOK_MS = 10
+    LOOK_MS = 10,
+    COMMAND_LINE_LIMIT = 4096
 };
 
 static int gate = -1;
@@ -52,12 +55,38 @@ int engine_park(const json_t *request, json_t *result, struct error *error)
     return 0;
 }
 
+bool engine_has_user_settings(void)
+{
+    return file_exists(USER_SETTINGS "containers.conf") ||
+           file_exists(USER_SETTINGS "containers.conf.d") ||
+           file_exists(USER_SETTINGS "storage.conf");
+}
+
+/* The service's group also holds its helpers, some of them with a root folder of their own. */
+static bool is_service(const char *pid)
+{
+    static const char arguments[] = "system\0service";
+    AUTO_FREE char *path = text_format("/proc/%s/cmdline", pid);
+    AUTO_BUFFER struct buffer line = {0};
+    struct error gone;
+    if (file_read(path, COMMAND_LINE_LIMIT, &line, &gone) < 0 || !line.length)
+        return false;
+    return memmem(line.data, line.length, arguments, sizeof(arguments)) != NULL;
+}
+
+void engine_list_processes(struct text_list *pids)
+{
+    AUTO_FREE char *members = file_text(SERVICE_CGROUP "/cgroup.procs");
+    char *rest = NULL;
+    for (char *pid = strtok_r(members, "\n", &rest); pid; pid = strtok_r(NULL, "\n", &rest))
+        if (is_service(pid))
+            text_list_add(pids, pid);
+}
+
 int engine_release(const json_t *request, json_t *result, struct error *error)
 {
     (void)result;
-    const bool stale =
-        json_flag(request, "reconfigured") || file_exists(USER_SETTINGS "containers.conf") ||
-        file_exists(USER_SETTINGS "containers.conf.d") || file_exists(USER_SETTINGS "storage.conf");
+    const bool stale = json_flag(request, "reconfigured") || engine_has_user_settings();
     if (gate >= 0 && stale && file_write(SERVICE_CGROUP "/cgroup.kill", "1", 0, error) < 0)
         return -1;
     memory_close_at(&gate);

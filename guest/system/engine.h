@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "common/text_list.h"
 #include "guest/call_function.h"
 
 /* Starts the service up to that point, and empties the caches. The data disk must be closed. */
@@ -14,3 +15,7 @@ call_function engine_park;
 /* {reconfigured}: lets it go on, or has it start afresh if its settings are no longer the
  * template's. */
 call_function engine_release;
+/* Whether the home folder has settings for podman. */
+bool engine_has_user_settings(void);
+/* Adds the pids of the service itself, which may be one or two processes. */
+void engine_list_processes(struct text_list *pids);

@@ -15,7 +15,7 @@
 #include "common/text.h"
 #include "guest/channel.h"
 #include "guest/system/activity.h"
-#include "guest/system/disk.h"
+#include "guest/system/freeze.h"
 
 enum {
     CONTAINERS_MS = 60000,
@@ -53,7 +53,7 @@ static void wind_down(void *context)
     activity_report(request, activity, &error);
     if (json_flag(activity, "containers"))
         stop_containers();
-    if (disk_freeze(request, NULL, &error) < 0)
+    if (freeze_set(request, NULL, &error) < 0)
         log_line("%s", error.message);
 }
 
