@@ -3,9 +3,7 @@
 
 #include "common/os/file.h"
 #include "common/os/io.h"
-#include "common/os/program.h"
 #include "common/text.h"
-#include "store/data_disk.h"
 #include "tests/unit/fake/daemon.h"
 
 static void set_up(void)
@@ -151,21 +149,10 @@ START_TEST(a_start_goes_on_for_those_who_still_wait)
     ck_assert_uint_eq(fake_calls(FAKE_START), 1);
 }
 
-static void make_data_disk(void)
-{
-    const struct project project = test_daemon_project();
-    AUTO_FREE char *seed = test_daemon_path("seed.qcow2");
-    const struct program create = {
-        .arguments = PROGRAM_ARGUMENTS("qemu-img", "create", "-q", "-f", "qcow2", seed, "1G")};
-    struct error error;
-    ck_assert_msg(program_run(&create, NULL, &error) == 0, "%s", error.message);
-    ck_assert_msg(data_disk_ensure(&project, seed, &error) == 0, "%s", error.message);
-}
-
 START_TEST(down_says_that_it_cancelled_a_snapshot)
 {
     request_do("up", NULL);
-    make_data_disk();
+    test_daemon_make_data_disk();
     const int save =
         begin_held("snapshot", "{\"action\": \"save\", \"name\": \"one\"}", FAKE_SWITCH_DISK);
     request_do("down", NULL);
@@ -178,7 +165,7 @@ START_TEST(down_says_that_it_cancelled_a_snapshot)
 START_TEST(a_failed_snapshot_thaws_the_disk)
 {
     request_do("up", NULL);
-    make_data_disk();
+    test_daemon_make_data_disk();
     fake_fail_next(FAKE_SWITCH_DISK, "the switch is stuck");
     request_fails("snapshot", "{\"action\": \"save\", \"name\": \"one\"}", "the switch is stuck");
     ck_assert(!fake_guest_disk_is_frozen(test_daemon_vm_name()));

@@ -12,11 +12,13 @@
 #include "common/os/io.h"
 #include "common/os/path.h"
 #include "common/os/process.h"
+#include "common/os/program.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
 #include "config/config.h"
 #include "daemon/control/server.h"
 #include "daemon/recover.h"
+#include "store/data_disk.h"
 #include "store/home.h"
 
 static char *scratch;
@@ -118,6 +120,17 @@ const char *test_daemon_vm_name(void)
     if (!*name)
         snprintf(name, sizeof(name), BACKEND_VM_PREFIX "%s", test_daemon_project().id);
     return name;
+}
+
+void test_daemon_make_data_disk(void)
+{
+    const struct project project = test_daemon_project();
+    AUTO_FREE char *seed = test_daemon_path("seed.qcow2");
+    const struct program create = {
+        .arguments = PROGRAM_ARGUMENTS("qemu-img", "create", "-q", "-f", "qcow2", seed, "1G")};
+    struct error error;
+    ck_assert_msg(program_run(&create, NULL, &error) == 0, "%s", error.message);
+    ck_assert_msg(data_disk_ensure(&project, seed, &error) == 0, "%s", error.message);
 }
 
 int request_begin(const char *operation, const char *fields)

@@ -28,6 +28,8 @@ void test_daemon_trust(const char *text);
 /* Both need the project to have a record. The name lasts to the end of the test. */
 struct project test_daemon_project(void);
 const char *test_daemon_vm_name(void);
+/* The fake backend needs none, but a snapshot does. */
+void test_daemon_make_data_disk(void);
 
 /* Sends a request about the project. `fields` is a JSON object, or NULL. Gives the connection. */
 int request_begin(const char *operation, const char *fields);

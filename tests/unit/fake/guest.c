@@ -15,6 +15,7 @@
 #include "common/os/system.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
+#include "tests/unit/fake/disk.h"
 #include "tests/unit/fake/wait.h"
 
 enum {
@@ -35,7 +36,7 @@ struct guest {
     int ended;
     struct port ports[CHANNEL_PORT_COUNT];
     char *firewall;
-    bool frozen;
+    atomic_bool frozen;
     LIST_ENTRY(guest) sibling;
 };
 
@@ -62,16 +63,20 @@ static struct guest *find(const char *name)
 
 static json_t *answer_call(struct guest *guest, const char *name, const json_t *request)
 {
-    if (text_equal(name, "identity"))
+    if (text_equal(name, "identity")) {
         engine_is_broken = false;
+        guest->frozen = false;
+    }
     if (text_equal(name, "disk-freeze"))
         guest->frozen = json_flag(request, "frozen");
     if (text_equal(name, "disk-open"))
         return json_pack("{sb}", "ready", true);
     if (text_equal(name, "activity")) {
         activity_questions++;
-        return json_pack("{sb}", "busy", (bool)busy);
+        return json_pack("{sb so*}", "busy", (bool)busy, "features", fake_disk_features());
     }
+    if (text_equal(name, CHANNEL_STORAGE_CHECK))
+        return fake_disk_check_storage();
     if (!text_equal(name, "firewall"))
         return json_object();
     if (json_at(request, "ruleset")) {
@@ -113,6 +118,8 @@ static void on_opened(void *context, struct stream *stream, const char *target)
 {
     static const struct stream_handler silent = {ignore_data, close_stream, NULL, close_stream};
     const struct port *port = context;
+    if (fake_disk_serve(stream, target, &port->guest->frozen))
+        return;
     if (text_starts(target, "call ")) {
         struct call *call = memory_new(sizeof(*call));
         call->guest = port->guest;
@@ -195,6 +202,11 @@ static void end(void *context)
     close(guest->ended);
     guest->ended = system_event_new();
     pthread_mutex_unlock(&guests_lock);
+}
+
+void fake_guest_drop_channel(const char *vm_name)
+{
+    loop_call(hang_up, &find(vm_name)->ports[CHANNEL_CONTROL]);
 }
 
 void fake_guest_end(const char *vm_name)

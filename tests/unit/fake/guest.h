@@ -15,6 +15,8 @@ void fake_guest_end(const char *vm_name);
 /* Whether the firewall that the guest last loaded has this text. */
 bool fake_guest_firewall_has(const char *vm_name, const char *text);
 bool fake_guest_disk_is_frozen(const char *vm_name);
+/* Breaks the connection to yardd, which then makes a new one. */
+void fake_guest_drop_channel(const char *vm_name);
 /* Opens a stream to the egress process, and waits until that has closed it. */
 void fake_guest_ask_egress(const char *vm_name, const char *target);
 
