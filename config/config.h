@@ -50,6 +50,30 @@ const char *config_restart_reason(const struct plan *running, const struct plan 
 void config_list_widenings(const struct plan *before, const struct plan *after,
                            struct text_list *sentences);
 
+/* The plans that a VM obeys, each in some of the keys. For one that has yet to start, all are one.
+ */
+struct config_standing {
+    const struct plan *started; /* the one that it started with */
+    const struct plan *live;    /* the one that was last published */
+    const struct plan *trusted; /* the one that the next request would make */
+    unsigned capabilities;      /* of its backend */
+};
+
+/* Something that a VM can do, and that a plan forbids. */
+struct config_excess {
+    const char *key;
+    const char *sentence;
+    bool needs_restart; /* a running VM keeps it, even once that plan is published */
+};
+
+typedef void config_excess_visitor(void *context, const struct config_excess *excess);
+
+/* Calls `visit` for each thing that the VM can do, and that `asked` forbids. */
+void config_each_excess(const struct config_standing *standing, const struct plan *asked,
+                        config_excess_visitor *visit, void *context);
+/* Whether a file names the plan's `selected_backend`, rather than a variable or the default. */
+bool config_names_backend(const struct plan *plan);
+
 /* A plan as runtime.json keeps it, with the config's own keys; and back. */
 json_t *config_plan_to_json(const struct plan *plan);
 struct plan *config_plan_from_json(const json_t *object, struct error *error);

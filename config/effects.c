@@ -48,18 +48,54 @@ static bool differs(const struct plan *a, const struct plan *b, const struct key
     return (first || second) && !json_equal(first, second);
 }
 
+static bool applies_at_once(const struct key *key, unsigned capabilities)
+{
+    const enum key_restart restart = restart_row(key)->restart;
+    return restart == RESTART_NOT_NEEDED ||
+           (restart == RESTART_WITHOUT_HOST_EGRESS && (capabilities & CAPABILITY_HOST_EGRESS));
+}
+
 const char *config_restart_reason(const struct plan *running, const struct plan *wanted,
                                   unsigned capabilities)
 {
-    for (const struct key *key = keys; key->name; key++) {
-        const struct key *row = restart_row(key);
-        const bool applies_at_once =
-            row->restart == RESTART_NOT_NEEDED || (row->restart == RESTART_WITHOUT_HOST_EGRESS &&
-                                                   (capabilities & CAPABILITY_HOST_EGRESS));
-        if (!applies_at_once && differs(running, wanted, key))
-            return row->name;
-    }
+    for (const struct key *key = keys; key->name; key++)
+        if (!applies_at_once(key, capabilities) && differs(running, wanted, key))
+            return restart_row(key)->name;
     return NULL;
+}
+
+static enum key_obeyed how_obeyed(const struct key *key, unsigned capabilities)
+{
+    if (key->protection.obeyed != OBEYED_AS_RESTART_SAYS)
+        return key->protection.obeyed;
+    return applies_at_once(key, capabilities) ? OBEYED_LIVE : OBEYED_FROM_START;
+}
+
+void config_each_excess(const struct config_standing *standing, const struct plan *asked,
+                        config_excess_visitor *visit, void *context)
+{
+    const struct plan *const plans[] = {[OBEYED_FROM_START] = standing->started,
+                                        [OBEYED_LIVE] = standing->live,
+                                        [OBEYED_BY_EACH_REQUEST] = standing->trusted};
+    for (const struct key *key = keys; key->name; key++) {
+        const enum key_obeyed obeyed = how_obeyed(key, standing->capabilities);
+        if (!key->protection.excess || plans[obeyed] == asked)
+            continue;
+        AUTO_TEXT_LIST struct text_list sentences = {0};
+        key->protection.excess(plans[obeyed], asked, &sentences);
+        for (size_t i = 0; i < sentences.count; i++) {
+            const struct config_excess excess = {.key = key->name,
+                                                 .sentence = sentences.items[i],
+                                                 .needs_restart = obeyed == OBEYED_FROM_START};
+            visit(context, &excess);
+        }
+    }
+}
+
+bool config_names_backend(const struct plan *plan)
+{
+    json_auto_t *asked = plan->asked ? json_loads(plan->asked, 0, NULL) : NULL;
+    return text_equal(json_text(asked, "backend"), plan->selected_backend);
 }
 
 static bool has_item(const json_t *list, const json_t *item)

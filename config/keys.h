@@ -1,6 +1,7 @@
 /*
  * The table of config keys. Parsing, merging, the YARD_* variables, the rules of trust, what needs
- * a restart, what a backend must be able to do, the stored plan and the JSON Schema all follow it.
+ * a restart, what protects the host, what a backend must be able to do, the stored plan and the
+ * JSON Schema all follow it.
  *
  * To add a key, give struct plan a member and the table a row, describe it in man/yard.yaml.5, and
  * write templates/yard.schema.json anew by running the unit tests with UPDATE_GOLDEN=1. A text or a
@@ -8,6 +9,7 @@
  */
 #pragma once
 
+#include "config/excess.h"
 #include "config/values.h"
 #include "model/capability.h"
 #include "model/plan_member.h"
@@ -44,6 +46,21 @@ struct key_widening {
     const char *shown_by; /* the derived key whose sentences cover this one */
 };
 
+/* Which plan a running VM obeys in a key; see struct config_standing. */
+enum key_obeyed {
+    OBEYED_AS_RESTART_SAYS,
+    OBEYED_FROM_START,
+    OBEYED_LIVE,
+    OBEYED_BY_EACH_REQUEST,
+};
+
+/* Of a key that limits what the VM can do to the host. A row fills `excess` or `shown_by`. */
+struct key_protection {
+    excess_function *excess;
+    enum key_obeyed obeyed;
+    const char *shown_by; /* the key whose excess covers this one */
+};
+
 /* Values are spelled as in a file. */
 struct key {
     const char *name;        /* with dots; a section comes before its keys */
@@ -59,6 +76,7 @@ struct key {
     /* `usual` is the plan that the project has without the config. */
     bool (*is_harmless)(const json_t *value, const struct plan *usual);
     struct key_widening widening;
+    struct key_protection protection;
 
     /* A backend without `needs` refuses the key, unless it is empty or has `needless_value`. */
     const char *needless_value;

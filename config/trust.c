@@ -45,6 +45,7 @@ static int judge_proposal(const struct project *project, const json_t *document,
     AUTO_PLAN struct plan *before = plan_in_force(project, &trust->held, task, error);
     if (!before)
         return -1;
+    trust->proposed_plan = plan_hold(after);
     config_list_widenings(before, after, &trust->widenings);
     const bool first = !trust->held.text && trust->proposed.text;
     trust->harmless = first && document_is_harmless(document, before);
@@ -139,6 +140,7 @@ void trust_free(struct trust *trust)
 {
     trusted_free(&trust->held);
     trusted_free(&trust->proposed);
+    plan_release(trust->proposed_plan);
     free(trust->proposal_path);
     text_list_free(&trust->widenings);
 }

@@ -15,6 +15,7 @@ struct trust {
     char *proposal_path;
     bool proposal_broken; /* `proposal_error` says how */
     struct error proposal_error;
+    const struct plan *proposed_plan; /* NULL if the proposal is broken, or is the approved copy */
     struct text_list widenings; /* sentences on what the proposal would add to the VM's reach */
     bool harmless;              /* a first config that needs nobody's approval */
 };

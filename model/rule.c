@@ -119,3 +119,35 @@ bool rule_covers_address(const struct rule *rule, const struct address *address)
 {
     return rule->kind == RULE_RANGE && address_in(address, &rule->range);
 }
+
+static bool covers_hosts(const struct rule *rule, const struct rule *other)
+{
+    if (other->kind == RULE_RANGE)
+        return rule_covers_address(rule, &other->range.base) &&
+               rule->range.prefix <= other->range.prefix;
+    if (other->kind == RULE_NAME)
+        return rule_covers_name(rule, other->name);
+    return rule->kind == RULE_WILDCARD &&
+           (text_equal(rule->name, other->name) || rule_covers_name(rule, other->name));
+}
+
+/* The first port that a rule leaves out is a span's own first, or follows one of the rule's. */
+static bool covers_span(const struct rule *rule, const struct rule_span *span)
+{
+    for (size_t i = 0; i < rule->span_count; i++) {
+        const uint16_t last = rule->spans[i].last;
+        if (last >= span->first && last < span->last && !rule_covers_port(rule, last + 1))
+            return false;
+    }
+    return rule_covers_port(rule, span->first);
+}
+
+bool rule_covers_rule(const struct rule *rule, const struct rule *other)
+{
+    if (!covers_hosts(rule, other))
+        return false;
+    for (size_t i = 0; i < other->span_count; i++)
+        if (!covers_span(rule, &other->spans[i]))
+            return false;
+    return true;
+}

@@ -29,6 +29,8 @@ struct rule {
 int rule_parse(const char *text, struct rule *rule, struct error *error);
 /* Its one spelling. Caller frees. */
 char *rule_text(const struct rule *rule);
+/* Whether the first permits every connection that the second does. */
+bool rule_covers_rule(const struct rule *rule, const struct rule *other);
 bool rule_covers_port(const struct rule *rule, uint16_t port);
 bool rule_covers_name(const struct rule *rule, const char *name);
 bool rule_covers_address(const struct rule *rule, const struct address *address);
