@@ -33,12 +33,21 @@ struct pump {
     int status; /* -1 until the command has ended */
 };
 
+static const struct session on_standard_streams = {
+    .input = STDIN_FILENO, .output = STDOUT_FILENO, .errors = STDERR_FILENO};
+
 json_t *session_open(struct session *session, const char *operation, json_t *fields,
                      struct error *error)
 {
-    *session =
-        (struct session){.input = STDIN_FILENO, .output = STDOUT_FILENO, .errors = STDERR_FILENO};
+    *session = on_standard_streams;
     return yardd_open(operation, fields, &session->fd, error);
+}
+
+json_t *session_open_quietly(struct session *session, const char *operation, json_t *fields,
+                             struct error *error)
+{
+    *session = on_standard_streams;
+    return client_open(&(struct client){0}, operation, fields, &session->fd, error);
 }
 
 void session_add_arguments(struct session *session, const char *const *arguments)

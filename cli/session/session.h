@@ -19,6 +19,9 @@ struct session {
  * NULL. */
 json_t *session_open(struct session *session, const char *operation, json_t *fields,
                      struct error *error);
+/* The same, without printing yardd's news. */
+json_t *session_open_quietly(struct session *session, const char *operation, json_t *fields,
+                             struct error *error);
 void session_add_arguments(struct session *session, const char *const *arguments);
 void session_add_variable(struct session *session, const char *name, const char *value);
 /* Runs the command, and ends the session. Gives the command's status, or -1. */

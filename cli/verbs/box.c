@@ -1,4 +1,5 @@
 #include "cli/output.h"
+#include "cli/protections.h"
 #include "cli/session/command.h"
 #include "cli/session/remote.h"
 #include "cli/session/variables.h"
@@ -22,11 +23,14 @@ static int run_box(const struct invocation *invocation, struct error *error)
 {
     if (variables_check(invocation, error) < 0)
         return -1;
+    if (protections_offer(PROTECTIONS_TRUST | PROTECTIONS_RESTART, error) < 0)
+        return -1;
     struct session session;
     const bool root = json_flag(invocation->options, "root");
+    json_t *fields = json_pack("{sb sb}", "root", root, "or_ssh", true);
     json_auto_t *reply =
-        session_open(&session, "box", json_pack("{sb sb}", "root", root, "or_ssh", true), error);
-    if (!reply)
+        session_open(&session, "box", protections_demand(invocation, fields), error);
+    if (!reply || protections_confirm(invocation, reply, error) < 0)
         return -1;
     if (json_at(reply, "ssh"))
         return remote_enter(reply, invocation, error);
@@ -41,6 +45,7 @@ static int run_box(const struct invocation *invocation, struct error *error)
 static const struct verb_option box_options[] = {
     {"root", 0, NULL, "Run it as root in the VM"},
     {"env", 'e', "NAME[=VALUE]", "Set a variable; with no value, pass on your own"},
+    PROTECTIONS_STRICT_OPTION,
     {0},
 };
 

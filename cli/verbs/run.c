@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cli/output.h"
+#include "cli/protections.h"
 #include "cli/session/command.h"
 #include "cli/session/variables.h"
 #include "cli/verbs.h"
@@ -34,9 +35,12 @@ static int run_run(const struct invocation *invocation, struct error *error)
         return error_wrap(error, "--timeout");
     if (variables_check(invocation, error) < 0)
         return -1;
+    if (protections_offer(PROTECTIONS_TRUST, error) < 0)
+        return -1;
     struct session session;
-    json_auto_t *reply = session_open(&session, "run", describe(invocation, seconds), error);
-    if (!reply)
+    json_t *fields = protections_demand(invocation, describe(invocation, seconds));
+    json_auto_t *reply = session_open(&session, "run", fields, error);
+    if (!reply || protections_confirm(invocation, reply, error) < 0)
         return -1;
     command_describe(&session, reply, invocation);
     const int status = session_run(&session, error);
@@ -60,6 +64,7 @@ static const struct verb_option run_options[] = {
     {"network", 0, "MODE", "Narrow its network to none, allowlist or public"},
     {"timeout", 0, "DURATION", "End it after this long, with status 124"},
     {"from", 0, "SNAPSHOT", "Start with a copy of this snapshot's data"},
+    PROTECTIONS_STRICT_OPTION,
     {0},
 };
 

@@ -4,6 +4,7 @@
 #include "cli/exports.h"
 #include "cli/output.h"
 #include "cli/posture.h"
+#include "cli/protections.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
 #include "common/text.h"
@@ -59,11 +60,12 @@ static int start(const struct invocation *invocation, bool restart, struct error
         if (!review)
             return -1;
     }
-    json_auto_t *result = yardd_call(
-        "up",
-        json_pack("{sb sb}", "cold", json_flag(invocation->options, "cold"), "restart", restart),
-        error);
-    if (!result)
+    if (protections_offer(restart ? 0 : PROTECTIONS_RESTART, error) < 0)
+        return -1;
+    json_t *fields =
+        json_pack("{sb sb}", "cold", json_flag(invocation->options, "cold"), "restart", restart);
+    json_auto_t *result = yardd_call("up", protections_demand(invocation, fields), error);
+    if (!result || protections_confirm(invocation, result, error) < 0)
         return -1;
     if (invocation->json)
         return output_json(result);
@@ -90,6 +92,7 @@ static const struct verb_option start_options[] = {
     {"dry-run", 0, NULL, "Show what the VM would get and reach, and change nothing"},
     {"trust", 0, NULL, "First approve yard.yaml as it is now"},
     {"cold", 0, NULL, "Boot the VM, rather than resume a saved, booted one"},
+    PROTECTIONS_STRICT_OPTION,
     {0},
 };
 

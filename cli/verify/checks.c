@@ -31,7 +31,7 @@ static char *observe(uint32_t flags, const char *const *arguments)
     struct error error;
     AUTO_BUFFER struct buffer output = {0};
     json_t *fields = json_pack("{sb}", "keep_variables", true);
-    json_auto_t *reply = session_open(&session, "box", fields, &error);
+    json_auto_t *reply = session_open_quietly(&session, "box", fields, &error);
     if (!reply)
         return text_copy(error.message);
     session_add_arguments(&session, PROGRAM_ARGUMENTS(script));
@@ -188,6 +188,19 @@ static const char *check_loopback(uint32_t flags, const char *probe)
                     "allowed to";
 }
 
+static void check_config(json_t *results, const json_t *posture)
+{
+    static const char name[] = "the config's protections are in force";
+    const json_t *gaps = json_at(posture, "not_in_force");
+    /* A yardd from before this check cannot tell, so it is not claimed. */
+    if (!gaps)
+        return;
+    if (!json_array_size(gaps))
+        conclude(results, name, NULL);
+    for (size_t i = 0; i < json_array_size(gaps); i++)
+        conclude(results, name, json_text(json_array_get(gaps, i), "text"));
+}
+
 json_t *checks_run(const json_t *posture)
 {
     json_t *results = json_array();
@@ -211,5 +224,6 @@ json_t *checks_run(const json_t *posture)
              check_loopback(0, "knock-from-container"));
     conclude(results, "the host's loopback is closed to guest root",
              check_loopback(SESSION_AS_ROOT, "knock"));
+    check_config(results, posture);
     return results;
 }

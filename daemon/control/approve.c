@@ -5,6 +5,7 @@
 #include "config/diff.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
+#include "daemon/control/protections.h"
 #include "daemon/repo/starter.h"
 #include "daemon/repo/warnings.h"
 #include "store/audit.h"
@@ -71,9 +72,10 @@ int operation_trust(struct request *request, struct error *error)
                          trust.proposal_path);
     if (planning_approve(request, approved, error) < 0)
         return -1;
-    if (!json_flag(request->message, "quiet"))
-        planning_mention_restart(request);
-    return 0;
+    if (json_flag(request->message, "quiet"))
+        return 0;
+    planning_mention_restart(request);
+    return protections_check(request, error);
 }
 
 /* Makes `project` the one for exactly this folder, whether or not another contains it. */

@@ -3,6 +3,7 @@
 #include "common/os/path.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
+#include "daemon/control/protections.h"
 #include "daemon/control/session_offer.h"
 #include "daemon/job/vm_address.h"
 
@@ -47,7 +48,13 @@ int operation_box(struct request *request, struct error *error)
     if (planning_refresh(request, flags, error) < 0)
         return -1;
     const struct backend *backend = request_backend(request);
-    if (check_way_in(request, backend, error) < 0 || session_wake(request, error) < 0)
+    if (check_way_in(request, backend, error) < 0)
+        return -1;
+    if (protections_check_ahead(request, false, error) < 0)
+        return -1;
+    if (session_wake(request, error) < 0)
+        return -1;
+    if (protections_check(request, error) < 0)
         return -1;
     AUTO_STATUS struct vm_status status = {0};
     vm_read_status(request->vm, &status);

@@ -9,6 +9,8 @@ typedef int operation(struct request *request, struct error *error);
 operation operation_up, operation_env, operation_down, operation_rm;
 /* status.c */
 operation operation_status, operation_ls, operation_posture, operation_scarcity;
+/* protections.c */
+operation operation_protections;
 /* report.c */
 operation operation_plan, operation_locate, operation_daemon;
 /* approve.c */

@@ -158,10 +158,9 @@ int planning_refresh(struct request *request, unsigned flags, struct error *erro
     }
     if (request_register(request, error) < 0)
         return -1;
-    AUTO_TRUST struct trust trust = {0};
-    if (refresh_under_lock(request, flags, &trust, error) < 0)
+    if (refresh_under_lock(request, flags, &request->trust, error) < 0)
         return -1;
-    mention_pending(request, &trust);
+    mention_pending(request, &request->trust);
     return 0;
 }
 
@@ -192,13 +191,13 @@ static int approve_under_lock(struct request *request, const char *digest, struc
                               struct error *error)
 {
     AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
-    AUTO_TRUST struct trust trust = {0};
-    if (trust_read(&request->project, &request->task, &trust, error) < 0)
+    struct trust *trust = &request->trust;
+    if (trust_read(&request->project, &request->task, trust, error) < 0)
         return -1;
-    if (trust.proposal_broken || !text_equal(digest, trust_digest(&trust).text))
+    if (trust->proposal_broken || !text_equal(digest, trust_digest(trust).text))
         return error_set(error, ERROR_UNTRUSTED, "%s changed while you were reading it",
-                         trust.proposal_path);
-    return accept_proposal(request, &trust, true, guests, error);
+                         trust->proposal_path);
+    return accept_proposal(request, trust, true, guests, error);
 }
 
 int planning_approve(struct request *request, const char *digest, struct error *error)
@@ -247,17 +246,24 @@ int planning_grant(struct request *request, const struct text_list *rules, bool 
     return 0;
 }
 
+char *planning_restart_notice(const struct vm_status *status)
+{
+    if (!status->facts || !status->plan)
+        return NULL;
+    const struct plan *running = status->facts->plan;
+    const unsigned capabilities = backend_capabilities(registry_for_plan(running));
+    const char *key = config_restart_reason(running, status->plan, capabilities);
+    if (!key)
+        return NULL;
+    return text_format("the running VM still has its old `%s`; `yard restart` applies the change",
+                       key);
+}
+
 void planning_mention_restart(const struct request *request)
 {
     AUTO_STATUS struct vm_status status = {0};
     vm_read_status(request->vm, &status);
-    if (!status.facts)
-        return;
-    const struct plan *running = status.facts->plan;
-    const unsigned capabilities = backend_capabilities(registry_for_plan(running));
-    const char *key = config_restart_reason(running, status.plan, capabilities);
-    if (key)
-        task_report(&request->task, TASK_NOTICE,
-                    "the running VM still has its old `%s`; `yard restart` applies the change",
-                    key);
+    AUTO_FREE char *notice = planning_restart_notice(&status);
+    if (notice)
+        task_report(&request->task, TASK_NOTICE, "%s", notice);
 }

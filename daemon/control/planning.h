@@ -16,8 +16,8 @@ enum planning_flag {
 };
 
 /*
- * Applies the trust rule, and sets the request's `plan`. Unless dry, the project gets a record, and
- * what is stored for it becomes its live policy.
+ * Applies the trust rule, and sets the request's `plan`. Unless dry, it sets `trust` too, the
+ * project gets a record, and what is stored for it becomes its live policy.
  */
 int planning_refresh(struct request *request, unsigned flags, struct error *error);
 /* Makes the proposal with that digest the trusted copy, as one that the user has approved. */
@@ -30,5 +30,7 @@ int planning_grant(struct request *request, const struct text_list *rules, bool 
 
 /* What the user should hear about a proposal that is not in force, or NULL. Caller frees. */
 char *planning_pending_notice(const struct trust *trust);
-/* Tells the caller if the running VM lags behind the request's plan. */
+/* The same about a running VM that lags behind its project's plan. */
+char *planning_restart_notice(const struct vm_status *status);
+/* Tells the caller that. */
 void planning_mention_restart(const struct request *request);

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
+#include "daemon/control/protections.h"
 #include "daemon/host/findings.h"
 #include "daemon/host/vpn_check.h"
 #include "daemon/job/runtime.h"
@@ -82,6 +83,8 @@ int operation_up(struct request *request, struct error *error)
     tell_notices(request);
     AUTO_VPN_CHECK struct vpn_check *vpn = vpn_check_begin(request->plan);
     const bool restarts = json_flag(request->message, "restart");
+    if (protections_check_ahead(request, restarts, error) < 0)
+        return -1;
     if (restarts && runtime_check(&request->project, error) < 0)
         return -1;
     if (restarts && vm_pursue(request->vm, VM_STOP, &request->task, error) < 0)
@@ -94,7 +97,7 @@ int operation_up(struct request *request, struct error *error)
     vpn_check_mention(vpn, &request->task);
     planning_mention_restart(request);
     add_outcome(request);
-    return 0;
+    return protections_check(request, error);
 }
 
 int operation_env(struct request *request, struct error *error)
@@ -106,6 +109,8 @@ int operation_env(struct request *request, struct error *error)
     const enum vm_state state = vm_read_state(request->vm);
     if (state == STATE_STOPPED || state == STATE_FAILED)
         task_report(&request->task, TASK_NOTICE, "the VM is not running; `yard up` starts it");
+    if (protections_check(request, error) < 0)
+        return -1;
     return add_variables(request, error);
 }
 

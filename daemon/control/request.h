@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/backend.h"
+#include "config/trust.h"
 #include "daemon/vm/vm.h"
 #include "store/project.h"
 
@@ -21,6 +22,7 @@ struct request {
     struct project project;
     struct vm *vm;           /* set once the project has a record */
     const struct plan *plan; /* set by planning.h */
+    struct trust trust;      /* what that plan was made from */
 };
 
 /* The caller's folder, as a real path. Caller frees. */

@@ -13,6 +13,7 @@
 #include "daemon/control/answer.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
+#include "daemon/control/protections.h"
 #include "daemon/control/session_offer.h"
 #include "daemon/egress/egress_report.h"
 #include "store/data_disk.h"
@@ -209,7 +210,11 @@ static void close_record(const struct run *run, const struct error *failure)
 
 static int run_and_record(struct run *run, const char *snapshot, struct error *error)
 {
-    if (make_plan(run, error) < 0 || open_record(run, error) < 0)
+    if (make_plan(run, error) < 0)
+        return -1;
+    if (protections_check_run(run->request, run->plan, error) < 0)
+        return -1;
+    if (open_record(run, error) < 0)
         return -1;
     run->vm = create_vm(run);
     const int result = perform(run, snapshot, error);

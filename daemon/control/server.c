@@ -124,6 +124,7 @@ static void release_project(struct request *request)
 {
     vm_release_at(&request->vm);
     plan_release(request->plan);
+    trust_free(&request->trust);
 }
 
 static void serve(void *context)

@@ -9,6 +9,7 @@
 #include "daemon/boot/guest_setup.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
+#include "daemon/control/protections.h"
 #include "daemon/control/session_offer.h"
 
 struct key_pair {
@@ -114,6 +115,8 @@ int operation_ssh(struct request *request, struct error *error)
     if (request_require(request, CAPABILITY_AGENT, "`yard ssh-config`", error) < 0)
         return -1;
     if (connects && session_wake(request, error) < 0)
+        return -1;
+    if (connects && protections_check(request, error) < 0)
         return -1;
     if (prepare_keys(request, connects, error) < 0)
         return -1;

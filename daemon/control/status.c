@@ -1,7 +1,6 @@
 /* The operations that say how VMs are doing. */
 #include <sys/statvfs.h>
 
-#include "backends/ownership.h"
 #include "backends/registry.h"
 #include "common/os/clock.h"
 #include "common/text.h"
@@ -10,6 +9,7 @@
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/summary.h"
+#include "daemon/policy/gaps.h"
 #include "daemon/repo/warnings.h"
 #include "egress/supervisor/protocol.h"
 #include "store/home.h"
@@ -132,15 +132,19 @@ static void add_network_limits(const struct egress_status *egress, struct text_l
                              EGRESS_LOOKUP_LIMIT);
 }
 
-/* The plan of a project that has no VM yet, for its backend; else NULL. */
-static struct plan *plan_if_new(const struct request *request, const struct trust *trust)
+/* The gaps say more than the notice of a restart does, so that is for the other settings. */
+static void add_unapplied(const struct vm_status *status, const struct gap_list *gaps,
+                          struct text_list *warnings)
 {
-    AUTO_OWNERSHIP struct ownership ownership = {0};
-    struct error ignored;
-    ownership_read(&request->project, &ownership, &ignored);
-    if (ownership.backend)
-        return NULL;
-    return config_plan(&request->project, &trust->held, &request->task, &ignored);
+    bool restart_is_named = false;
+    for (size_t i = 0; i < gaps->count; i++) {
+        AUTO_FREE char *text = gap_text(&gaps->items[i]);
+        text_list_add(warnings, text);
+        restart_is_named |= gaps->items[i].needs_restart;
+    }
+    AUTO_FREE char *notice = planning_restart_notice(status);
+    if (notice && !restart_is_named)
+        text_list_add(warnings, notice);
 }
 
 static int report_status(struct request *request, struct summary *summary, struct error *error)
@@ -152,7 +156,12 @@ static int report_status(struct request *request, struct summary *summary, struc
         return -1;
     summary_begin(summary, &request->project, request->vm);
     AUTO_CLOSE int asked = ask_for_shortages(request->vm);
-    AUTO_PLAN struct plan *plan = plan_if_new(request, &trust);
+    struct error ignored;
+    AUTO_PLAN struct plan *plan =
+        config_plan(&request->project, &trust.held, &request->task, &ignored);
+    AUTO_GAPS struct gap_list gaps = {0};
+    gaps_of_vm(&summary->status, plan, &trust, &gaps);
+    json_object_set_new(request->result, "not_in_force", gap_list_to_json(&gaps));
     summary_finish(summary, plan, request->result);
     json_object_set_new(request->result, "config_pending",
                         json_boolean(trust_config_differs(&trust) && !trust.harmless));
@@ -161,6 +170,7 @@ static int report_status(struct request *request, struct summary *summary, struc
     AUTO_FREE char *pending = planning_pending_notice(&trust);
     if (pending)
         text_list_add(&warnings, pending);
+    add_unapplied(&summary->status, &gaps, &warnings);
     if (request->vm)
         add_git_changes(&request->project, &warnings);
     add_lost_network(&summary->status, &warnings);
@@ -224,7 +234,9 @@ int operation_posture(struct request *request, struct error *error)
     json_object_set_new(result, "firewall_loaded",
                         json_boolean(has_firewall_as_loaded(request->vm, status)));
     json_object_set_new(result, "private_file", json_string(private_file));
-    json_object_set_new(result, "forward_agent",
-                        json_boolean(status->facts->plan->forward_ssh_agent));
+    /* The start makes the guest's socket, but the live plan decides whether the host answers. */
+    const bool has_agent =
+        status->facts->plan->forward_ssh_agent || (status->plan && status->plan->forward_ssh_agent);
+    json_object_set_new(result, "forward_agent", json_boolean(has_agent));
     return json_object_set_new(result, "secrets", text_list_to_json(&secrets));
 }
