@@ -78,6 +78,12 @@ static int claim(struct review *review, const char *target, bool alone, struct e
     struct attempt attempt = {.forwards = review->forwards};
     if (!endpoint_parse(target, &attempt.endpoint) || is_claimed(review->claims, &attempt.endpoint))
         return 0;
+    struct address address;
+    if (!address_parse(attempt.endpoint.host, &address))
+        return error_fail(error,
+                          "cannot publish port %u on \"%s\", which is not an IP address; give one "
+                          "such as 127.0.0.1, or none",
+                          attempt.endpoint.port, attempt.endpoint.host);
     loop_call(claim_on_loop, &attempt);
     for (int i = 0; i < CLAIM_RETRIES && attempt.claim.holder; i++) {
         task_sleep(NULL, CLAIM_RETRY_MS, error);

@@ -38,7 +38,7 @@ void forward_point(struct forward *forward, const struct address *guest_address)
     text_store(forward->guest.host, sizeof(forward->guest.host), address_text(guest_address).text);
 }
 
-static void close_sockets(struct forward *forward)
+void forward_close(struct forward *forward)
 {
     if (forward_on_host(forward->guest.transport, forward->host_port) == forward)
         by_host_port[forward->guest.transport][forward->host_port] = NULL;
@@ -78,7 +78,7 @@ static int open_socket(struct forward *forward, struct forward_socket *socket, c
 void forward_open(struct forward *forward, const struct plan_ports *ports,
                   struct port_listener_route *route)
 {
-    close_sockets(forward);
+    forward_close(forward);
     const uint16_t remapped = plan_remapped_port(ports, forward->guest.port);
     forward->wanted_port = remapped ? remapped : forward->guest.port;
     forward->host_port = host_port_permitted(forward->wanted_port);
@@ -91,7 +91,7 @@ void forward_open(struct forward *forward, const struct plan_ports *ports,
     /* A host without IPv6 has no second address, and that is fine. */
     if (open_socket(forward, &forward->sockets[1], second_host(host), route) == EADDRINUSE) {
         forward->problem = EADDRINUSE;
-        close_sockets(forward);
+        forward_close(forward);
         return;
     }
     by_host_port[forward->guest.transport][forward->host_port] = forward;
@@ -100,6 +100,12 @@ void forward_open(struct forward *forward, const struct plan_ports *ports,
 bool forward_is_misplaced(const struct forward *forward, const struct plan_ports *ports)
 {
     return !text_equal(forward->sockets[0].host.text, first_host(forward, ports));
+}
+
+bool forward_is_exposed(const struct forward *forward, const struct plan_ports *ports)
+{
+    return forward->sockets[0].listener && !address_is_any(&forward->guest_address) &&
+           forward_is_misplaced(forward, ports);
 }
 
 struct port_status forward_describe(const struct forward *forward)
@@ -123,6 +129,6 @@ struct port_status forward_describe(const struct forward *forward)
 
 void forward_free(struct forward *forward)
 {
-    close_sockets(forward);
+    forward_close(forward);
     free(forward);
 }

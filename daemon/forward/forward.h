@@ -30,6 +30,10 @@ void forward_open(struct forward *forward, const struct plan_ports *ports,
                   struct port_listener_route *route);
 /* Whether forward_open would now choose other addresses of the host than it did. */
 bool forward_is_misplaced(const struct forward *forward, const struct plan_ports *ports);
+/* Whether it still listens on `ports.bind`, though it now leads to a server that must not. */
+bool forward_is_exposed(const struct forward *forward, const struct plan_ports *ports);
+/* Stops listening, until forward_open. */
+void forward_close(struct forward *forward);
 struct port_status forward_describe(const struct forward *forward);
 void forward_free(struct forward *forward);
 

@@ -171,13 +171,27 @@ static void close_unneeded(struct forwards *forwards)
             remove_forward(forwards, forwards->items[i]);
 }
 
+/*
+ * Other machines lose a server that has moved to the guest's loopback at once, whatever claims its
+ * port and however full this step is. Only the opening on the host's loopback may have to wait.
+ */
+static void point_forward(struct forwards *forwards, struct forward *forward,
+                          const struct address *guest_address)
+{
+    forward_point(forward, guest_address);
+    if (!forward_is_exposed(forward, &forwards->plan->ports))
+        return;
+    forward_close(forward);
+    forward->retry_due = true;
+}
+
 static void open_reported(struct forwards *forwards)
 {
     for (size_t i = 0; i < forwards->report.count; i++) {
         const struct reported_port *port = &forwards->report.items[i];
         struct forward *forward = find(forwards, port->transport, port->port);
         if (forward) {
-            forward_point(forward, &port->address);
+            point_forward(forwards, forward, &port->address);
             continue;
         }
         const bool wanted = forwards->count < FORWARDS_LIMIT && !is_ignored(forwards, port->port);
@@ -314,7 +328,7 @@ int forwards_claim(struct forwards *forwards, const struct endpoint *guest,
         return EMFILE;
     if (!forward)
         forward = add_forward(forwards, &port);
-    else if (forward->problem)
+    else if (forward->problem || forward->retry_due)
         open_forward(forwards, forward);
 
     const int problem = forward->problem;

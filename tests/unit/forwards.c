@@ -235,6 +235,58 @@ START_TEST(a_port_that_moves_to_the_guests_loopback_leaves_the_bind_address)
     ck_assert_str_eq(after.host_addresses[0].text, "127.0.0.1");
 }
 
+/* Another address of the loopback stands for one that other machines reach. */
+#define BIND_ADDRESS "127.0.0.2"
+
+static bool listens_on_bind_address(uint16_t port)
+{
+    struct address address;
+    address_parse(BIND_ADDRESS, &address);
+    AUTO_CLOSE int fd = address_listen(&address, port, TRANSPORT_TCP);
+    return fd < 0;
+}
+
+static void use_bind_address(void)
+{
+    free(shop.plan->ports.bind);
+    shop.plan->ports.bind = text_copy(BIND_ADDRESS);
+    configure(&shop);
+}
+
+START_TEST(a_claim_does_not_keep_a_loopback_server_on_the_bind_address)
+{
+    use_bind_address();
+    const struct endpoint port = tcp_port(spare);
+    struct forwards_claim claim;
+    ck_assert_int_eq(forwards_claim(shop.forwards, &port, &claim), 0);
+    ck_assert(listens_on_bind_address(spare));
+    report_list(&shop, 0, json_pack("[o]", json_sprintf("tcp 127.0.0.1 %u", spare)));
+    ck_assert(!listens_on_bind_address(spare));
+    ck_assert(is_taken(spare));
+}
+
+START_TEST(a_full_step_does_not_keep_a_loopback_server_on_the_bind_address)
+{
+    use_bind_address();
+    remap_many_to_spare(FORWARDS_CHANGES_A_STEP);
+    report_range(&shop, FIRST_OF_MANY, FORWARDS_CHANGES_A_STEP);
+    ck_assert(listens_on_bind_address(spare));
+    report_list(&shop, 0, json_pack("[o]", json_sprintf("tcp ::1 %u", FIRST_OF_MANY)));
+    ck_assert(!listens_on_bind_address(spare));
+    while (!is_taken(spare))
+        uv_run(loop_get(), UV_RUN_ONCE);
+    ck_assert(!listens_on_bind_address(spare));
+}
+
+START_TEST(a_claim_for_a_name_opens_nothing)
+{
+    use_bind_address();
+    const struct endpoint port = {.transport = TRANSPORT_TCP, .host = "localhost", .port = spare};
+    struct forwards_claim claim;
+    ck_assert_int_eq(forwards_claim(shop.forwards, &port, &claim), EINVAL);
+    ck_assert_uint_eq(count_ports(&shop), 0);
+}
+
 START_TEST(a_port_that_the_host_has_is_noted_and_opens_once_it_is_free)
 {
     const int holder = listen_on(spare);
@@ -329,6 +381,9 @@ TEST_GROUP(forwards)
     tcase_add_test(tests, remap_and_ignore_decide_the_host_port);
     tcase_add_test(tests, only_other_port_settings_close_the_ports);
     tcase_add_test(tests, a_port_that_moves_to_the_guests_loopback_leaves_the_bind_address);
+    tcase_add_test(tests, a_claim_does_not_keep_a_loopback_server_on_the_bind_address);
+    tcase_add_test(tests, a_full_step_does_not_keep_a_loopback_server_on_the_bind_address);
+    tcase_add_test(tests, a_claim_for_a_name_opens_nothing);
     tcase_add_test(tests, a_port_that_the_host_has_is_noted_and_opens_once_it_is_free);
     tcase_add_test(tests, claims_keep_a_port_open_until_the_last_is_given_up);
     tcase_add_test(tests, a_claimed_port_stays_open_if_the_guest_listens);
