@@ -1,6 +1,8 @@
 #include "cli/yardd.h"
 
 #include "cli/output.h"
+#include "common/os/io.h"
+#include "common/os/system.h"
 
 static void print_news(void *context, enum task_news news, const char *text)
 {
@@ -34,4 +36,15 @@ json_t *yardd_list(const char *operation, json_t *fields, struct error *error)
 json_t *yardd_open(const char *operation, json_t *fields, int *fd, struct error *error)
 {
     return finish(client_open(&printing, operation, fields, fd, error));
+}
+
+void yardd_mention_suspension(int fd)
+{
+    static bool is_told;
+    if (is_told && system_process_is_suspended(io_peer_pid(fd)))
+        return;
+    struct error error;
+    is_told = suspension_check(fd, &error) < 0;
+    if (is_told)
+        output_notice("%s; %s", error.message, error.hint);
 }

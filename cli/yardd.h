@@ -7,8 +7,16 @@
 #pragma once
 
 #include "cli/client/client.h"
+#include "cli/client/suspension.h"
 
 /* Each is the function of the same name in the client library. */
 json_t *yardd_call(const char *operation, json_t *fields, struct error *error);
 json_t *yardd_list(const char *operation, json_t *fields, struct error *error);
 json_t *yardd_open(const char *operation, json_t *fields, int *fd, struct error *error);
+
+/*
+ * For a connection that goes on after its result, and has been silent for SUSPENSION_LOOK_MS. It
+ * tells the user, once each time, that yardd is suspended. The caller can then wait on, and so lose
+ * nothing.
+ */
+void yardd_mention_suspension(int fd);

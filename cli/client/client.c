@@ -1,11 +1,13 @@
 #include "cli/client/client.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
 #include "cli/client/autostart.h"
 #include "cli/client/caller.h"
+#include "cli/client/suspension.h"
 #include "common/os/io.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
@@ -42,6 +44,9 @@ int client_send(const struct client *client, int fd, const char *operation, json
     }
     json_object_update(request, fields);
     json_decref(fields);
+    /* Once sent, it would be carried out whenever yardd goes on, long after it had failed here. */
+    if (suspension_check(fd, error) < 0)
+        return -1;
     AUTO_BUFFER struct buffer line = {0};
     control_put(&line, request);
     while (line.length) {
@@ -62,6 +67,14 @@ void client_cancel(int fd)
     errno = saved;
 }
 
+static int await_input(int fd, struct error *error)
+{
+    while (poll(&(struct pollfd){fd, POLLIN, 0}, 1, SUSPENSION_LOOK_MS) <= 0)
+        if (suspension_check(fd, error) < 0)
+            return error_wrap(error, "the request was sent, and may yet be carried out");
+    return 0;
+}
+
 /* It looks before it reads, so as to take nothing past the end of the line. */
 static json_t *read_message(int fd, struct error *error)
 {
@@ -69,6 +82,8 @@ static json_t *read_message(int fd, struct error *error)
     char block[16384];
     json_t *message;
     while (control_take(&input, &message, error) == 0) {
+        if (await_input(fd, error) < 0)
+            return NULL;
         ssize_t count = recv(fd, block, sizeof(block), MSG_PEEK);
         const char *end = count > 0 ? memchr(block, '\n', (size_t)count) : NULL;
         if (count > 0)

@@ -161,7 +161,8 @@ static int pump_all(struct pump *pump, int signals, struct error *error)
             {has_room ? session->input : -1, POLLIN, 0},
             {signals, POLLIN, 0},
         };
-        poll(watched, COUNT_OF(watched), -1);
+        if (poll(watched, COUNT_OF(watched), SUSPENSION_LOOK_MS) == 0)
+            yardd_mention_suspension(session->fd);
         if (watched[0].revents & POLLOUT) {
             const ssize_t count = write(session->fd, pump->outgoing.data, pump->outgoing.length);
             if (count >= 0)

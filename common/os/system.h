@@ -37,6 +37,8 @@ void system_process_signal(int handle, pid_t pid, int number);
 uint64_t system_process_start(pid_t pid);
 /* Whether one of its threads now computes, or waits for a CPU or a disk. */
 bool system_process_is_working(int handle);
+/* Whether a signal such as SIGSTOP, or a debugger, holds it at this moment. */
+bool system_process_is_suspended(pid_t pid);
 /* Its resident bytes, or 0. */
 uint64_t system_process_memory(pid_t pid);
 /* These two are safe between fork and exec. The first may do nothing. */

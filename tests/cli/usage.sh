@@ -130,6 +130,54 @@ test_the_daemon_runs_in_the_foreground() {
     is "$(daemon_pid)" $!
 }
 
+suspend_daemon() {
+    SUSPENDED=$(daemon_pid)
+    defer resume_daemon
+    kill -STOP "$SUSPENDED"
+}
+resume_daemon() { is_gone "$SUSPENDED" || kill -CONT "$SUSPENDED"; }
+
+test_every_verb_says_that_the_daemon_is_suspended() {
+    project paused
+    yard init
+    local command pids=() pid
+    suspend_daemon
+    for command in status ls up restart down env verify doctor trust init net ports logs events ssh-config \
+        'allow site.test' 'deny site.test' 'snapshot ls' 'runs ls' 'image ls' 'cp box:a b' 'adopt 0' 'rm --force' 'daemon status'; do
+        # shellcheck disable=SC2086 # it is several words
+        { exits 1 yard $command && has "$OUTPUT" "yardd (pid $SUSPENDED) is suspended"; } &
+        pids+=($!)
+    done
+    for command in box run; do
+        { exits 125 yard "$command" true && has "$OUTPUT" "kill -CONT $SUSPENDED"; } &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do wait "$pid"; done
+    # None of those requests was left waiting for it.
+    resume_daemon
+    state_is stopped
+    is "$(yard net --json | pick '.grants | length')" 0
+}
+
+test_a_suspended_daemon_can_be_stopped() {
+    yard ls
+    suspend_daemon
+    yard daemon stop
+    is_gone "$SUSPENDED"
+}
+
+test_a_subscriber_is_told_of_a_suspended_daemon_and_waits() {
+    project followed
+    yard init
+    background yard events >"$WORK/events" 2>&1
+    eventually grep Waiting "$WORK/events"
+    suspend_daemon
+    eventually grep 'is suspended' "$WORK/events"
+    resume_daemon
+    yard deny site.test
+    eventually grep policy "$WORK/events"
+}
+
 test_bad_requests_get_errors_and_the_daemon_goes_on() {
     yard ls
     has "$(echo 'not json' | ask_daemon)" '"code":"protocol"'

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/event.h>
 #include <sys/param.h>
+#include <sys/proc.h>
 #include <sys/socket.h>
 #include <sys/sysctl.h>
 #include <sys/un.h>
@@ -89,6 +90,14 @@ bool system_process_is_working(int handle)
 {
     (void)handle;
     return false;
+}
+
+bool system_process_is_suspended(pid_t pid)
+{
+    struct proc_bsdinfo facts;
+    if (proc_pidinfo(pid, PROC_PIDTBSDINFO, 0, &facts, sizeof(facts)) != sizeof(facts))
+        return false;
+    return facts.pbi_status == SSTOP;
 }
 
 uint64_t system_process_memory(pid_t pid)

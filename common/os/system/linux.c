@@ -105,6 +105,14 @@ bool system_process_is_working(int handle)
     return file_each(threads, is_working, NULL) == 1;
 }
 
+bool system_process_is_suspended(pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/stat", pid);
+    AUTO_FREE char *stat = file_text(path);
+    const char *name_end = strrchr(stat, ')');
+    return name_end && (text_starts(name_end, ") T") || text_starts(name_end, ") t"));
+}
+
 uint64_t system_process_memory(pid_t pid)
 {
     AUTO_FREE char *path = text_format("/proc/%d/status", pid);
