@@ -1,8 +1,60 @@
+#include <string.h>
+
 #include "cli/output.h"
 #include "cli/posture.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
+#include "common/buffer.h"
+#include "common/text.h"
 #include "common/units.h"
+
+enum {
+    COMMAND_SHOWN = 40 /* bytes */
+};
+
+static void add_row(json_t *rows, const json_t *vm, const char *id, const char *folder,
+                    const char *remark)
+{
+    json_array_append_new(rows,
+                          json_pack("[sssss s+]", id, json_text(vm, "state"),
+                                    json_text(vm, "backend"), posture_usage(vm, "memory_used").text,
+                                    posture_usage(vm, "disk_used").text, folder, remark));
+}
+
+static void add_project(json_t *rows, const json_t *entry)
+{
+    const char *remark = json_flag(entry, "folder_missing")
+                             ? " (missing: run `yard adopt ID` in its new folder, or `yard rm ID`)"
+                             : "";
+    add_row(rows, entry, json_text(entry, "project.id"), json_text(entry, "project.path"), remark);
+}
+
+/* It shows as many whole words of the command as fit. Caller frees. */
+static char *describe_run(const json_t *run)
+{
+    const json_t *command = json_at(run, "command");
+    if (!json_is_array(command))
+        return text_copy(" (a throwaway VM)");
+    AUTO_BUFFER struct buffer words = {0};
+    for (size_t i = 0; i < json_array_size(command); i++) {
+        const char *word = json_text_item(command, i);
+        const bool fits = words.length + strlen(word) <= COMMAND_SHOWN;
+        buffer_printf(&words, " %s", fits ? word : "...");
+        if (!fits)
+            break;
+    }
+    return text_format(" (yard run%s)", buffer_text(&words));
+}
+
+static void add_runs(json_t *rows, const json_t *runs)
+{
+    size_t index;
+    json_t *run;
+    json_array_foreach (runs, index, run) {
+        AUTO_FREE char *remark = describe_run(run);
+        add_row(rows, run, json_text(run, "id"), json_text(run, "folder"), remark);
+    }
+}
 
 static int run_ls(const struct invocation *invocation, struct error *error)
 {
@@ -15,15 +67,11 @@ static int run_ls(const struct invocation *invocation, struct error *error)
         json_pack("[[ssssss]]", "ID", "STATE", "BACKEND", "MEMORY", "DISK", "FOLDER");
     size_t index;
     json_t *entry;
-    json_array_foreach (json_at(result, "projects"), index, entry)
-        json_array_append_new(
-            rows,
-            json_pack("[sssss s+]", json_text(entry, "project.id"), json_text(entry, "state"),
-                      json_text(entry, "backend"), posture_usage(entry, "memory_used").text,
-                      posture_usage(entry, "disk_used").text, json_text(entry, "project.path"),
-                      json_flag(entry, "folder_missing")
-                          ? " (missing: run `yard adopt ID` in its new folder, or `yard rm ID`)"
-                          : ""));
+    json_array_foreach (json_at(result, "projects"), index, entry) {
+        add_project(rows, entry);
+        add_runs(rows, json_at(entry, "runs"));
+    }
+    add_runs(rows, json_at(result, "other_runs"));
     output_table(rows);
     return 0;
 }
@@ -33,6 +81,7 @@ const struct verb verb_ls = {
     .function = run_ls,
     .summary = "List all projects and the states of their VMs",
     .description =
-        "It works from any folder. MEMORY and DISK are what each VM uses on this host now.",
+        "It works from any folder. MEMORY and DISK are what each VM uses on this host now.\n"
+        "The VM of each `yard run` that is under way has a line below its project's.",
     .flags = VERB_REPORTS,
 };

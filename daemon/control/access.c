@@ -99,6 +99,7 @@ void access_filter_result(const struct operation_row *row, struct request *reque
     const char *only = request->scope->project;
     if (row->reach != REACH_PROJECTS || !*only)
         return;
+    json_array_clear(json_at(request->result, "other_runs"));
     json_t *projects = json_at(request->result, "projects");
     for (size_t i = json_array_size(projects); i-- > 0;)
         if (!text_equal(json_text(json_array_get(projects, i), "project.id"), only))

@@ -188,6 +188,18 @@ int operation_status(struct request *request, struct error *error)
     return report_status(request, &summary, error);
 }
 
+/* A run goes on when its project is removed, and a trial VM may have none. */
+static void add_throwaway(void *context, const struct project *project, struct vm *vm)
+{
+    const json_t *result = context;
+    json_t *list = json_at(result, "other_runs"), *entry;
+    size_t index;
+    json_array_foreach (json_at(result, "projects"), index, entry)
+        if (text_equal(json_text(entry, "project.path"), project->path))
+            list = json_at(entry, "runs");
+    json_array_append_new(list, summary_of_throwaway(project, vm));
+}
+
 int operation_ls(struct request *request, struct error *error)
 {
     (void)error;
@@ -199,9 +211,13 @@ int operation_ls(struct request *request, struct error *error)
         json_t *object = json_object();
         summary_begin(&summary, &projects.items[i], vm);
         summary_finish(&summary, NULL, object);
+        json_object_set_new(object, "runs", json_array());
         json_array_append_new(summaries, object);
     }
-    return json_object_set_new(request->result, "projects", summaries);
+    json_object_set_new(request->result, "projects", summaries);
+    json_object_set_new(request->result, "other_runs", json_array());
+    vm_each_throwaway(add_throwaway, request->result);
+    return 0;
 }
 
 static bool has_firewall_as_loaded(const struct vm *vm, const struct vm_status *status)

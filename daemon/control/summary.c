@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "daemon/job/vm_address.h"
 #include "store/data_disk.h"
+#include "store/runs.h"
 
 enum {
     PING_MS = 10000
@@ -164,4 +165,24 @@ void summary_finish(struct summary *summary, const struct plan *plan, json_t *ob
     await_ping(summary);
     put(object, "state", json_string(vm_state_name(status->state)));
     put(object, "reason", json_printable(status->reason));
+}
+
+json_t *summary_of_throwaway(const struct project *project, struct vm *vm)
+{
+    AUTO_SUMMARY struct summary summary = {.project = project, .vm = vm, .ping = -1};
+    vm_read_status(vm, &summary.status);
+    const struct backend *backend = registry_for_plan(summary.status.plan);
+    /* The trial VM of `yard doctor` has none. */
+    json_auto_t *record = NULL;
+    struct error ignored;
+    runs_read(project->id, &record, &ignored);
+
+    json_t *object = json_object();
+    put(object, "id", json_string(project->id));
+    put(object, "folder", json_string(project->path));
+    put(object, "command", json_incref(json_at(record, "command")));
+    put(object, "backend", json_string(backend->name));
+    put(object, "state", json_string(vm_state_name(summary.status.state)));
+    put_measures(&summary, backend, &(struct ownership){0}, object);
+    return object;
 }

@@ -20,4 +20,6 @@ void summary_begin(struct summary *summary, const struct project *project, struc
  * to `object`. `plan`, which may be NULL, names the backend of a project with no VM.
  */
 void summary_finish(struct summary *summary, const struct plan *plan, json_t *object);
+/* A throwaway VM as `ls` shows it. Its guest is not asked, since its command may keep it busy. */
+json_t *summary_of_throwaway(const struct project *project, struct vm *vm);
 void summary_free(struct summary *summary);

@@ -1,6 +1,8 @@
 /* The way from a request's thread onto the loop and back. */
 #include "daemon/vm/vm.h"
 
+#include <stdlib.h>
+
 #include "common/loop/relay.h"
 #include "common/text.h"
 #include "daemon/vm/internal.h"
@@ -59,6 +61,41 @@ struct vm *vm_create_throwaway(const struct vm_throwaway *throwaway)
     struct vm_call call = {.throwaway = throwaway};
     loop_call(create_throwaway, &call);
     return call.vm;
+}
+
+struct held_vms {
+    struct held_vm {
+        struct vm *vm;
+        struct project project;
+    } *items;
+    size_t count;
+};
+
+static void hold_if_throwaway(struct vm *vm, void *context)
+{
+    struct held_vms *held = context;
+    if (!vm->project.disposable || vm->state == STATE_REMOVED)
+        return;
+    vm->holders++;
+    held->items = memory_resize(held->items, held->count + 1, sizeof(*held->items));
+    held->items[held->count++] = (struct held_vm){.vm = vm, .project = vm->project};
+}
+
+static void hold_throwaways(void *held)
+{
+    vm_table_each(hold_if_throwaway, held);
+}
+
+void vm_each_throwaway(vm_visitor *visit, void *context)
+{
+    struct held_vms held = {0};
+    loop_call(hold_throwaways, &held);
+    /* The table has the newest first. */
+    for (size_t i = held.count; i-- > 0;) {
+        visit(context, &held.items[i].project, held.items[i].vm);
+        vm_release_at(&held.items[i].vm);
+    }
+    free(held.items);
 }
 
 struct live_policy *vm_policy(const struct vm *vm)

@@ -19,6 +19,10 @@ void vm_release_at(struct vm **vm);
 /* Makes the object of a throwaway VM, and acquires it. It lasts until the VM is removed. */
 struct vm *vm_create_throwaway(const struct vm_throwaway *throwaway);
 
+/* Calls `visit` with each throwaway VM that there is now, oldest first, on the caller's thread. */
+typedef void vm_visitor(void *context, const struct project *project, struct vm *vm);
+void vm_each_throwaway(vm_visitor *visit, void *context);
+
 /* A project's VM starts with the plan that was last published there. NULL gives NULL. */
 struct live_policy *vm_policy(const struct vm *vm);
 

@@ -177,6 +177,26 @@ static json_t *end_run(const struct test_run *run)
     return record;
 }
 
+START_TEST(ls_has_a_run_for_as_long_as_its_vm_lasts)
+{
+    const struct test_run run = begin_run("{\"command\": [\"make\"]}");
+    json_auto_t *during = request_result("ls", NULL);
+    ck_assert_uint_eq(json_array_size(json_at(during, "projects")), 1);
+    const json_t *runs = json_at(json_array_get(json_at(during, "projects"), 0), "runs");
+    ck_assert_uint_eq(json_array_size(runs), 1);
+    ck_assert_str_eq(json_text(json_array_get(runs, 0), "id"), run.id);
+    ck_assert_str_eq(json_text(json_array_get(runs, 0), "state"), "running");
+    ck_assert(json_has_text(json_at(json_array_get(runs, 0), "command"), "make"));
+
+    request_do("rm", NULL);
+    json_auto_t *orphaned = request_result("ls", NULL);
+    ck_assert_str_eq(json_text(json_array_get(json_at(orphaned, "other_runs"), 0), "id"), run.id);
+
+    json_decref(end_run(&run));
+    json_auto_t *after = request_result("ls", NULL);
+    ck_assert_uint_eq(json_array_size(json_at(after, "other_runs")), 0);
+}
+
 START_TEST(a_denial_and_a_narrower_config_reach_a_run)
 {
     test_daemon_trust(WIDE);
@@ -435,6 +455,7 @@ TEST_GROUP(live_policy)
     tcase_add_test(tests, only_a_change_makes_a_generation);
     ADD_TABLE(tests, a_slow_request_cannot_bring_an_older_config_back, choosing_operations);
     tcase_add_test(tests, a_denial_does_not_wait_for_a_start_and_holds_in_it);
+    tcase_add_test(tests, ls_has_a_run_for_as_long_as_its_vm_lasts);
     tcase_add_test(tests, a_denial_and_a_narrower_config_reach_a_run);
     tcase_add_test(tests, a_run_never_gets_a_wider_mode);
     tcase_add_test(tests, a_denial_reaches_a_builder);

@@ -83,6 +83,8 @@ test_the_vm_goes_after_a_timeout_a_killed_cli_or_a_dead_daemon() {
         eventually grep ready "$WORK/$victim"
         pid=$(run_pid)
         is_closed 7090
+        is "$(yard ls --json | pick '.[].runs[] | select(.memory_used > 0) | .id')" "$(last .id)"
+        has "$(yard ls | grep "^$(last .id) *running ")" "$PWD (yard run sh -c ...)"
         # Stopped first, so that it cannot see the CLI go.
         [ "$victim" = cli ] || { victim=$(daemon_pid) && kill -STOP "$victim"; }
         kill -9 $!
