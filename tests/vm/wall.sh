@@ -234,7 +234,7 @@ test_verify_passes_and_warns_of_secrets() {
     exits 0 yard verify
     is "$(yard net --json | pick .destinations)" "$before"
     has "$OUTPUT" '.env looks like a secret'
-    is "$(grep -c '^ok' <<<"$OUTPUT")" 9
+    is "$(grep -c '^ok' <<<"$OUTPUT")" 10
 }
 
 test_verify_fails_for_each_broken_protection() {

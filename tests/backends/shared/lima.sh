@@ -25,12 +25,24 @@ test_vms_run_side_by_side_and_a_restart_applies_the_network() {
     exits 0 configure '{lima: {vmType: vz}, network: {mode: allowlist, allow: ["site.test", "203.0.113.11:22"], hostPorts: [9000]}}'
     has "$OUTPUT" "still has its old \`network\`"
     is "$(status .network_mode)" public
+    prints "network.mode is not in force: the VM can reach the whole internet; \`yard restart\` applies it" yard status
     yard restart
     for rule in '203.0.113.10 site.test' 'ip daddr 203.0.113.10 th dport { 80, 443 } accept' 'ip daddr 192.168.5.2 th dport 9000 accept'; do
         has "$(config_of '.provision[0].script')" "$rule"
     done
     yard down --all
     is "$(yard ls --json | jq -c 'map(.state)')" '["stopped","stopped"]'
+}
+
+test_a_stronger_backend_that_the_vm_does_not_have_is_reported() {
+    own_project weaker 'backend: lima'
+    unset YARD_BACKEND
+    yard up --trust
+    gives '[]' status .not_in_force
+    configure 'backend: libvirt'
+    prints "backend is not in force: the VM's backend is lima" yard box true
+    exits 125 yard box --strict true
+    has "$OUTPUT" 'yard rm'
 }
 
 test_a_users_template_counts_only_as_trusted() {
