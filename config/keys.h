@@ -4,8 +4,9 @@
  * JSON Schema all follow it.
  *
  * To add a key, give struct plan a member and the table a row, describe it in man/yard.yaml.5, and
- * write templates/yard.schema.json anew by running the unit tests with UPDATE_GOLDEN=1. A text or a
- * list also goes among the members that model/plan_memory.c frees. Tests check each of these.
+ * write templates/yard.schema.json anew by running the unit tests with UPDATE_GOLDEN=1. A key that
+ * protects the host also needs a `protection`, and a row in tests/unit/gaps.c. A text or a list
+ * also goes among the members that model/plan_memory.c frees. Tests check each of these.
  */
 #pragma once
 
