@@ -121,11 +121,18 @@ $(OUT)/bench-load: $(call objects,bench/load.c)
 $(OUT)/watch-events: $(call objects,tests/vm/watch_events.c)
 	$(LINK) -static
 
+# Not static, since its look-ups are to be those of the C library where it runs.
+$(OUT)/net-probe: $(call objects,$(call sources,tests/net_probe))
+	$(LINK) -lresolv
+
 check:
 	scripts/check
 
 bench: all $(OUT)/bench-load
 	bench/run
+
+bench-network:
+	bench/network
 
 fuzz:
 	$(MAKE) OUT=build/fuzz FUZZ=1 CC=clang build/fuzz/fuzzer
@@ -140,7 +147,7 @@ print-compile-flags:
 clean:
 	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
 	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a yard yardd yard-agent yard-egress yard-jail \
-		yard-keeper yard-tar unit-tests watch-events bench-load)
+		yard-keeper yard-tar unit-tests watch-events net-probe bench-load)
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)
@@ -148,4 +155,4 @@ distclean: clean
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all portable-objects check bench fuzz clean distclean print-compile-flags
+.PHONY: all portable-objects check bench bench-network fuzz clean distclean print-compile-flags

@@ -10,6 +10,17 @@
 #
 # Each serves HTTP on 80, the registry over TLS on 443, and echoes on TCP 22 and 7000 and UDP 7000.
 # A test can add names with a file in the format of /etc/hosts, in the folder $WORLD/names.
+#
+# Ports 7600 to 7603 have the server of tests/net_probe. These hosts cannot be reached:
+#
+#   203.0.113.12   silent.test, which drops every packet
+#   203.0.113.13   no-host.test, whose route says that the host is unreachable
+#   203.0.113.14   no-network.test, to which there is no route
+#
+# records.test has a DNS record of each type. Names below slow.test take 300 ms to resolve, except
+# for servfail.slow.test and refused.slow.test, which get that reply, and mute.slow.test, which gets none.
+# The usual resolver drops queries in a large burst. One at 203.0.113.15 does not, but it gives every
+# name the address of site.test.
 
 WORLD_PIDS=()
 
@@ -30,7 +41,7 @@ make_namespaces() {
     done
     in_world ip link add wire type veth peer name wire netns "${WORLD_PIDS[1]}"
     for address in 203.0.113.1/24 10.99.0.1/24; do in_world ip address add "$address" dev wire; done
-    for address in 203.0.113.{10,11}/24 10.99.0.10/24; do in_hosts ip address add "$address" dev wire; done
+    for address in 203.0.113.{10,11,15}/24 10.99.0.10/24; do in_hosts ip address add "$address" dev wire; done
     in_world ip address add 2001:db8::1/64 dev wire nodad
     in_hosts ip address add 2001:db8::10/64 dev wire nodad
     for address in lo wire; do
@@ -39,7 +50,46 @@ make_namespaces() {
     done
     in_hosts ip address add 198.18.7.10/32 dev wire
     in_world ip route add 198.18.7.10 dev wire
-    in_world sysctl -q net.ipv4.ip_local_port_range='40000 48999'
+    in_world sysctl -q net.ipv4.ip_local_port_range='40000 48999' net.ipv4.ping_group_range="$TESTER_ID $TESTER_ID"
+    # No card has this hardware address.
+    in_world ip neighbour add 203.0.113.12 lladdr 02:00:00:00:00:12 dev wire
+    in_world ip route add unreachable 203.0.113.13
+    in_world ip route add throw 203.0.113.14
+}
+
+# Prints a name as DNS encodes it, in hexadecimal.
+encoded_name() {
+    local label
+    for label in ${1//./ }; do
+        printf '%02x%s' ${#label} "$(printf %s "$label" | od -An -tx1 | tr -d ' \n')"
+    done
+    echo 00
+}
+
+# Prints the part of dnsmasq's configuration that is there for tests/net_probe.
+probe_records() {
+    local i
+    cat <<END
+host-record=silent.test,203.0.113.12
+host-record=no-host.test,203.0.113.13
+host-record=no-network.test,203.0.113.14
+host-record=records.test,203.0.113.20,2001:db8::20
+cname=alias.records.test,records.test
+cname=alias.site.test,site.test
+mx-host=records.test,site.test,10
+txt-record=records.test,some-text
+txt-record=text.records.test,no-address
+srv-host=_sip._tcp.records.test,site.test,5060,1,2
+caa-record=records.test,0,issue,authority.test
+# NS, SOA, SVCB and HTTPS.
+dns-rr=records.test,2,$(encoded_name ns.records.test)
+dns-rr=records.test,6,$(encoded_name ns.records.test)$(encoded_name admin.records.test)$(printf %08x 7 60 60 60 60)
+dns-rr=records.test,64,0001$(encoded_name site.test)
+dns-rr=records.test,65,0001$(encoded_name site.test)
+server=/slow.test/127.0.0.1#5300
+dns-forward-max=4096
+END
+    for i in {1..20}; do printf 'txt-record=large.records.test,%0199d\n' "$i"; done
 }
 
 make_certificate() {
@@ -56,7 +106,11 @@ start_services() {
     echo 'hello from the world' >"$FIXTURES/www/index.html"
     install -m 644 /dev/null "$folder/queries"
     install -d -m 1777 "$folder/names"
-    serve dnsmasq --keep-in-foreground --conf-file=/dev/null --pid-file= --no-resolv --no-hosts --user=root --local=/#/ \
+    probe_records >"$folder/records.conf"
+    serve "$ROOT/build/net-probe" serve 7600 ::
+    serve "$ROOT/build/net-probe" resolve 5300 127.0.0.1 203.0.113.10
+    serve "$ROOT/build/net-probe" resolve 53 203.0.113.15 203.0.113.10
+    serve dnsmasq --keep-in-foreground --conf-file="$folder/records.conf" --pid-file= --no-resolv --no-hosts --user=root --local=/#/ \
         --hostsdir="$folder/names" \
         --log-queries --log-facility="$folder/queries" --address=/wild.test/203.0.113.10 \
         --host-record={site.test,other.test,registry.test,proxy.test,"$mirror"},203.0.113.10 \
@@ -73,7 +127,7 @@ start_services() {
     serve docker-registry serve "$folder/registry.yml"
     printf '%s\n' 'Port 3128' 'Listen 203.0.113.10' 'ConnectPort '{80,443} 'BasicAuth worker secret' 'LogLevel Connect' >"$folder/proxy.conf"
     serve stdbuf -oL tinyproxy -d -c "$folder/proxy.conf"
-    for port in 53 80 443 3128; do
+    for port in 53 80 443 3128 7600; do
         until in_world bash -c ": </dev/tcp/203.0.113.10/$port" 2>/dev/null; do
             [ "$SECONDS" -lt "$deadline" ] || { cat "$folder/log" && return 1; }
             sleep 0.1
