@@ -48,6 +48,16 @@ struct listener *listener_new(int fd, void (*accepted)(void *context, int fd), v
     return listener;
 }
 
+void listener_pause(struct listener *listener)
+{
+    watch_pause(listener->watch);
+}
+
+void listener_resume(struct listener *listener)
+{
+    watch_resume(listener->watch);
+}
+
 void listener_free(struct listener *listener)
 {
     if (!listener)

@@ -108,6 +108,14 @@ bool forward_is_exposed(const struct forward *forward, const struct plan_ports *
            forward_is_misplaced(forward, ports);
 }
 
+static bool is_waiting(const struct forward *forward)
+{
+    for (size_t i = 0; i < COUNT_OF(forward->sockets); i++)
+        if (port_listener_is_waiting(forward->sockets[i].listener))
+            return true;
+    return false;
+}
+
 struct port_status forward_describe(const struct forward *forward)
 {
     struct port_status status = {
@@ -121,6 +129,9 @@ struct port_status forward_describe(const struct forward *forward)
     if (forward->problem)
         snprintf(status.note, sizeof(status.note), "host port %u: %s", forward->host_port,
                  strerror(forward->problem));
+    else if (is_waiting(forward))
+        snprintf(status.note, sizeof(status.note), "connections wait; the limit of %d is reached",
+                 PORT_LISTENER_STREAM_LIMIT);
     else if (forward->host_port != forward->wanted_port)
         snprintf(status.note, sizeof(status.note), "this user may not open port %u",
                  forward->wanted_port);

@@ -399,7 +399,9 @@ struct forwards *forwards_new(struct agent_connection *agent,
         .connection = handler->connection,
         .context = context,
         .replies = throttle_new(PORT_LISTENER_REPLY_RATE, NULL, NULL),
+        .streams_left = PORT_LISTENER_STREAM_LIMIT,
     };
+    TAILQ_INIT(&forwards->route.waiting);
     forwards->handler = handler;
     forwards->step = timer_new(on_step_over, forwards);
     forwards->retry = timer_new(on_retry, forwards);

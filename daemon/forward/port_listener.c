@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 #include "common/loop/flow.h"
 #include "common/loop/listener.h"
@@ -26,6 +25,8 @@ struct port_listener {
     const struct endpoint *guest;
     struct port_listener_route *route;
     struct listener *listener;
+    struct stream *waiting_client; /* while there is one, the others stay in the backlog */
+    TAILQ_ENTRY(port_listener) in_line;
     struct watch *datagrams;
     TAILQ_HEAD(, sender) senders;
     size_t sender_count;
@@ -33,21 +34,22 @@ struct port_listener {
 
 static struct stream *open_inward(const struct port_listener *port_listener)
 {
+    struct port_listener_route *route = port_listener->route;
+    if (route->streams_left == 0)
+        return NULL;
     AUTO_FREE char *target = endpoint_target(
         port_listener->guest->transport, port_listener->guest->host, port_listener->guest->port);
-    return agent_connection_open(port_listener->route->agent, target);
+    struct stream *stream = agent_connection_open(route->agent, target);
+    if (stream)
+        route->streams_left--;
+    return stream;
 }
 
-static void on_relay_closed(void *context)
-{
-    const struct port_listener_route *route = context;
-    route->connection(route->context, false);
-}
+static void on_relay_closed(void *context);
 
-static void on_accepted(void *context, int fd)
+static void relay_inward(const struct port_listener *port_listener, struct stream *client)
 {
-    const struct port_listener *port_listener = context;
-    struct stream *client = stream_from_fd(fd), *server = open_inward(port_listener);
+    struct stream *server = open_inward(port_listener);
     if (!server) {
         stream_close(client);
         return;
@@ -55,6 +57,44 @@ static void on_accepted(void *context, int fd)
     port_listener->route->connection(port_listener->route->context, true);
     relay_start(client, server, &(struct relay_hooks){.closed = on_relay_closed},
                 port_listener->route);
+}
+
+static struct stream *leave_line(struct port_listener *port_listener)
+{
+    struct stream *client = port_listener->waiting_client;
+    port_listener->waiting_client = NULL;
+    TAILQ_REMOVE(&port_listener->route->waiting, port_listener, in_line);
+    listener_resume(port_listener->listener);
+    return client;
+}
+
+static void return_stream(struct port_listener_route *route)
+{
+    route->streams_left++;
+    while (route->streams_left && !TAILQ_EMPTY(&route->waiting)) {
+        struct port_listener *next = TAILQ_FIRST(&route->waiting);
+        relay_inward(next, leave_line(next));
+    }
+}
+
+static void on_relay_closed(void *context)
+{
+    struct port_listener_route *route = context;
+    return_stream(route);
+    route->connection(route->context, false);
+}
+
+static void on_accepted(void *context, int fd)
+{
+    struct port_listener *port_listener = context;
+    struct stream *client = stream_from_fd(fd);
+    if (port_listener->route->streams_left) {
+        relay_inward(port_listener, client);
+        return;
+    }
+    port_listener->waiting_client = client;
+    TAILQ_INSERT_TAIL(&port_listener->route->waiting, port_listener, in_line);
+    listener_pause(port_listener->listener);
 }
 
 static bool on_reply(void *context, const char *data, size_t length)
@@ -71,6 +111,7 @@ static void forget_sender(void *context)
     struct sender *sender = context;
     TAILQ_REMOVE(&sender->port_listener->senders, sender, by_age);
     sender->port_listener->sender_count--;
+    return_stream(sender->port_listener->route);
     free(sender);
 }
 
@@ -134,6 +175,11 @@ struct port_listener *port_listener_open(const char *host, uint16_t port,
     return port_listener;
 }
 
+bool port_listener_is_waiting(const struct port_listener *port_listener)
+{
+    return port_listener && port_listener->waiting_client;
+}
+
 void port_listener_free(struct port_listener *port_listener)
 {
     LOOP_ASSERT_ON_THREAD();
@@ -144,6 +190,8 @@ void port_listener_free(struct port_listener *port_listener)
         next = TAILQ_NEXT(sender, by_age);
         drop_sender(sender);
     }
+    if (port_listener->waiting_client)
+        stream_close(leave_line(port_listener));
     listener_free(port_listener->listener);
     watch_free(port_listener->datagrams);
     free(port_listener);
