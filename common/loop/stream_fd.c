@@ -33,6 +33,7 @@ struct fd_stream {
     int fd;
     int events;
     bool is_tcp, ended, write_failed, broken;
+    bool aborted; /* a write was told of a reset, which reads will now show as an end */
 };
 
 static void on_events(uv_poll_t *poll, int status, int events);
@@ -55,6 +56,13 @@ static void update(struct stream *stream)
     self->events = events;
 }
 
+static void note_failed_write(struct fd_stream *self)
+{
+    self->write_failed = true;
+    /* A peer that had finished before its reset gives EPIPE instead. */
+    self->aborted = errno == ECONNRESET || errno == ECONNREFUSED || errno == ETIMEDOUT;
+}
+
 /* Gives how many bytes are dealt with. */
 static size_t write_some(struct fd_stream *self, const char *data, size_t length)
 {
@@ -66,7 +74,7 @@ static size_t write_some(struct fd_stream *self, const char *data, size_t length
         else if (count == 0 || errno == EAGAIN)
             return done;
         else if (errno != EINTR)
-            self->write_failed = true;
+            note_failed_write(self);
     }
     return length;
 }
@@ -118,12 +126,12 @@ static void fill(struct fd_stream *self)
     const struct stream *stream = &self->stream;
     if (used) {
         stream->handler->data(stream->context, block, used);
-    } else if (count == 0) {
+    } else if (count == 0 && !self->aborted) {
         self->ended = true;
         if (self->is_tcp && !stream->finished)
             system_keep_alive(self->fd, PROBE_AFTER_END_SECONDS);
         stream->handler->end(stream->context);
-    } else if (errno != EAGAIN && errno != EINTR) {
+    } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
         report_break(self);
     }
 }
