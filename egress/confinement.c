@@ -132,10 +132,8 @@ static void allow_filter(struct rules *rules)
     allow_if(rules, SCMP_SYS(mmap), bits(2, PROT_EXEC, 0));
     allow_if(rules, SCMP_SYS(mprotect), bits(2, PROT_EXEC, 0));
     static const int options[][2] = {
-        {SOL_SOCKET, SO_LINGER},
-        {SOL_SOCKET, SO_KEEPALIVE},
-        {IPPROTO_TCP, TCP_KEEPIDLE},
-        {IPPROTO_TCP, TCP_NODELAY},
+        {SOL_SOCKET, SO_LINGER},      {SOL_SOCKET, SO_KEEPALIVE}, {IPPROTO_TCP, TCP_KEEPIDLE},
+        {IPPROTO_TCP, TCP_KEEPINTVL}, {IPPROTO_TCP, TCP_NODELAY},
     };
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         const struct scmp_arg_cmp conditions[] = {equal(1, options[i][0]), equal(2, options[i][1])};

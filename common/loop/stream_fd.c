@@ -7,7 +7,8 @@
  *
  * A TCP peer that has closed its socket looks just like one that has only finished writing and
  * waits for a reply. Keepalive probes tell them apart: once its kernel has forgotten the closed
- * socket, it answers a probe with a reset.
+ * socket, it answers a probe with a reset. The probes also keep a firewall from forgetting a
+ * half-closed connection, which Linux's does after a minute.
  */
 #include <errno.h>
 #include <netinet/in.h>

@@ -167,6 +167,7 @@ int system_accept(int listening)
 void system_keep_alive(int fd, int quiet_seconds)
 {
     setsockopt(fd, IPPROTO_TCP, TCP_KEEPALIVE, &quiet_seconds, sizeof(quiet_seconds));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &quiet_seconds, sizeof(quiet_seconds));
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
 }
 
