@@ -118,16 +118,35 @@ enum http_piece http_reader_feed(struct http_reader *reader, const char *data, s
     return reader->head_done ? HTTP_WHOLE_HEAD : HTTP_PARTIAL_HEAD;
 }
 
-void http_reader_put_head(const struct http_reader *reader, size_t body_length,
-                          struct buffer *output)
+/* Writes the head without its empty last line, and without the fields that match a pattern. */
+static void put_fields_except(const struct http_reader *reader, const char *const *patterns,
+                              struct buffer *output)
 {
     AUTO_FREE char *head = text_copy(buffer_text(&reader->head));
     char *rest = NULL;
-    for (char *line = strtok_r(head, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
-        if (fnmatch("content-length:*", line, FNM_CASEFOLD) &&
-            fnmatch("transfer-encoding:*", line, FNM_CASEFOLD))
+    for (char *line = strtok_r(head, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+        const char *const *pattern = patterns;
+        while (*pattern && fnmatch(*pattern, line, FNM_CASEFOLD) != 0)
+            pattern++;
+        if (!*pattern)
             buffer_printf(output, "%s\r\n", line);
+    }
+}
+
+void http_reader_put_head(const struct http_reader *reader, size_t body_length,
+                          struct buffer *output)
+{
+    static const char *const framing[] = {"content-length:*", "transfer-encoding:*", NULL};
+    put_fields_except(reader, framing, output);
     buffer_printf(output, "Content-Length: %zu\r\n\r\n", body_length);
+}
+
+void http_reader_put_typed_head(const struct http_reader *reader, const char *content_type,
+                                struct buffer *output)
+{
+    static const char *const type[] = {"content-type:*", NULL};
+    put_fields_except(reader, type, output);
+    buffer_printf(output, "Content-Type: %s\r\n\r\n", content_type);
 }
 
 void http_reader_free(struct http_reader *reader)

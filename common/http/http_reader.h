@@ -40,4 +40,7 @@ enum http_piece http_reader_feed(struct http_reader *reader, const char *data, s
 /* Writes the whole head again, for another body of that length. */
 void http_reader_put_head(const struct http_reader *reader, size_t body_length,
                           struct buffer *output);
+/* Writes the whole head again, with another type for the same body. */
+void http_reader_put_typed_head(const struct http_reader *reader, const char *content_type,
+                                struct buffer *output);
 void http_reader_free(struct http_reader *reader);

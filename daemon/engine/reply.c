@@ -113,7 +113,11 @@ static void on_head(struct reply *reply, struct buffer *output)
         reply->stage = REPLY_IN_WHOLE;
         return;
     }
-    move_all(&reader->head, output);
+    /* podman leaves the type off a failed pull, and docker then prints the JSON as it is. */
+    if (reader->status >= FIRST_ERROR_STATUS && reader->chunked)
+        http_reader_put_typed_head(reader, "application/json", output);
+    else
+        move_all(&reader->head, output);
     if (reader->status < FIRST_FINAL_STATUS)
         enter(reply, REPLY_IN_HEAD);
     else if (reader->chunked && !reader->complete)

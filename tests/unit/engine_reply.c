@@ -6,7 +6,8 @@
 #include "tests/unit/suites.h"
 
 #define STREAM "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
-#define FAILED_STREAM "HTTP/1.1 500 No\r\nTransfer-Encoding: chunked\r\n\r\n"
+#define FAILED_HEAD "HTTP/1.1 500 No\r\nTransfer-Encoding: chunked\r\n"
+#define FAILED_STREAM FAILED_HEAD "Content-Type: application/json\r\n\r\n"
 #define END "0\r\n\r\n"
 #define NEXT "HTTP/1.1 500 No\r\nContent-Length: 16\r\n\r\n{\"message\":\"no\"}"
 
@@ -14,7 +15,7 @@ static const struct {
     const char *sent, *note;
     const char *received; /* NULL if it is the same */
 } replies[] = {
-    {FAILED_STREAM "11\r\n{\"message\":\"no\"}\n\r\n" END, "hint",
+    {FAILED_HEAD "Content-Type: text/plain\r\n\r\n11\r\n{\"message\":\"no\"}\n\r\n" END, "hint",
      FAILED_STREAM "17\r\n{\"message\":\"no\\nhint\"}\n\r\n" END},
     {"HTTP/1.1 200 OK\r\ncontent-length: 15\r\nA: b\r\n\r\n{\"error\":\"no\"}\n", "hint",
      "HTTP/1.1 200 OK\r\nA: b\r\nContent-Length: 21\r\n\r\n{\"error\":\"no\\nhint\"}\n"},
