@@ -16,6 +16,7 @@
 
 #include <stdlib.h>
 #include <sys/queue.h>
+#include <sys/resource.h>
 
 #include "egress/current_rules.h"
 #include "egress/destination.h"
@@ -31,6 +32,7 @@
 enum {
     LAST_RESORT_AFTER_MS = 5000, /* many firewalls drop what they forbid */
     ABANDONED_AFTER_MS = 10000,
+    SPARE_DESCRIPTORS = 32,
 };
 
 struct connection {
@@ -260,13 +262,23 @@ static void on_resolved(void *context, const struct resolver_answer *answer)
         ask_about_port(connection, choose_route);
 }
 
+/* The resolver and yardd's answers need descriptors too, even while the connections are many. */
+static bool is_full(void)
+{
+    struct rlimit files = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return connection_count >= EGRESS_CONNECTION_LIMIT ||
+           connection_count + SPARE_DESCRIPTORS >= files.rlim_cur;
+}
+
 void connection_open(struct stream *stream, const struct endpoint *endpoint,
                      enum connection_report report)
 {
-    if (connection_count == EGRESS_CONNECTION_LIMIT)
-        make_room();
-    if (connection_count == EGRESS_CONNECTION_LIMIT) {
+    if (is_full()) {
         verdicts_note(endpoint, VERDICT_CONNECTION_LIMIT);
+        make_room();
+    }
+    if (is_full()) {
         turn_away(stream, report, CONNECT_BUSY);
         return;
     }

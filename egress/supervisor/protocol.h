@@ -55,7 +55,7 @@ struct egress_message {
     struct endpoint endpoint; /* its host is clean, or empty */
     enum policy_verdict verdict;
     struct judged_address judged; /* in EGRESS_LOG */
-    char text[128]; /* lower-case words */
+    char text[128];               /* lower-case words */
     /* Borrowed. The path of the SSH agent's socket is not sent, and arrives as "". */
     const struct egress_rules *rules;
 };
