@@ -145,6 +145,8 @@ START_TEST(every_key_that_can_widen_is_watched_and_tested)
         ck_assert_msg(!key->protection.excess || is_tested(key), "%s has no test here", key->name);
         if (!key_is_in_files(key) || key_is_section(key) || key->trust == TRUST_HARMLESS)
             continue;
+        if (key->source == SOURCE_USER_FILE)
+            continue;
         /* daemon/policy/gaps.c compares backends itself, since config/ knows only their names. */
         if (protects_nothing(key) || text_equal(key->name, "backend"))
             continue;

@@ -84,10 +84,3 @@ test_a_command_outlasts_a_suspended_daemon_and_the_user_is_told() {
     touch go
     ends_with 7 $!
 }
-
-test_zz_probe() {
-    attach app
-    engine '/containers/create?name=named' -H 'Content-Type: application/json' -d '{"Image":"localhost/busybox","Cmd":["true"],"HostConfig":{"PortBindings":{"80/tcp":[{"HostIp":"localhost","HostPort":"7141"}]}}}'
-    engine /containers/named/start -X POST
-    listeners 7141; yard status; false
-}
