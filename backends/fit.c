@@ -4,6 +4,7 @@
 
 #include "backends/registry.h"
 #include "common/os/path.h"
+#include "common/buffer.h"
 #include "common/text.h"
 #include "config/config.h"
 
@@ -30,11 +31,48 @@ static int check_wildcards(const struct text_list *rules, const struct backend *
     return 0;
 }
 
-static int check_network(const struct plan_network *network, const struct backend *backend,
-                         struct error *error)
+static void add_limit(struct plan *plan, const char *text)
 {
-    if (network->mode != POLICY_ALLOWLIST)
+    text_list_add_format(&plan->limits, "the %s backend %s", plan->backend, text);
+}
+
+static bool comes_from_set(const struct plan_network *network, const char *rule)
+{
+    for (size_t i = 0; i < network->sets.count; i++)
+        if (text_list_has(&network->sets.items[i].rules, rule))
+            return !text_list_has(&network->allow, rule);
+    return false;
+}
+
+/* A set also names its usual hosts, so it is still of use without its wildcards. */
+static void drop_wildcards_of_sets(struct plan *plan, struct text_list *rules)
+{
+    struct text_list kept = {0};
+    AUTO_BUFFER struct buffer dropped = {0};
+    for (size_t i = 0; i < rules->count; i++) {
+        const char *rule = rules->items[i];
+        if (rule[0] == '*' && comes_from_set(&plan->network, rule))
+            buffer_printf(&dropped, "%s%s", dropped.length ? ", " : "", rule);
+        else
+            text_list_add(&kept, rule);
+    }
+    text_list_free(rules);
+    *rules = kept;
+    if (dropped.length) {
+        AUTO_FREE char *limit = text_format(
+            "has no wildcards, so a set allows only the hosts that it names, and not all of %s",
+            dropped.data);
+        add_limit(plan, limit);
+    }
+}
+
+static int check_network(struct plan *plan, const struct backend *backend, struct error *error)
+{
+    struct plan_network *network = &plan->network;
+    if (network->mode != POLICY_ALLOWLIST || backend_can(backend, CAPABILITY_HOST_EGRESS))
         return 0;
+    drop_wildcards_of_sets(plan, &network->rules);
+    drop_wildcards_of_sets(plan, &network->public_rules);
     if (check_wildcards(&network->rules, backend, error) < 0)
         return -1;
     return check_wildcards(&network->public_rules, backend, error);
@@ -64,11 +102,6 @@ static int check_shares(const struct share_list *shares, const struct backend *b
             return -1;
     }
     return 0;
-}
-
-static void add_limit(struct plan *plan, const char *text)
-{
-    text_list_add_format(&plan->limits, "the %s backend %s", plan->backend, text);
 }
 
 /* Those that a config asked for have been refused, so only git's folders are left. */
@@ -103,7 +136,7 @@ int fit_plan(struct plan *plan, const struct backend *backend, struct error *err
     plan->backend = text_copy(backend->name);
     if (check_demands(plan, backend, error) < 0)
         return -1;
-    if (check_network(&plan->network, backend, error) < 0)
+    if (check_network(plan, backend, error) < 0)
         return -1;
     if (check_shares(&plan->shares, backend, error) < 0)
         return -1;

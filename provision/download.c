@@ -10,9 +10,9 @@
 
 #include "common/digest.h"
 #include "common/os/io.h"
-#include "common/os/program.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "provision/curl_setup.h"
 
 #define SIZE_LIMIT (16 * GIB)
 
@@ -61,34 +61,12 @@ static int on_progress(void *context, curl_off_t expected, curl_off_t received, 
     return task_sleep(transfer->task, 0, &ignored) < 0;
 }
 
-static const char *first_set(const struct task *task, const char *const *names)
-{
-    for (; *names; names++)
-        if (task_getenv(task, *names) && *task_getenv(task, *names))
-            return task_getenv(task, *names);
-    return "";
-}
-
 static void configure(CURL *curl, const char *url, struct transfer *transfer)
 {
-    const struct task *task = transfer->task;
-    const char *const *proxies =
-        text_starts(url, "https:")
-            ? PROGRAM_ARGUMENTS("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
-            : PROGRAM_ARGUMENTS("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY");
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_setup(curl, url, transfer->task);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "yard");
-    /* Set even when empty, or curl would take yardd's own variables for the caller's. */
-    curl_easy_setopt(curl, CURLOPT_PROXY, first_set(task, proxies));
-    curl_easy_setopt(curl, CURLOPT_NOPROXY,
-                     first_set(task, PROGRAM_ARGUMENTS("no_proxy", "NO_PROXY")));
-    if (task_getenv(task, "SSL_CERT_FILE"))
-        curl_easy_setopt(curl, CURLOPT_CAINFO, task_getenv(task, "SSL_CERT_FILE"));
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)STALL_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);

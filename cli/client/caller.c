@@ -44,6 +44,48 @@ json_t *caller_settings(void)
     return settings;
 }
 
+static bool matches_any(const char *name, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+json_t *caller_registry_variables(void)
+{
+    static const char *const patterns[] = {
+        "*npm_config_*registry",
+        "npm_config_*config",
+        "YARN_*REGISTRY",
+        "YARN_NPM_REGISTRY_SERVER",
+        "PIP_*INDEX_URL",
+        "UV_*INDEX",
+        "UV_*INDEX_URL",
+        "*_FIND_LINKS",
+        "*_CONFIG_FILE",
+        "CARGO_REGISTRIES_*_INDEX",
+        "BUNDLE_MIRROR__*",
+        "BUNDLE_USER_CONFIG",
+        "GOPROXY",
+        "GOSUMDB",
+        "GOPRIVATE",
+        "GONOPROXY",
+        "GONOSUMDB",
+        "GOENV",
+        "*_HOME",
+        "*ENV_ROOT",
+        "*_DATA_DIR",
+    };
+    json_t *variables = json_array();
+    for (char **entry = environ; *entry; entry++) {
+        AUTO_FREE char *name = text_slice(*entry, strcspn(*entry, "="));
+        if (matches_any(name, patterns, COUNT_OF(patterns)))
+            json_array_append_new(variables, json_string(*entry));
+    }
+    return variables;
+}
+
 /* A folder that cannot be named is no failure here, since many requests do without one. */
 json_t *caller_folder(void)
 {

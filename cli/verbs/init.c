@@ -1,27 +1,57 @@
+#include <stdio.h>
+
+#include "cli/client/caller.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
+#include "common/escape.h"
+
+static void report(const json_t *result)
+{
+    const char *path = json_text(result, "path");
+    if (!json_flag(result, "written")) {
+        output_line("This folder is a project now. %s was there already, and is unchanged.", path);
+        return;
+    }
+    AUTO_FREE char *private = output_join(json_at(result, "private"), "");
+    if (*private)
+        output_notice("the VM can reach what is not public only once you have approved it: %s",
+                      private);
+    const bool is_ready = json_flag(result, "trusted") && !*private;
+    output_line("Wrote %s, which holds the VM's settings. Next: yard %s", path,
+                is_ready ? "up" : "trust");
+}
 
 static int run_init(const struct invocation *invocation, struct error *error)
 {
-    (void)invocation;
-    json_auto_t *result = yardd_call("init", NULL, error);
+    const bool is_dry = json_flag(invocation->options, "dry-run");
+    json_t *fields = json_pack("{so sb}", "variables", caller_registry_variables(), "offline",
+                               json_flag(invocation->options, "offline"));
+    json_auto_t *result = yardd_call(is_dry ? "propose" : "init", fields, error);
     if (!result)
         return -1;
-    if (!json_flag(result, "written"))
-        output_line("This folder is a project now. %s was there already, and is unchanged.",
-                    json_text(result, "path"));
-    else
-        output_line("Wrote %s, which holds the VM's settings. Next: yard %s",
-                    json_text(result, "path"), json_flag(result, "trusted") ? "up" : "trust");
+    if (!is_dry) {
+        report(result);
+        return 0;
+    }
+    AUTO_FREE char *text = escape_terminal(json_text(result, "text"), ESCAPE_KEEP_LINES);
+    fputs(text, stdout);
     return 0;
 }
+
+static const struct verb_option init_options[] = {
+    {"dry-run", 0, NULL, "Print the file, even if there is one already, and change nothing"},
+    {"offline", 0, NULL, "Look no name up, and ask no registry where its files are"},
+    {0},
+};
 
 const struct verb verb_init = {
     .name = "init",
     .function = run_init,
     .summary = "Make this folder a project, and write its first yard.yaml",
     .description =
-        "yard.yaml holds the VM's settings, and `man yard.yaml` lists them. A file that is there\n"
+        "yard.yaml holds the VM's settings, and `man yard.yaml` lists them. The first one allows\n"
+        "the registries that the repo's files and your own tools use. A file that is there\n"
         "already is left as it is.",
+    .options = init_options,
 };

@@ -6,10 +6,8 @@
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/protections.h"
-#include "daemon/repo/starter.h"
 #include "daemon/repo/warnings.h"
 #include "store/audit.h"
-#include "store/forbidden_folders.h"
 
 static json_t *diff_of(const struct trust *trust, bool whole)
 {
@@ -78,47 +76,9 @@ int operation_trust(struct request *request, struct error *error)
     return protections_check(request, error);
 }
 
-/* Makes `project` the one for exactly this folder, whether or not another contains it. */
-static int choose_folder(struct request *request, struct error *error)
-{
-    AUTO_FREE char *folder = request_folder(request, error);
-    if (!folder || forbidden_folders_check(folder, &request->task, error) < 0)
-        return -1;
-    struct error ignored;
-    if (project_locate(folder, &request->task, &request->project, &ignored) < 0 ||
-        !text_equal(request->project.path, folder)) {
-        request->project = (struct project){0};
-        text_store(request->project.path, sizeof(request->project.path), folder);
-    }
-    return 0;
-}
-
-int operation_init(struct request *request, struct error *error)
-{
-    AUTO_TRUST struct trust before = {0};
-    if (choose_folder(request, error) < 0)
-        return -1;
-    if (trust_read(&request->project, &request->task, &before, error) < 0)
-        return -1;
-    const bool writes = !file_exists(before.proposal_path);
-    json_object_set_new(request->result, "path", json_string(before.proposal_path));
-    json_object_set_new(request->result, "written", json_boolean(writes));
-    if (writes && starter_write(request->project.path, error) < 0)
-        return -1;
-    if (request_register(request, error) < 0)
-        return -1;
-    if (!writes)
-        return 0;
-    /* The file is judged like any other: a running guest could have changed it already. */
-    bool taken;
-    if (planning_take_if_harmless(request, &taken, error) < 0)
-        return -1;
-    return json_object_set_new(request->result, "trusted", json_boolean(taken));
-}
-
 int operation_adopt(struct request *request, struct error *error)
 {
-    if (choose_folder(request, error) < 0)
+    if (request_choose_folder(request, error) < 0)
         return -1;
     const struct project here = request->project;
     if (*here.id) {

@@ -14,7 +14,7 @@ operation operation_protections;
 /* report.c */
 operation operation_plan, operation_locate, operation_daemon;
 /* approve.c */
-operation operation_trust, operation_init, operation_adopt;
+operation operation_trust, operation_init, operation_propose, operation_adopt;
 /* network.c */
 operation operation_grant, operation_net, operation_suggest, operation_control_port;
 /* run.c, records.c, snapshots.c */

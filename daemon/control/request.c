@@ -4,6 +4,8 @@
 
 #include "backends/ownership.h"
 #include "backends/registry.h"
+#include "common/text.h"
+#include "store/forbidden_folders.h"
 
 char *request_folder(const struct request *request, struct error *error)
 {
@@ -62,5 +64,19 @@ int request_register(struct request *request, struct error *error)
         return -1;
     if (!request->vm)
         request->vm = vm_acquire(&request->project);
+    return 0;
+}
+
+int request_choose_folder(struct request *request, struct error *error)
+{
+    AUTO_FREE char *folder = request_folder(request, error);
+    if (!folder || forbidden_folders_check(folder, &request->task, error) < 0)
+        return -1;
+    struct error ignored;
+    if (project_locate(folder, &request->task, &request->project, &ignored) < 0 ||
+        !text_equal(request->project.path, folder)) {
+        request->project = (struct project){0};
+        text_store(request->project.path, sizeof(request->project.path), folder);
+    }
     return 0;
 }

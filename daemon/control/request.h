@@ -31,6 +31,8 @@ char *request_folder(const struct request *request, struct error *error);
 int request_locate(struct request *request, struct error *error);
 /* The same, and it must have a record. */
 int request_locate_known(struct request *request, struct error *error);
+/* Makes `project` the one for exactly the caller's folder, whether or not another contains it. */
+int request_choose_folder(struct request *request, struct error *error);
 /* The backend that holds the project's VM; else the plan's, or the default. */
 const struct backend *request_backend(const struct request *request);
 /* Fails unless that backend has the capability, saying that `what` needs it. */

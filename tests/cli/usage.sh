@@ -207,13 +207,6 @@ test_marks_planted_in_a_subfolder_make_no_project() {
     is "$(yard -C sub status --json | jq -r .project.path)" "$WORK/outer/sub"
 }
 
-test_init_suggests_the_compose_files_registries() {
-    project starter
-    printf 'services:\n  a:\n    image: postgres:17\n  b:\n    image: "ghcr.io/x/y"\n  c:\n    image: images.example.com:5000/z\n' >compose.yaml
-    yard init
-    is "$(yard up --dry-run --json | jq -c '.network | [.mode, .allow]')" '["allowlist",["@dockerhub","@ghcr","images.example.com:5000"]]'
-}
-
 test_env_has_each_format() {
     project formats
     yard init

@@ -95,6 +95,28 @@ START_TEST(a_wildcard_in_an_allowlist_needs_filtering_on_the_host)
     assert_fits(plan, &full);
 }
 
+START_TEST(a_set_keeps_its_named_hosts_where_wildcards_cannot_work)
+{
+    AUTO_PLAN struct plan *plan = usual_plan();
+    plan->network.mode = POLICY_ALLOWLIST;
+    struct text_list *rules = _i ? &plan->network.public_rules : &plan->network.rules;
+    text_list_add(rules, "*.wild.test");
+    text_list_add(rules, "site.test");
+    plan_add_rule_set(&plan->network.sets, "own", rules);
+    text_list_add(&plan->network.allow, "@own");
+    assert_fits(plan, &full);
+    ck_assert_uint_eq(rules->count, 2);
+
+    AUTO_PLAN struct plan *with_own_wildcard = plan_copy(plan);
+    text_list_add(&with_own_wildcard->network.allow, "*.wild.test");
+    assert_refused(with_own_wildcard, &routed, "the wildcard *.wild.test", "`backend: full`");
+
+    assert_fits(plan, &routed);
+    ck_assert_uint_eq(rules->count, 1);
+    ck_assert_str_eq(rules->items[0], "site.test");
+    assert_has(plan->limits.items[0], "not all of *.wild.test");
+}
+
 START_TEST(a_read_only_share_needs_more_if_it_lies_inside_a_writable_one)
 {
     AUTO_PLAN struct plan *plan = usual_plan();
@@ -126,6 +148,7 @@ TEST_GROUP(backend_fit)
     tcase_add_test(tests, a_firewall_in_the_guest_holds_the_mode_and_says_who_can_lift_it);
     tcase_add_test(tests, a_setting_that_was_asked_for_in_vain_is_refused);
     tcase_add_loop_test(tests, a_wildcard_in_an_allowlist_needs_filtering_on_the_host, 0, 2);
+    tcase_add_loop_test(tests, a_set_keeps_its_named_hosts_where_wildcards_cannot_work, 0, 2);
     tcase_add_test(tests, a_read_only_share_needs_more_if_it_lies_inside_a_writable_one);
     tcase_add_test(tests, a_backend_may_refuse_for_reasons_of_its_own);
 }

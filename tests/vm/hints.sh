@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2016 # these scripts are for the guest's shell
 # What yard says of a refusal, and that doing as it says is enough.
 
 # shellcheck source=tests/support/network.sh
@@ -89,4 +90,15 @@ test_a_vpn_clients_made_up_addresses_are_noticed_and_the_fix_works() {
     reaches masked.test
     prints 29. box 'getent hosts masked.test'
     fails_with 'a private address' get intranet.test
+}
+
+test_after_init_the_first_install_works_with_the_users_mirror() {
+    own_project first
+    touch requirements.txt
+    PIP_INDEX_URL=http://me:SECRET@other.test/ yard init
+    up --trust
+    root_box 'apt-get update && apt-get install -y hello'
+    gives 'Hello, world!' box hello
+    prints 'hello from the world' box 'curl -fsS $(sed -n "s/^index-url = //p" ~/.config/pip/pip.conf)'
+    file_lacks yard.yaml SECRET
 }

@@ -5,9 +5,3 @@
 # cpus: 4
 # memory: 4GiB
 # packages: [make]        # Debian packages to install in the VM, for use in `yard box`
-
-network:
-  # The VM can reach only the hosts listed under `allow`. A name such as "@github" stands for
-  # all the hosts of one service. `yard net` shows what was refused, and how to allow it.
-  mode: allowlist
-  allow:

@@ -1,0 +1,2 @@
+
+# This project's backend has no firewall, so there is no `network` to set.
