@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "backends/registry.h"
-#include "common/os/path.h"
 #include "common/buffer.h"
+#include "common/os/path.h"
 #include "common/text.h"
 #include "config/config.h"
 
