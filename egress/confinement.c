@@ -123,6 +123,8 @@ static void allow_common(struct rules *rules)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         allow_if(rules, SCMP_SYS(fcntl), equal(1, commands[i]));
     allow_if(rules, SCMP_SYS(ioctl), equal(1, FIONBIO));
+    /* It may read its limits, and not set them. */
+    allow_if(rules, SCMP_SYS(prlimit64), SCMP_CMP64(2, SCMP_CMP_EQ, 0, 0));
     /* For abort(). */
     allow_if(rules, SCMP_SYS(tgkill), equal(0, getpid()));
 }
@@ -154,8 +156,6 @@ static void allow_resolver(struct rules *rules)
     /* seccomp cannot see clone3's flags. Told that there is no such call, glibc uses clone. */
     add(rules, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0, NULL);
     allow_if(rules, SCMP_SYS(clone), bits(0, CLONE_THREAD, CLONE_THREAD));
-    /* It may read its limits, and not set them. */
-    allow_if(rules, SCMP_SYS(prlimit64), SCMP_CMP64(2, SCMP_CMP_EQ, 0, 0));
 }
 
 static int restrict_calls(enum confinement_role role, struct error *error)
