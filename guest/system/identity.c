@@ -74,6 +74,9 @@ int identity_set(const json_t *request, json_t *result, struct error *error)
         return -1;
     if (file_write("/etc/hosts", hosts, 0644, error) < 0)
         return -1;
+    /* Some clients try only the first address of a loopback name, and most servers are on IPv4. */
+    if (file_write("/etc/gai.conf", "precedence ::ffff:0:0/96 100\n", 0644, error) < 0)
+        return -1;
     if (file_write("/etc/machine-id", id_line, 0444, error) < 0)
         return -1;
     AUTO_FREE char *boot = system_boot_id();

@@ -78,6 +78,8 @@ test_names_for_loopback_lead_to_the_vms_own() {
     background box 'mkdir -p /tmp/own; echo own >/tmp/own/index.html; exec busybox httpd -f -p 127.0.0.1:7072 -h /tmp/own'
     for name in app.localhost loop.test mapped.test; do
         eventually prints own yard box -- bash -c 'exec 3<>"/dev/tcp/$1/7072"; printf "GET / HTTP/1.0\r\n\r\n" >&3; cat <&3' bash "$name"
+        # This client tries one address only.
+        gives own yard box -- busybox wget -qO- "http://$name:7072/"
     done
 }
 
