@@ -1,6 +1,7 @@
 #include "daemon/init/dialects.h"
 
 #include <fnmatch.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -57,6 +58,47 @@ static bool mirrors_maven_default(const struct key_values *values, size_t index)
 static bool is_not_blocked(const struct key_values *values, size_t index)
 {
     return !text_equal(key_values_sibling(values, index, "blocked"), "true");
+}
+
+/* Elements are numbered as they open, so a profile holds the groups from its own to the next's. */
+struct maven_profile {
+    const char *id;
+    size_t first_group, end_group;
+};
+
+static struct maven_profile profile_around(const struct key_values *values, size_t group)
+{
+    struct maven_profile profile = {.id = "", .end_group = SIZE_MAX};
+    for (const struct key_value *at = values->items; at < values->items + values->count; at++) {
+        if (!text_equal(at->path, "settings.profiles.profile.id"))
+            continue;
+        if (at->group > group) {
+            profile.end_group = at->group;
+            break;
+        }
+        profile.id = at->value;
+        profile.first_group = at->group;
+    }
+    return profile;
+}
+
+/* One that a condition activates, such as the JDK's version, counts as active. */
+static bool is_in_active_profile(const struct key_values *values, size_t index)
+{
+    enum {
+        SEARCHED = 1000 /* a file with more settings is made up, and would take long */
+    };
+    if (values->count > SEARCHED)
+        return true;
+    const struct maven_profile profile = profile_around(values, values->items[index].group);
+    for (const struct key_value *at = values->items; at < values->items + values->count; at++) {
+        const bool is_own = at->group >= profile.first_group && at->group < profile.end_group;
+        if (is_own && strstr(at->path, ".activation.") && !text_equal(at->value, "false"))
+            return true;
+        if (text_ends(at->path, ".activeProfile") && text_equal(at->value, profile.id))
+            return true;
+    }
+    return false;
 }
 
 /* clang-format off */
@@ -122,8 +164,8 @@ const struct dialect dialect_cargo_toml = {key_values_read_toml, RULES(
 const struct dialect dialect_maven = {key_values_read_xml, RULES(
     {"settings.mirrors.mirror.url", ROLE_MAIN, mirrors_maven_default},
     {"settings.mirrors.mirror.url", ROLE_NAMED, is_not_blocked},
-    {"*.repositories.repository.url", ROLE_EXTRA, NULL},
-    {"*.pluginRepositories.pluginRepository.url", ROLE_EXTRA, NULL})};
+    {"settings.profiles.profile.*repositories.*repository.url", ROLE_EXTRA, is_in_active_profile},
+    {"project.*repositories.*repository.url", ROLE_EXTRA, NULL})};
 
 const struct dialect dialect_maven_wrapper = {key_values_read_ini, RULES(
     {"distributionUrl", ROLE_DOWNLOAD, NULL},

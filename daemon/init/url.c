@@ -11,6 +11,7 @@
 #define NAME_CHARACTERS LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS ".-_"
 
 enum {
+    USUAL_WORD = 4,
     LONGEST_WORD = 14,
     LONGEST_NUMBER = 9,
 };
@@ -152,6 +153,13 @@ bool url_first(const char *text, struct url *url)
     return url_next(&text, url);
 }
 
+bool url_is_unreadable(const char *text)
+{
+    struct url url;
+    return (strchr(text, '$') || strcasestr(text, "http:") || strcasestr(text, "https:")) &&
+           !url_first(text, &url);
+}
+
 bool url_of_host(const char *host, struct url *url)
 {
     *url = (struct url){.scheme = "https"};
@@ -171,14 +179,30 @@ bool url_is_loopback(const struct url *url)
     return text_equal(url->host, "localhost") || text_ends(url->host, ".localhost");
 }
 
-/* Letters with a version behind them, as in "maven2", or a number. Only the first may be upper. */
+/* Gives what follows the letters of "maven" or "MyCompany", or NULL if they look random. */
+static const char *skip_letters(const char *word)
+{
+    const char *at = word;
+    size_t parts = 0;
+    for (; isalpha((unsigned char)*at); parts++) {
+        const size_t length = 1 + strspn(at + 1, LOWER_CASE);
+        if (length > LONGEST_WORD || (length == 1 && isalpha((unsigned char)at[1])))
+            return NULL;
+        at += length;
+    }
+    return parts < 2 || (size_t)(at - word) >= parts * USUAL_WORD ? at : NULL;
+}
+
+/* Letters, perhaps with a version or a year behind them as in "maven2"; or a number. */
 static bool is_ordinary_word(const char *word)
 {
-    size_t letters = isupper((unsigned char)*word) ? 1 : 0;
-    letters += strspn(word + letters, LOWER_CASE);
-    const size_t digits = strspn(word + letters, DIGITS);
-    return !word[letters + digits] && letters <= LONGEST_WORD &&
-           digits <= (letters ? 2 : LONGEST_NUMBER);
+    const char *number = skip_letters(word);
+    if (!number || number[strspn(number, DIGITS)])
+        return false;
+    const size_t digits = strlen(number);
+    if (number == word)
+        return digits <= LONGEST_NUMBER;
+    return digits <= 2 || (digits == 4 && text_starts(number, "20"));
 }
 
 bool url_may_hold_secret(const struct url *url)

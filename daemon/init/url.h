@@ -3,6 +3,8 @@
 
 #include "common/net/endpoint.h"
 
+#define URL_UNREADABLE "by a variable, or with a login that is not escaped; it was left out"
+
 struct url {
     char prefix[16]; /* what stands before the scheme, such as "sparse+" or "git+" */
     char scheme[8];  /* http, https, ssh or git */
@@ -19,6 +21,8 @@ struct url {
  */
 const char *url_next(const char **text, struct url *url);
 bool url_first(const char *text, struct url *url);
+/* Whether a text is meant to hold a URL, and yet none can be read from it. */
+bool url_is_unreadable(const char *text);
 /* Makes the https URL of HOST or HOST:PORT, which may have a path behind it. */
 bool url_of_host(const char *host, struct url *url);
 

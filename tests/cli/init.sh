@@ -60,6 +60,10 @@ docker/sources.list|deb [arch=amd64] http://apt.test/debian stable main\n# deb h
 docker/vendor.sources|Types: deb\nURIs: https://apt.test/repo|apt.test
 compose.yaml|services:\n  a: {image: "postgres:17"}\n  b: {image: images.test:5000/b}\n  c: {image: built.test/c, build: .}\n  d: {image: "${FROM:-other.test}/d"}|@dockerhub images.test:5000 other.test
 Dockerfile|ARG BASE=images.test/a\nFROM --platform=linux/amd64 $BASE AS one\nFROM one\nCOPY --from=other.test/b /b /b\nRUN true \\\n && curl https://files.test/x|files.test images.test other.test
+Dockerfile|ARG H=files.test\nENV DL=https://other.test/dl\nADD https://${H}/x /x\nRUN curl $DL/a https://$UNSET/b\nENV DL=https://later.test\nRUN <<END\ncurl $DL\nEND|files.test later.test other.test
+pom.xml|<project><properties><nexus.host>maven.test</nexus.host><nexus-url>https://${nexus.host}:8081</nexus-url></properties><pluginRepositories><pluginRepository><url>${nexus-url}/r</url></pluginRepository></pluginRepositories></project>|maven.test:8081
+requirements.in|-i https://pip.test/simple|pip.test
+a.sources|URIs: https://old.test\n# off\nEnabled: no\n\nEnabled: yes\nURIs: https://apt.test|apt.test
 Containerfile|FROM scratch\nFROM ghcr.io/a/b|@ghcr
 node_modules/a/package-lock.json|{"resolved": "https://npm.test/a.tgz"}|'
 
@@ -170,6 +174,65 @@ test_no_token_is_copied_from_a_path_a_query_or_a_variable() {
     prints 'may hold a token' proposal
     lacks "${OUTPUT^^}" SECRET
     lacks "$(<"$WORLD/queries")" leak.test
+}
+
+test_a_path_of_ordinary_words_is_copied() {
+    local path
+    fresh
+    touch package.json
+    for path in npm-prod2024 MyCompanyName/_packaging DefaultCollection; do
+        write "$HOME/.npmrc" "registry=https://mirror.test/$path/"
+        prints "registry=https://mirror.test/$path/" proposal --offline
+    done
+    for path in aBcDeFgHiJkLmNoP qwrtzpsdfghjklyxcvb xKJHgfdsWERtzu abcdef8231; do
+        write "$HOME/.npmrc" "registry=https://mirror.test/$path/"
+        prints 'may hold a token' proposal --offline
+        lacks "$OUTPUT" "$path"
+    done
+}
+
+test_a_registry_that_cannot_be_read_is_mentioned() {
+    fresh
+    write .npmrc '@us:registry=https://${HOST}/x'
+    write requirements.txt '-i ${INDEX}'
+    write "$HOME/.pip/pip.conf" '[global]\nindex-url=https://me:1234/SECRET@mirror.test/simple'
+    prints '.npmrc names a registry by a variable' proposal --offline
+    has "$OUTPUT" 'requirements.txt names a registry by a variable'
+    has "$OUTPUT" 'pip.conf names a registry by a variable, or with a login'
+    lacks "$OUTPUT" SECRET
+}
+
+test_the_files_that_others_name_are_read() {
+    fresh
+    write compose.yaml 'include: [infra/db.yml, absent.yml, ../outside.yml]
+services:
+  a: {extends: {file: common.yml, service: a}}
+  build: {build: {context: app, dockerfile: a.docker, args: {R: map.test}}}
+  c: {build: {context: app, dockerfile: a.docker, args: ["R=${FROM}"]}}'
+    write .env FROM=dotenv.test
+    write ../outside.yml 'services: {a: {image: outside.test/a}}'
+    write infra/db.yml 'include: [{path: ../compose.yaml}]\nservices: {db: {image: included.test/db}}'
+    write common.yml 'services: {a: {image: extended.test/a}}'
+    write app/a.docker 'ARG R=default.test\nFROM $R/a'
+    write requirements.txt '-r deps/base.txt'
+    write deps/base.txt '--constraint=../requirements.txt\n-i https://pip.test/simple'
+    gives 'dotenv.test extended.test included.test map.test pip.test' proposed
+}
+
+test_only_mavens_active_profiles_count() {
+    local id activation profiles=
+    fresh
+    touch pom.xml
+    for id in idle listed usual unusual; do
+        case $id in
+        usual) activation='<activation><activeByDefault>true</activeByDefault></activation>' ;;
+        unusual) activation='<activation><activeByDefault>false</activeByDefault></activation>' ;;
+        *) activation= ;;
+        esac
+        profiles+="<profile>$activation<repositories><repository><id>$id</id><url>https://$id.test/r</url></repository></repositories><id>$id</id></profile>"
+    done
+    write "$HOME/.m2/settings.xml" "<settings><profiles>$profiles</profiles><activeProfiles><activeProfile>listed</activeProfile></activeProfiles></settings>"
+    gives 'listed.test usual.test' proposed
 }
 
 test_no_program_of_the_repo_is_run_and_no_link_is_followed() {

@@ -10,13 +10,18 @@
 static void add_urls(const struct repo_file *file, const char *text, enum setting_role role)
 {
     struct survey *survey = file->survey;
+    const bool is_registry = role != ROLE_DOWNLOAD && role != ROLE_PACKAGE;
+    if (is_registry && url_is_unreadable(text)) {
+        survey_note(survey, "%s names a registry " URL_UNREADABLE, file->path);
+        return;
+    }
     if (role == ROLE_MAIN)
         text_list_add_once(&survey->uses[tools_family(file->tool)].settled, file->folder);
     for (struct url url; url_next(&text, &url);) {
-        if (role == ROLE_DOWNLOAD || role == ROLE_PACKAGE)
-            survey_add_host(survey, &url, file->path, NAMED_BY_STRANGER);
-        else
+        if (is_registry)
             survey_add_index(survey, file->tool, &url, file->path, NAMED_BY_STRANGER);
+        else
+            survey_add_host(survey, &url, file->path, NAMED_BY_STRANGER);
     }
 }
 
@@ -25,8 +30,21 @@ static void add_requirement(const struct repo_file *file, const char *text)
 {
     if (strstr(text, "://"))
         add_urls(file, text, ROLE_DOWNLOAD);
-    else
+    /* A package's name is sent to a registry, and the repo can name any file, a secret one too. */
+    else if (file->nesting == 0)
         survey_add_package(file->survey, file->tool, text, strcspn(text, PACKAGE_NAME_ENDS));
+}
+
+/* One can be made of those before it. */
+static void read_maven_properties(const struct key_values *values, struct variables *properties)
+{
+    static const char prefix[] = "project.properties.";
+    for (size_t i = 0; i < values->count; i++) {
+        if (!text_starts(values->items[i].path, prefix))
+            continue;
+        AUTO_FREE char *value = variables_expand(properties, values->items[i].value);
+        variables_set(properties, values->items[i].path + strlen(prefix), value);
+    }
 }
 
 void repo_file_read_settings(const struct repo_file *file, const struct dialect *dialect)
@@ -35,6 +53,9 @@ void repo_file_read_settings(const struct repo_file *file, const struct dialect 
     dialects_read(dialect, file->text, &values);
     if (values.incomplete)
         survey_note(file->survey, "only a part of %s could be read", file->path);
+    AUTO_VARIABLES struct variables properties = {0};
+    if (dialect == &dialect_maven)
+        read_maven_properties(&values, &properties);
     for (size_t i = 0; i < values.count; i++) {
         struct setting setting;
         if (!dialects_interpret(dialect, &values, i, &setting))
@@ -43,12 +64,8 @@ void repo_file_read_settings(const struct repo_file *file, const struct dialect 
             add_requirement(file, setting.value);
             continue;
         }
-        /* A variable is never expanded here, since a repo could name one that holds a secret. */
-        if (setting.role == ROLE_MAIN && *setting.value == '$')
-            survey_note(file->survey, "%s takes its registry from a variable, which was not read",
-                        file->path);
-        else
-            add_urls(file, setting.value, setting.role);
+        AUTO_FREE char *value = variables_expand(&properties, setting.value);
+        add_urls(file, value, setting.role);
         const char *name = strchr(setting.path, '.');
         if (dialect == &dialect_package_json && name && !strchr(setting.value, ':'))
             survey_add_package(file->survey, file->tool, name + 1, strlen(name + 1));
@@ -121,13 +138,29 @@ void repo_file_read_lockfile(const struct repo_file *file)
     }
 }
 
+/* The file that a line such as "-r base.txt" takes in, or NULL. */
+static const char *named_requirements(const char *line)
+{
+    static const char *const options[] = {"--requirement", "--constraint", "-r", "-c"};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (!text_starts(line, options[i]) || strstr(line, "://"))
+            continue;
+        const char *rest = line + strlen(options[i]);
+        return rest + strspn(rest, " \t=");
+    }
+    return NULL;
+}
+
 void repo_file_read_requirements(const struct repo_file *file)
 {
     AUTO_FREE char *copy = text_copy(file->text);
     for (char *rest = copy, *whole; (whole = strsep(&rest, "\n"));) {
         const char *line = bare_line(whole);
         const bool is_main = text_starts(line, "-i") || text_starts(line, "--index-url");
-        if (is_main && strstr(line, "://"))
+        const char *named = named_requirements(line);
+        if (named)
+            file->read_named(file, named, repo_file_read_requirements);
+        else if (is_main && strpbrk(line, ":$"))
             add_urls(file, line + strlen("-i"), ROLE_MAIN);
         else if (text_starts(line, "--extra-index-url"))
             add_urls(file, line, ROLE_EXTRA);
@@ -157,13 +190,27 @@ void repo_file_read_go_mod(const struct repo_file *file)
     }
 }
 
+/* A .sources file has paragraphs, each of which can be switched off. */
 void repo_file_read_apt_sources(const struct repo_file *file)
 {
     AUTO_FREE char *copy = text_copy(file->text);
+    const char *uris = "";
+    bool is_enabled = true;
     for (char *rest = copy, *whole; (whole = strsep(&rest, "\n"));) {
+        const bool is_comment = *whole == '#';
         const char *line = bare_line(whole);
-        if (text_starts(line, "deb ") || text_starts(line, "deb-src ") ||
-            text_starts(line, "URIs:"))
+        if (text_starts(line, "deb ") || text_starts(line, "deb-src "))
             add_urls(file, line, ROLE_DOWNLOAD);
+        else if (text_starts(line, "URIs:"))
+            uris = line;
+        else if (text_starts(line, "Enabled:"))
+            is_enabled = !text_ends(line, "no");
+        const bool ends_paragraph = !rest || (!*line && !is_comment);
+        if (!ends_paragraph)
+            continue;
+        if (is_enabled)
+            add_urls(file, uris, ROLE_DOWNLOAD);
+        uris = "";
+        is_enabled = true;
     }
 }

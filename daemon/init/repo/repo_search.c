@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/os/file.h"
+#include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "daemon/init/formats/text_file.h"
@@ -20,6 +22,7 @@
 
 enum {
     DEPTH_LIMIT = 5,
+    NESTING_LIMIT = 8,
     ENTRY_LIMIT = 50000,
     FILE_COUNT_LIMIT = 1000,
 };
@@ -51,6 +54,8 @@ static const struct file_kind kinds[] = {
     {".yarnrc",             TOOL_YARN,    SHOWS_TOOL,    &dialect_npmrc, NULL},
     {".yarnrc.yml",         TOOL_YARN,    SHOWS_TOOL,    &dialect_yarnrc_yml, NULL},
     {"*requirements*.txt",  TOOL_PIP,     SHOWS_TOOL,    NULL, repo_file_read_requirements},
+    {"*requirements*.in",   TOOL_PIP,     SHOWS_TOOL,    NULL, repo_file_read_requirements},
+    {"requirements/*.in",   TOOL_PIP,     SHOWS_TOOL,    NULL, repo_file_read_requirements},
     {"requirements/*.txt",  TOOL_PIP,     SHOWS_TOOL,    NULL, repo_file_read_requirements},
     {"pyproject.toml",      TOOL_PIP,     SHOWS_FAMILY,  &dialect_pyproject, NULL},
     {"setup.py",            TOOL_PIP,     SHOWS_FAMILY,  NULL, NULL},
@@ -87,9 +92,10 @@ static const struct file_kind kinds[] = {
 };
 /* clang-format on */
 
-struct search {
+struct repo_walk {
     struct survey *survey;
     struct text_list folders; /* those to visit, as "/" or "/web/" */
+    struct text_list named;   /* the files that have been read because another named them */
     size_t entries, files, bytes;
 };
 
@@ -127,54 +133,95 @@ static bool is_worth_entering(const char *name)
     return *name != '.';
 }
 
-static bool is_spent(const struct search *search)
+static bool is_spent(const struct repo_walk *walk)
 {
-    return search->entries >= ENTRY_LIMIT || search->files >= FILE_COUNT_LIMIT ||
-           search->bytes >= TOTAL_LIMIT;
+    return walk->entries >= ENTRY_LIMIT || walk->files >= FILE_COUNT_LIMIT ||
+           walk->bytes >= TOTAL_LIMIT;
 }
 
-static char *read_text(struct search *search, const char *path, size_t limit, struct error *error)
+static char *read_text(struct repo_walk *walk, const char *path, size_t limit, struct error *error)
 {
-    AUTO_CLOSE int fd = file_open_beneath(search->survey->plan->project.path, path, O_RDONLY);
+    AUTO_CLOSE int fd = file_open_beneath(walk->survey->plan->project.path, path, O_RDONLY);
     if (fd < 0) {
         error_record(error, ERROR_FAILED, "%s",
                      errno == ELOOP ? "it is a symbolic link" : strerror(errno));
         return NULL;
     }
     char *text = text_file_read(fd, limit, error);
-    search->files++;
-    search->bytes += text ? strlen(text) : 0;
+    walk->files++;
+    walk->bytes += text ? strlen(text) : 0;
     return text;
 }
 
-static void read_file(struct search *search, const struct file_kind *kind, const char *path,
+/* A file that is absent or outside the repo is passed over: its tool will say so itself. */
+static void read_named(const struct repo_file *file, const char *name, repo_file_reader *read)
+{
+    struct repo_walk *walk = file->walk;
+    const char *top = walk->survey->plan->project.path;
+    AUTO_FREE char *naming = path_join(top, file->path);
+    AUTO_FREE char *folder = path_parent(naming);
+    AUTO_FREE char *whole = path_absolute(folder, name);
+    const char *path = path_below(top, whole);
+    if (!path || is_spent(walk) || file->nesting == NESTING_LIMIT)
+        return;
+    walk->entries++;
+    /* A Dockerfile names no file in turn, and each build gives it other arguments. */
+    if (!file->arguments && text_list_has(&walk->named, path))
+        return;
+    struct error error;
+    AUTO_FREE char *text = read_text(walk, path, FILE_LIMIT, &error);
+    if (!text) {
+        if (access(whole, F_OK) == 0)
+            survey_note(walk->survey, "%s was not read: %s", path, error.message);
+        return;
+    }
+    text_list_add_once(&walk->named, path);
+    struct repo_file named = *file;
+    named.path = path;
+    named.text = text;
+    named.nesting++;
+    read(&named);
+}
+
+static void read_dotenv(struct repo_walk *walk, const char *folder, struct variables *dotenv)
+{
+    struct error error;
+    AUTO_FREE char *path = text_format("%s.env", folder + 1);
+    AUTO_FREE char *text = read_text(walk, path, FILE_LIMIT, &error);
+    AUTO_KEY_VALUES struct key_values values = {0};
+    key_values_read_ini(text ? text : "", &values);
+    for (size_t i = 0; i < values.count; i++)
+        variables_set(dotenv, values.items[i].path, values.items[i].value);
+}
+
+static void read_file(struct repo_walk *walk, const struct file_kind *kind, const char *path,
                       const char *folder)
 {
     struct error error;
     const size_t limit = kind->read == repo_file_read_lockfile ? LOCKFILE_LIMIT : FILE_LIMIT;
-    AUTO_FREE char *text = read_text(search, path, limit, &error);
+    AUTO_FREE char *text = read_text(walk, path, limit, &error);
     if (!text) {
-        survey_note(search->survey, "%s was not read: %s", path, error.message);
+        survey_note(walk->survey, "%s was not read: %s", path, error.message);
         return;
     }
-    AUTO_FREE char *dotenv = NULL;
-    if (kind->read == repo_file_read_compose) {
-        AUTO_FREE char *beside = text_format("%s.env", folder + 1);
-        dotenv = read_text(search, beside, FILE_LIMIT, &error);
-    }
-    const struct repo_file file = {.survey = search->survey,
+    AUTO_VARIABLES struct variables dotenv = {0};
+    if (kind->read == repo_file_read_compose)
+        read_dotenv(walk, folder, &dotenv);
+    const struct repo_file file = {.survey = walk->survey,
                                    .path = path,
                                    .folder = folder,
                                    .text = text,
-                                   .dotenv = dotenv ? dotenv : "",
-                                   .tool = kind->tool};
+                                   .tool = kind->tool,
+                                   .dotenv = &dotenv,
+                                   .read_named = read_named,
+                                   .walk = walk};
     if (kind->dialect)
         repo_file_read_settings(&file, kind->dialect);
     else
         kind->read(&file);
 }
 
-static void visit_file(struct search *search, const char *path)
+static void visit_file(struct repo_walk *walk, const char *path)
 {
     for (const struct file_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
         const char *tail = tail_for(path, kind->pattern);
@@ -182,13 +229,13 @@ static void visit_file(struct search *search, const char *path)
             continue;
         AUTO_FREE char *folder = text_slice(path, (size_t)(tail - path));
         if (kind->evidence == SHOWS_TOOL)
-            text_list_add_once(&search->survey->uses[kind->tool].folders, folder);
+            text_list_add_once(&walk->survey->uses[kind->tool].folders, folder);
         else if (kind->evidence == SHOWS_FAMILY)
-            text_list_add_once(&search->survey->uses[kind->tool].possible, folder);
+            text_list_add_once(&walk->survey->uses[kind->tool].possible, folder);
         if (kind->dialect || kind->read)
-            read_file(search, kind, path + 1, folder);
+            read_file(walk, kind, path + 1, folder);
         else
-            search->files++;
+            walk->files++;
         return;
     }
 }
@@ -199,18 +246,18 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* In order, so that the same repo gives the same file. A folder's name ends with a slash. */
-static void list_folder(struct search *search, const char *folder, struct text_list *names)
+static void list_folder(struct repo_walk *walk, const char *folder, struct text_list *names)
 {
-    const char *top = search->survey->plan->project.path;
+    const char *top = walk->survey->plan->project.path;
     AUTO_CLOSE int fd =
         file_open_beneath(top, folder[1] ? folder + 1 : ".", O_RDONLY | O_DIRECTORY);
     DIR *listing = fd < 0 ? NULL : fdopendir(fd);
     if (!listing)
         return;
     memory_take_fd(&fd);
-    for (const struct dirent *entry; !is_spent(search) && (entry = readdir(listing));) {
+    for (const struct dirent *entry; !is_spent(walk) && (entry = readdir(listing));) {
         struct stat facts;
-        search->entries++;
+        walk->entries++;
         if (fstatat(dirfd(listing), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
         if (!S_ISDIR(facts.st_mode))
@@ -225,21 +272,22 @@ static void list_folder(struct search *search, const char *folder, struct text_l
 
 void repo_search(struct survey *survey)
 {
-    struct search search = {.survey = survey};
-    text_list_add(&search.folders, "/");
-    for (size_t next = 0; next < search.folders.count && !is_spent(&search); next++) {
+    struct repo_walk walk = {.survey = survey};
+    text_list_add(&walk.folders, "/");
+    for (size_t next = 0; next < walk.folders.count && !is_spent(&walk); next++) {
         AUTO_TEXT_LIST struct text_list names = {0};
-        const char *folder = search.folders.items[next];
-        list_folder(&search, folder, &names);
+        const char *folder = walk.folders.items[next];
+        list_folder(&walk, folder, &names);
         for (size_t i = 0; i < names.count; i++) {
             AUTO_FREE char *path = text_format("%s%s", folder, names.items[i]);
             if (text_ends(path, "/") && count_slashes(folder) <= DEPTH_LIMIT)
-                text_list_add(&search.folders, path);
-            else if (search.files < FILE_COUNT_LIMIT && search.bytes < TOTAL_LIMIT)
-                visit_file(&search, path);
+                text_list_add(&walk.folders, path);
+            else if (walk.files < FILE_COUNT_LIMIT && walk.bytes < TOTAL_LIMIT)
+                visit_file(&walk, path);
         }
     }
-    if (is_spent(&search))
+    if (is_spent(&walk))
         survey_note(survey, "the repo is too large to search whole; its top folders were read");
-    text_list_free(&search.folders);
+    text_list_free(&walk.folders);
+    text_list_free(&walk.named);
 }

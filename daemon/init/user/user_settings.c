@@ -177,6 +177,8 @@ static void take_setting(struct reading *reading, const struct setting *setting,
     const bool is_single = setting->role == ROLE_MAIN || setting->role == ROLE_NAMED;
     AUTO_FREE char *origin = text_format("your %s", place ? place : setting->path);
     const char *text = setting->value;
+    if (url_is_unreadable(text) && survey_uses_family(reading->survey, reading->tool))
+        survey_note(reading->survey, "%s names a registry " URL_UNREADABLE, origin);
     for (struct url url; url_next(&text, &url);) {
         AUTO_FREE char *whole = url_text(&url);
         const char *identity = is_single ? name : whole;
