@@ -56,7 +56,7 @@ test_provision_scripts_run_at_each_start_and_a_failing_one_fails_up() {
     yard restart
     gives $'1000\n1000' cat ran
     gives 0 box 'cat /system'
-    configure 'provision: [{script: "curl -s intranet.test; echo the cause >&2; exit 3"}]'
+    configure 'provision: [{script: "curl -s intranet.test || echo the cause >&2; exit 3"}]'
     exits 1 yard restart
     has "$OUTPUT" 'yard allow intranet.test'
     has "$OUTPUT" 'the cause'
