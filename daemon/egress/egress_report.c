@@ -33,6 +33,11 @@ static void fold_look_ups(json_t *entries)
             continue;
         if (json_count(look_up, "last") > json_count(connection, "last"))
             json_object_set(connection, "last", json_at(look_up, "last"));
+        /* An unlisted name's look-up leads on to a connection. Any other ends its attempt. */
+        if (!text_equal(json_text(look_up, "reason"), policy_verdict_text(VERDICT_UNLISTED))) {
+            const uint64_t count = json_count(connection, "count") + json_count(look_up, "count");
+            json_object_set_new(connection, "count", json_integer((json_int_t)count));
+        }
         json_array_remove(entries, i);
     }
 }

@@ -242,6 +242,24 @@ START_TEST(a_refused_look_up_is_folded_into_the_connection)
                                      "it: yard allow a.test:8443");
 }
 
+START_TEST(an_attempt_counts_once_wherever_it_ended)
+{
+    static const struct logged entries[] = {
+        {"a.test", 80, VERDICT_UNLISTED},
+        {"a.test", 0, VERDICT_UNLISTED},
+        {"b.test", 80, VERDICT_OFFLINE},
+        {"b.test", 0, VERDICT_OFFLINE},
+    };
+    AUTO_HINT_BASIS struct hint_basis *basis =
+        basis_of(&(struct rules){POLICY_ALLOWLIST}, NULL, POLICY_OPEN);
+    json_auto_t *log = log_of(entries, COUNT_OF(entries));
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        json_object_set_new(json_array_get(log, i), "count", json_integer(1));
+    egress_report_add_hints(log, basis);
+    ck_assert_uint_eq(json_count(json_array_get(log, 0), "count"), 1);
+    ck_assert_uint_eq(json_count(json_array_get(log, 1), "count"), 2);
+}
+
 START_TEST(a_reason_from_a_newer_yard_gets_no_hint)
 {
     AUTO_HINT_BASIS struct hint_basis *basis =
@@ -306,6 +324,7 @@ TEST_GROUP(hints)
     tcase_add_test(tests, every_refusal_has_a_hint);
     tcase_add_test(tests, a_run_without_a_network_is_told_of_its_option);
     tcase_add_test(tests, a_refused_look_up_is_folded_into_the_connection);
+    tcase_add_test(tests, an_attempt_counts_once_wherever_it_ended);
     tcase_add_test(tests, a_reason_from_a_newer_yard_gets_no_hint);
     ADD_TABLE(tests, a_suggestion_has_what_the_traffic_needs, suggestions);
 }
