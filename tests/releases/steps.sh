@@ -38,6 +38,8 @@ steps_of_a_project() {
     json_of yard status --json
     json_of yard up --dry-run --json
     status_of yard init
+    # Which registries it finds depends on the host.
+    sed -i '/^    - .* # from /d' yard.yaml
     json_of yard trust --json
     printf 'network: {mode: allowlist, allow: [site.test]}\npassEnv: [TOKEN]\n' >yard.yaml
     json_of yard status --json
