@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/os/file.h"
 #include "common/os/path.h"
@@ -147,7 +148,7 @@ static asker *const askers[TOOL_COUNT] = {
 static bool add_default_of(struct survey *survey, enum tool tool, const char *scratch)
 {
     struct url url;
-    if (!askers[tool](survey, scratch, &url))
+    if (!askers[tool] || !askers[tool](survey, scratch, &url))
         return false;
     AUTO_FREE char *origin =
         text_format("the default of %s", tool == TOOL_APT ? "mmdebstrap" : tools_name(tool));
