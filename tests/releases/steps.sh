@@ -37,9 +37,9 @@ steps_of_a_project() {
     enter app
     json_of yard status --json
     json_of yard up --dry-run --json
-    status_of yard init
-    # Which registries it finds depends on the host.
-    sed -i '/^    - .* # from /d' yard.yaml
+    # With no guest image and no builder of one, it finds no mirror of this host's.
+    mkdir "$PLACE/mute" && ln -s /bin/false "$PLACE/mute/mmdebstrap"
+    PATH=$PLACE/mute:$PATH YARD_CACHE=$PLACE/no-cache status_of yard init
     json_of yard trust --json
     printf 'network: {mode: allowlist, allow: [site.test]}\npassEnv: [TOKEN]\n' >yard.yaml
     json_of yard status --json
