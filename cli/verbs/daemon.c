@@ -18,10 +18,12 @@ static int stop(int fd, struct error *error)
 {
     const pid_t pid = io_peer_pid(fd);
     AUTO_CLOSE int handle = system_process_handle(pid);
-    if (handle < 0 || kill(pid, SIGTERM) < 0)
+    /*
+     * One that is suspended must go on to take the signal. That comes first: a late SIGCONT cancels
+     * the stop with which a tracer attaches, and LeakSanitizer at yardd's exit then waits for ever.
+     */
+    if (handle < 0 || kill(pid, SIGCONT) < 0 || kill(pid, SIGTERM) < 0)
         return error_errno(error, "cannot stop yardd");
-    /* One that is suspended takes the signal only when it goes on. */
-    kill(pid, SIGCONT);
     if (task_wait(NULL, handle, POLLIN, STOP_MS, error) > 0)
         return 0;
     error_fail(error, "yardd (pid %d) has not stopped after %d seconds", pid, STOP_MS / 1000);
