@@ -18,7 +18,7 @@
 #   203.0.113.14   no-network.test, to which there is no route
 #
 # records.test has a DNS record of each type. Names below slow.test take 300 ms to resolve, except
-# for servfail.slow.test and refused.slow.test, which get that reply, and mute.slow.test, which gets none.
+# for servfail.slow.test and refused.slow.test, which get that reply, and mute.*.slow.test, which get none.
 # The usual resolver drops queries in a large burst. One at 203.0.113.15 does not, but it gives every
 # name the address of site.test.
 

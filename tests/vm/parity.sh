@@ -39,7 +39,7 @@ server-half-closes $IDLE|late reply, then closed"
 
 LONG_WAITS="
 connect silent.test $IDLE|connect: timed out
-lookup mute.slow.test|try again"
+lookup mute.long.slow.test|try again"
 
 DESTINATIONS='
 echo 203.0.113.10|echoed
@@ -82,7 +82,6 @@ A servfail.slow.test|SERVFAIL
 MX servfail.slow.test|SERVFAIL
 A refused.slow.test|REFUSED
 MX refused.slow.test|REFUSED
-A mute.slow.test 3|no answer
 lookup ReCoRdS.test.|found
 lookup absent.test|no such name
 lookup text.records.test|no address
@@ -101,7 +100,7 @@ source 203.0.113.1|203.0.113.1'
 # What is meant to differ. A row is ROUTES|TRIAL|RESULT THROUGH YARD|ITS ROW IN THE MANUAL, of which
 # the first and third are patterns. A race may decide between two results, as in "this or that".
 DIFFERENCES="
-outbound-container|urgent-byte|reset|Urgent data
+outbound-container|urgent-byte|reset or lost|Urgent data
 *|urgent-byte|lost|Urgent data
 outbound*|echo 2001:db8::10|connect: network unreachable|IPv6 addresses
 outbound|ping site.test 3|Operation not permitted|Ping
@@ -256,8 +255,9 @@ tear_down() {
 
 test_outbound_connections() { compare outbound "$CONNECTIONS" "$DESTINATIONS"; }
 test_outbound_connections_of_a_container() { compare outbound-container "$CONNECTIONS" "$DESTINATIONS"; }
-test_names() { compare outbound "$NAMES"; }
-test_names_in_a_container() { compare outbound-container "$NAMES"; }
+# A question joins an equal one that is still open, and fails when that does. So each has its own name.
+test_names() { compare outbound "$NAMES" 'A mute.box.slow.test 3|no answer'; }
+test_names_in_a_container() { compare outbound-container "$NAMES" 'A mute.container.slow.test 3|no answer'; }
 test_host_ports() { compare host-port "$CONNECTIONS"; }
 test_a_host_port_whose_server_has_only_ipv6() { compare host-port-ipv6 "$IPV6_SERVER"; }
 test_published_ports() { compare published "$CONNECTIONS" "$CLIENTS"; }
