@@ -6,6 +6,7 @@
 #include "common/os/clock.h"
 #include "common/os/path.h"
 #include "common/text.h"
+#include "daemon/engine/bind_refusal.h"
 #include "daemon/engine/review.h"
 #include "daemon/forward/host_port.h"
 
@@ -181,14 +182,6 @@ static void list_bind_sources(const json_t *body, struct text_list *sources)
             text_list_add(sources, json_text(item, "source"));
 }
 
-static int refuse_bind(const char *path, struct error *error)
-{
-    return error_fail(error,
-                      "%s is not shared with this project's VM; add it under `mounts:` in "
-                      "yard.yaml, then run `yard trust` and `yard restart`",
-                      path);
-}
-
 static bool is_shared(const struct share_list *shares, const char *path)
 {
     for (size_t i = 0; i < shares->count; i++)
@@ -216,7 +209,7 @@ static int check_in_guest(const struct review *review, const struct text_list *p
     if (guest_call(&review->guest, "exists", request, &result, error) < 0)
         return -1;
     const char *missing = json_text_item(json_at(result, "missing"), 0);
-    return text_list_has(paths, missing) ? refuse_bind(missing, error) : 0;
+    return text_list_has(paths, missing) ? bind_refusal_explain(review->plan, missing, error) : 0;
 }
 
 /* Besides what is shared, the guest's own paths may be bound, such as the engine's socket. */
@@ -231,7 +224,7 @@ static int check_binds(const struct review *review, struct error *error)
         if (is_volume || is_shared(&review->plan->shares, path))
             continue;
         if (is_parent_of_share(&review->plan->shares, path))
-            return refuse_bind(path, error);
+            return bind_refusal_explain(review->plan, path, error);
         text_list_add(&unshared, path);
     }
     return unshared.count ? check_in_guest(review, &unshared, error) : 0;
