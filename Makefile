@@ -36,7 +36,8 @@ HOST := $(filter-out $(JAIL) daemon/main.c,$(call sources,daemon backends config
 TAR := $(call sources,cli/copy)
 UNITS := $(call sources,tests/unit)
 # The parts of the agent that need no guest.
-AGENT_UNITS := $(addprefix guest/net/,compose.c dns_answer.c dns_message.c standin.c) guest/system/freeze_hold.c
+AGENT_UNITS := $(addprefix guest/net/,compose.c dns_answer.c dns_message.c standin.c) guest/system/freeze_hold.c \
+	$(call sources,guest/engine)
 KEEPER := $(call sources,cli/keeper)
 HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper)
 ifeq ($(WITH_LIBVIRT),no)

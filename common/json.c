@@ -69,6 +69,13 @@ bool json_has_number(const json_t *array, json_int_t number)
     return false;
 }
 
+json_t *json_obtain_object(json_t *parent, const char *name)
+{
+    if (!json_is_object(json_object_get(parent, name)))
+        json_object_set_new(parent, name, json_object());
+    return json_object_get(parent, name);
+}
+
 void json_replace(json_t **slot, json_t *value)
 {
     json_t *old = *slot;

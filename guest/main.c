@@ -12,6 +12,7 @@
 #include "common/os/file.h"
 #include "common/text.h"
 #include "guest/channel.h"
+#include "guest/engine/socket.h"
 #include "guest/net/dns.h"
 #include "guest/net/firewall.h"
 #include "guest/net/listeners.h"
@@ -70,6 +71,7 @@ int main(int argc, char **argv)
     struct error error;
     signal(SIGPIPE, SIG_IGN);
     loop_open();
+    engine_socket_start();
     freeze_recover();
     standin_load("/run/yard/names");
     if (start_network(&error) < 0) {

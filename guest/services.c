@@ -3,10 +3,10 @@
 #include "common/loop/flow.h"
 #include "common/loop/relay.h"
 #include "common/net/endpoint.h"
-#include "common/os/io.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
 #include "guest/calls.h"
+#include "guest/engine/socket.h"
 #include "guest/net/listeners.h"
 #include "guest/session.h"
 #include "guest/system/freeze.h"
@@ -35,7 +35,7 @@ static void serve_port(struct stream *stream, const char *target)
 void services_accept(struct stream *stream, const char *target)
 {
     if (text_equal(target, "engine"))
-        relay_to(stream, io_connect(GUEST_ENGINE_SOCKET, IO_NONBLOCKING));
+        engine_socket_serve(stream);
     else if (text_equal(target, "session"))
         session_serve(stream);
     else if (text_equal(target, "listeners"))

@@ -17,6 +17,7 @@ json_t *caller_settings(void)
         "HOME",
         "USER",
         "TMPDIR",
+        "TZ",
         "XDG_*_HOME",
         "XDG_RUNTIME_DIR",
         "LIMA_HOME",

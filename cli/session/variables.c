@@ -1,13 +1,13 @@
 #include "cli/session/variables.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/os/file.h"
+#include "common/os/time_zone.h"
 #include "common/places.h"
 #include "common/text.h"
 
@@ -55,13 +55,8 @@ static void add_terminal(json_t *variables)
 
 static void add_time_zone(json_t *variables)
 {
-    char link[PATH_MAX] = "";
-    const char *zone =
-        readlink("/etc/localtime", link, sizeof(link) - 1) > 0 ? strstr(link, "zoneinfo/") : NULL;
-    if (getenv("TZ"))
-        set(variables, "TZ", getenv("TZ"));
-    else if (zone)
-        set(variables, "TZ", zone + strlen("zoneinfo/"));
+    AUTO_FREE char *zone = time_zone_of_system();
+    set(variables, "TZ", getenv("TZ") ? getenv("TZ") : zone);
 }
 
 int variables_check(const struct invocation *invocation, struct error *error)

@@ -29,6 +29,11 @@ const char *http_library_method(const http_library_parser *parser)
     return llhttp_method_name((llhttp_method_t)parser->method);
 }
 
+bool http_library_keeps_alive(const http_library_parser *parser)
+{
+    return llhttp_should_keep_alive(parser);
+}
+
 #else
 
 void http_library_start(http_library_parser *parser, const http_library_settings *settings,
@@ -54,6 +59,11 @@ int http_library_pause(http_library_parser *parser)
 const char *http_library_method(const http_library_parser *parser)
 {
     return http_method_str((enum http_method)parser->method);
+}
+
+bool http_library_keeps_alive(const http_library_parser *parser)
+{
+    return http_should_keep_alive(parser);
 }
 
 #endif

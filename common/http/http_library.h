@@ -25,3 +25,4 @@ bool http_library_parse(http_library_parser *parser, const http_library_settings
 /* What a callback returns so that parsing stops behind the current byte. */
 int http_library_pause(http_library_parser *parser);
 const char *http_library_method(const http_library_parser *parser);
+bool http_library_keeps_alive(const http_library_parser *parser);

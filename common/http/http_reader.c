@@ -43,6 +43,7 @@ static int on_head(http_library_parser *parser)
     reader->head_done = true;
     reader->method = http_library_method(parser);
     reader->upgrade = parser->upgrade;
+    reader->keeps_alive = http_library_keeps_alive(parser);
     reader->status = parser->status_code;
     reader->chunked = parser->flags & F_CHUNKED;
     reader->content_length = parser->content_length;

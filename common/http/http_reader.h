@@ -19,8 +19,9 @@ struct http_reader {
     struct buffer head, url, host;
     const char *method;
     unsigned host_count;
-    bool upgrade;  /* the client asks to leave HTTP */
-    bool complete; /* the request has ended; free the reader before the next */
+    bool upgrade;     /* the client asks to leave HTTP */
+    bool keeps_alive; /* the connection may carry another request */
+    bool complete;    /* the request has ended; free the reader before the next */
     bool keep_body;
     struct buffer body; /* decoded, if `keep_body` */
 

@@ -83,10 +83,11 @@ static void on_broken(void *context)
     settle(side->relay);
 }
 
+static const struct stream_handler handler = {on_data, on_end, on_flushed, on_broken};
+
 struct relay *relay_start(struct stream *client, struct stream *server,
                           const struct relay_hooks *hooks, void *context)
 {
-    static const struct stream_handler handler = {on_data, on_end, on_flushed, on_broken};
     struct relay *relay = memory_new(sizeof(*relay));
     relay->client = (struct side){.relay = relay, .other = &relay->server, .stream = client};
     relay->server = (struct side){.relay = relay, .other = &relay->client, .stream = server};
@@ -118,6 +119,19 @@ void relay_hold_server(struct relay *relay, bool held)
 {
     relay->server_held = held;
     stream_pause(relay->server.stream, held || stream_is_backed_up(relay->client.stream));
+}
+
+void relay_finish(struct relay *relay)
+{
+    stream_finish(relay->client.stream);
+    stream_finish(relay->server.stream);
+}
+
+void relay_replace_server(struct relay *relay, struct stream *server)
+{
+    stream_close(relay->server.stream);
+    relay->server = (struct side){.relay = relay, .other = &relay->client, .stream = server};
+    stream_attach(server, &handler, &relay->server);
 }
 
 int relay_to_socket(struct stream *stream)

@@ -24,6 +24,10 @@ void relay_to_client(struct relay *relay, const void *data, size_t length);
 void relay_hold(struct relay *relay, bool held);
 /* The same for the server, whose end is held back too. */
 void relay_hold_server(struct relay *relay, bool held);
+/* Ends both directions, after what was written. */
+void relay_finish(struct relay *relay);
+/* Drops the server, which must not have been sent anything that is still to be answered. */
+void relay_replace_server(struct relay *relay, struct stream *server);
 /* Resets both sides. May be called from a hook. */
 void relay_stop(struct relay *relay);
 

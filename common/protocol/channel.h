@@ -44,6 +44,9 @@ enum channel_port {
 #define GUEST_HOME "/home/yard"
 #define GUEST_RUNTIME "/run/user/1000"
 #define GUEST_ENGINE_SOCKET GUEST_RUNTIME "/podman/podman.sock"
+/* The same engine by way of the agent, which makes it behave as Docker's does. */
+#define GUEST_DOCKER_SOCKET "/run/yard/docker/docker.sock"
+#define GUEST_BUILDER_SOCKET GUEST_RUNTIME "/yard-builder.sock"
 #define GUEST_SSH_AGENT "/run/yard/ssh/agent.sock"
 #define GUEST_SCRIPTS "/usr/lib/yard"
 #define GUEST_RESULTS "/results"

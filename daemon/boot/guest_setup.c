@@ -4,6 +4,7 @@
 #include "common/os/clock.h"
 #include "common/os/path.h"
 #include "common/os/program.h"
+#include "common/os/time_zone.h"
 #include "common/text.h"
 #include "config/git.h"
 #include "daemon/boot/isolation.h"
@@ -14,7 +15,7 @@
 void guest_setup_variables(const struct plan *plan, struct text_list *variables)
 {
     text_list_add(variables, "TESTCONTAINERS_HOST_OVERRIDE=localhost");
-    text_list_add(variables, "DOCKER_HOST=unix://" GUEST_ENGINE_SOCKET);
+    text_list_add(variables, "DOCKER_HOST=unix:///run/docker.sock");
     text_list_add(variables, "DOCKER_BUILDKIT=0");
     text_list_add(variables, "LOCALDOMAIN=" GUEST_SERVICE_DOMAIN);
     text_list_add(variables, "TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE=/var/run/docker.sock");
@@ -28,16 +29,39 @@ static void add_link(json_t *files, const char *path, const char *target)
     json_array_append_new(files, json_pack("{ss ss}", "path", path, "link", target));
 }
 
+/* The agent skips a zone that the guest does not know. */
+static void add_time_zone(json_t *files, const char *zone)
+{
+    if (!zone)
+        return;
+    AUTO_FREE char *rules = path_join(TIME_ZONE_FOLDER, zone);
+    json_array_append_new(
+        files, json_pack("{ss ss ss}", "path", "/etc/localtime", "link", rules, "needs", rules));
+    json_array_append_new(files, json_pack("{ss ss+ ss}", "path", "/etc/timezone", "text", zone,
+                                           "\n", "needs", rules));
+}
+
+/* Compose files bind these two files to give a container the host's zone. The last one holds. */
+static void add_time_zones(json_t *files, const struct task *task)
+{
+    AUTO_FREE char *system_zone = time_zone_of_system();
+    AUTO_FREE char *own_zone = time_zone_named_by(task_getenv(task, "TZ"));
+    add_time_zone(files, "Etc/UTC");
+    add_time_zone(files, system_zone);
+    add_time_zone(files, own_zone);
+}
+
 static json_t *project_files(const struct job *job, const struct boot_assets *assets)
 {
     AUTO_FREE char *socket = project_socket(&job->project);
     AUTO_FREE char *identity = git_identity(&job->task);
     json_t *files = json_array();
-    add_link(files, "/run/docker.sock", GUEST_ENGINE_SOCKET);
+    add_link(files, "/run/docker.sock", GUEST_DOCKER_SOCKET);
     /* Clients bind the engine's socket by the path that they know it by. */
-    add_link(files, socket, GUEST_ENGINE_SOCKET);
+    add_link(files, socket, GUEST_DOCKER_SOCKET);
     json_array_append_new(
         files, json_pack("{ss so}", "path", "/etc/gitconfig", "text", json_printable(identity)));
+    add_time_zones(files, &job->task);
     if (assets)
         guest_steps_add_certificates(files, assets->image, &job->task);
     if (job->plan->forward_ssh_agent)

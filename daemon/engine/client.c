@@ -1,39 +1,36 @@
 #include "daemon/engine/client.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/http/http_reader.h"
-#include "common/loop/relay.h"
+#include "common/http/engine_url.h"
+#include "common/http/http_gate.h"
 #include "common/net/refusal_notes.h"
 #include "common/os/clock.h"
 #include "common/text.h"
-#include "common/units.h"
 #include "daemon/engine/reply.h"
 #include "daemon/engine/review.h"
 #include "daemon/engine/review_queue.h"
 #include "daemon/job/refusals.h"
 
-#define HELD_LIMIT (4 * MIB)
+enum {
+    REFUSAL_STATUS = 500
+};
 
 enum treatment {
     TREAT_PASS,
-    TREAT_HIJACK, /* the connection stops being HTTP */
     TREAT_CREATE,
     TREAT_START,
+    TREAT_SHOW_PORTS,
 };
 
 struct client {
     struct client_host host;
-    struct relay *relay; /* NULL once closed */
-    struct http_reader reader;
+    struct http_gate gate;
     enum treatment treatment;
-    char *subject;
-    struct buffer held;    /* the request under review, as it came */
-    struct buffer waiting; /* what came after it */
-    struct buffer answer;  /* set if yardd answers in the engine's place */
+    struct engine_url url;
+    struct http_message answer; /* set if yardd answers in the engine's place */
     struct review review;
     bool reviewing;
     struct review_claims claims; /* the review's, while there is one */
@@ -49,11 +46,9 @@ static void release(struct client *client)
     client->host.closed(client->host.context);
     plan_release(client->host.plan);
     free(client->claims.items);
-    http_reader_free(&client->reader);
-    buffer_free(&client->held);
-    buffer_free(&client->waiting);
+    http_gate_free(&client->gate);
     reply_free(&client->reply);
-    free(client->subject);
+    engine_url_free(&client->url);
     free(client);
 }
 
@@ -87,47 +82,38 @@ static void hand_over_claims(void *context)
     agent_connection_call(client->host.agent, "listeners", NULL, on_listeners, handover);
 }
 
-static void set_answer(struct client *client, int status, const json_t *body)
+static void set_answer(struct client *client, unsigned status, const json_t *body)
 {
-    AUTO_FREE char *text = json_dumps(body, JSON_COMPACT);
-    buffer_printf(
-        &client->answer,
-        "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s", status,
-        status < 400 ? "OK" : "Error", text ? strlen(text) : 0, text ? text : "");
-}
-
-static void rewrite_request(struct client *client, const char *body)
-{
-    buffer_free(&client->held);
-    http_reader_put_head(&client->reader, strlen(body), &client->held);
-    buffer_add_text(&client->held, body);
+    http_message_set_status(&client->answer, status);
+    http_message_set_json(&client->answer, body);
 }
 
 static int perform_create(struct client *client, struct error *error)
 {
     struct review *review = &client->review;
-    json_auto_t *body = json_loads(buffer_text(&client->reader.body), JSON_ALLOW_NUL, NULL);
+    struct http_message *request = &client->gate.request;
+    json_auto_t *body = json_loads(buffer_text(&request->body), JSON_ALLOW_NUL, NULL);
     /* podman says best what is wrong with a body that is not JSON. */
     if (!body)
         return 0;
     review->body = body;
     if (review_create(review, error) < 0)
         return -1;
-    AUTO_FREE char *text = json_dumps(body, JSON_COMPACT);
-    if (review->warnings.count == 0) {
-        if (review->rewritten)
-            rewrite_request(client, text);
+    if (review->rewritten)
+        http_message_set_json(request, body);
+    if (review->warnings.count == 0)
         return 0;
-    }
     /* To add to the reply, yardd makes the request itself. */
+    AUTO_FREE char *url = engine_url_format(&client->url);
     json_auto_t *reply = NULL;
-    const int status = guest_engine(&review->guest, "POST", review->url, text, &reply, error);
+    const int status =
+        guest_engine(&review->guest, "POST", url, buffer_text(&request->body), &reply, error);
     if (status < 0)
         return -1;
     json_auto_t *warnings = text_list_to_json(&review->warnings);
     json_array_extend(warnings, json_at(reply, "Warnings"));
     json_object_set(reply, "Warnings", warnings);
-    set_answer(client, status, reply);
+    set_answer(client, (unsigned)status, reply);
     return 0;
 }
 
@@ -142,31 +128,19 @@ static void perform_review(void *context)
         return;
     AUTO_FREE char *text = text_format("yard: %s", error.message);
     json_auto_t *body = json_pack("{so ss si}", "message", json_printable(text), "cause",
-                                  "refused by yard", "response", 500);
-    set_answer(client, 500, body);
+                                  "refused by yard", "response", REFUSAL_STATUS);
+    set_answer(client, REFUSAL_STATUS, body);
 }
-
-static void on_client_data(void *context, const char *data, size_t length);
 
 static void on_reviewed(void *context)
 {
     struct client *client = context;
-    AUTO_BUFFER struct buffer waiting = client->waiting;
-    client->waiting = (struct buffer){0};
+    AUTO_HTTP_MESSAGE struct http_message answer = client->answer;
+    client->answer = (struct http_message){0};
     client->reviewing = false;
-    if (!client->relay || client->answer.length)
+    if (!client->gate.relay || answer.first_line)
         hand_over_claims(client);
-    if (client->relay && client->answer.length)
-        relay_to_client(client->relay, client->answer.data, client->answer.length);
-    else if (client->relay)
-        relay_to_server(client->relay, client->held.data, client->held.length);
-    buffer_free(&client->answer);
-    buffer_free(&client->held);
-    http_reader_free(&client->reader);
-    if (client->relay) {
-        relay_hold(client->relay, false);
-        on_client_data(client, waiting.data, waiting.length);
-    }
+    http_gate_resume(&client->gate, answer.first_line ? &answer : NULL);
     release(client);
 }
 
@@ -176,106 +150,89 @@ static void begin_review(struct client *client)
         .guest = {.agent = client->host.agent, .timeout_ms = GUEST_CALL_MS},
         .forwards = client->host.forwards,
         .plan = client->host.plan,
-        .url = client->reader.url.data,
-        .subject = client->subject,
-        .libpod = strstr(client->reader.url.data, "/libpod/") != NULL,
+        .subject = client->url.path,
+        .libpod = client->url.libpod,
         .claims = &client->claims,
     };
     client->reviewing = true;
     client->holders++;
-    relay_hold(client->relay, true);
     review_queue_add(client->host.agent, perform_review, on_reviewed, client);
 }
 
-static enum treatment classify(struct client *client)
+/* The agent puts them into the reply, so that yardd need not parse one from the guest. */
+static void name_moved_ports(struct client *client)
+{
+    const struct port_statuses ports = forwards_list(client->host.forwards);
+    AUTO_BUFFER struct buffer moved = {0};
+    for (size_t i = 0; i < ports.count; i++) {
+        const struct port_status *port = &ports.items[i];
+        if (port->host_port && port->host_port != port->guest_port)
+            buffer_printf(&moved, "%s%u/%s=%u", moved.length ? " " : "", port->guest_port,
+                          transport_name(port->transport), port->host_port);
+    }
+    free(ports.items);
+    http_message_set_field(&client->gate.request, ENGINE_MOVED_PORTS, moved.data);
+    http_gate_resume(&client->gate, NULL);
+}
+
+static void on_held(void *context)
+{
+    struct client *client = context;
+    if (client->treatment == TREAT_SHOW_PORTS)
+        name_moved_ports(client);
+    else
+        begin_review(client);
+}
+
+static enum treatment treatment_of(const char *method, const char *path)
 {
     static const struct {
-        const char *pattern;
+        const char *method, *pattern;
         enum treatment treatment;
     } routes[] = {
-        {"/containers/create", TREAT_CREATE},   {"/pods/create", TREAT_CREATE},
-        {"/containers/*/start", TREAT_START},   {"/containers/*/restart", TREAT_START},
-        {"/pods/*/start", TREAT_START},         {"/pods/*/restart", TREAT_START},
-        {"/containers/*/attach", TREAT_HIJACK}, {"/exec/*/start", TREAT_HIJACK},
+        {"POST", "/containers/create", TREAT_CREATE},
+        {"POST", "/pods/create", TREAT_CREATE},
+        {"POST", "/containers/*/start", TREAT_START},
+        {"POST", "/containers/*/restart", TREAT_START},
+        {"POST", "/pods/*/start", TREAT_START},
+        {"POST", "/pods/*/restart", TREAT_START},
+        {"GET", "/containers/json", TREAT_SHOW_PORTS},
+        {"GET", "/containers/*/json", TREAT_SHOW_PORTS},
     };
-    const char *path = buffer_text(&client->reader.url);
-    if (text_starts(path, "/v") && isdigit((unsigned char)path[2]))
-        path += 1 + strcspn(path + 1, "/");
-    path += text_starts(path, "/libpod/") ? strlen("/libpod") : 0;
-    free(client->subject);
-    client->subject = text_slice(path, strcspn(path, "?"));
-    if (client->reader.upgrade)
-        return TREAT_HIJACK;
-    for (size_t i = 0; i < COUNT_OF(routes) && text_equal(client->reader.method, "POST"); i++)
-        if (fnmatch(routes[i].pattern, client->subject, FNM_PATHNAME) == 0)
+    for (size_t i = 0; i < COUNT_OF(routes); i++)
+        if (text_equal(method, routes[i].method) &&
+            fnmatch(routes[i].pattern, path, FNM_PATHNAME) == 0)
             return routes[i].treatment;
     return TREAT_PASS;
 }
 
-static void consider_following(struct client *client)
-{
-    if (client->treatment != TREAT_PASS ||
-        !reply_is_worth_following(client->reader.method, client->subject))
-        return;
-    reply_follow(&client->reply);
-    client->followed_since = clock_wall();
-}
-
-static void pass_or_hold(struct client *client, const char *data, size_t length)
-{
-    const bool held = client->treatment == TREAT_CREATE || client->treatment == TREAT_START;
-    if (held && client->held.length + length <= HELD_LIMIT) {
-        buffer_add(&client->held, data, length);
-        return;
-    }
-    if (held)
-        client->treatment = TREAT_PASS;
-    client->reader.keep_body = false;
-    relay_to_server(client->relay, client->held.data, client->held.length);
-    buffer_free(&client->held);
-    relay_to_server(client->relay, data, length);
-}
-
-static void on_client_data(void *context, const char *data, size_t length)
+static enum http_treatment classify(void *context, const struct http_reader *head)
 {
     struct client *client = context;
-    struct http_reader *reader = &client->reader;
-    for (size_t used; length && client->treatment != TREAT_HIJACK && !client->reviewing;
-         data += used, length -= used) {
-        const enum http_piece piece = http_reader_feed(reader, data, length, &used);
-        if (piece == HTTP_NOT_HTTP) {
-            client->treatment = TREAT_HIJACK;
-            pass_or_hold(client, reader->head.data, reader->head_done ? 0 : reader->head.length);
-        } else if (piece == HTTP_WHOLE_HEAD) {
-            client->treatment = classify(client);
-            consider_following(client);
-            reader->keep_body = client->treatment == TREAT_CREATE;
-            pass_or_hold(client, reader->head.data, reader->head.length);
-        } else if (piece == HTTP_BODY) {
-            pass_or_hold(client, data, used);
-        }
-        if (reader->complete && client->held.length)
-            begin_review(client);
-        else if (reader->complete)
-            http_reader_free(reader);
+    engine_url_parse(&client->url, buffer_text(&head->url));
+    if (head->upgrade || engine_url_is_hijacked(&client->url))
+        return HTTP_HIJACK;
+    client->treatment = treatment_of(head->method, client->url.path);
+    if (client->treatment != TREAT_PASS)
+        return HTTP_HOLD;
+    if (reply_is_worth_following(head->method, client->url.path)) {
+        reply_follow(&client->reply);
+        client->followed_since = clock_wall();
     }
-    if (client->reviewing)
-        buffer_add(&client->waiting, data, length);
-    else
-        relay_to_server(client->relay, data, length);
+    return HTTP_PASS;
 }
 
 static void add_refusals_to_reply(void *context)
 {
     struct client *client = context;
-    if (client->relay) {
+    if (client->gate.relay) {
         json_auto_t *log = refusals_log(client->host.connections, client->followed_since);
         AUTO_TEXT_LIST struct text_list notes = {0};
         AUTO_BUFFER struct buffer output = {0};
         refusal_notes_add(&notes, log);
         reply_resume(&client->reply, &notes, &output);
-        relay_to_client(client->relay, output.data, output.length);
-        relay_hold_server(client->relay, false);
+        relay_to_client(client->gate.relay, output.data, output.length);
+        relay_hold_server(client->gate.relay, false);
     }
     release(client);
 }
@@ -285,23 +242,22 @@ static void on_engine_data(void *context, const char *data, size_t length)
     struct client *client = context;
     hand_over_claims(client);
     if (!reply_is_followed(&client->reply)) {
-        relay_to_client(client->relay, data, length);
+        relay_to_client(client->gate.relay, data, length);
         return;
     }
     AUTO_BUFFER struct buffer output = {0};
     const bool has_failed = reply_feed(&client->reply, data, length, &output);
-    relay_to_client(client->relay, output.data, output.length);
+    relay_to_client(client->gate.relay, output.data, output.length);
     if (!has_failed)
         return;
     client->holders++;
-    relay_hold_server(client->relay, true);
+    relay_hold_server(client->gate.relay, true);
     egress_process_flush_log(client->host.connections->egress, add_refusals_to_reply, client);
 }
 
 static void on_closed(void *context)
 {
     struct client *client = context;
-    client->relay = NULL;
     hand_over_claims(client);
     release(client);
 }
@@ -309,7 +265,7 @@ static void on_closed(void *context)
 void client_serve(int fd, const struct client_host *host)
 {
     LOOP_ASSERT_ON_THREAD();
-    static const struct relay_hooks hooks = {on_client_data, on_engine_data, on_closed};
+    static const struct http_gate_hooks hooks = {classify, on_held, on_engine_data, on_closed};
     struct stream *stream = stream_from_fd(fd);
     struct stream *engine = agent_connection_open(host->agent, "engine");
     if (!engine) {
@@ -320,5 +276,5 @@ void client_serve(int fd, const struct client_host *host)
     struct client *client = memory_new(sizeof(*client));
     *client = (struct client){.host = *host, .holders = 1};
     plan_hold(client->host.plan);
-    client->relay = relay_start(stream, engine, &hooks, client);
+    http_gate_start(&client->gate, stream, engine, &hooks, client);
 }

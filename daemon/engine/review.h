@@ -17,7 +17,6 @@ struct review {
     struct guest guest;
     struct forwards *forwards; /* touched only through loop_call */
     const struct plan *plan;   /* of the running VM */
-    const char *url;
     const char *subject; /* the URL without its version and query, such as "/containers/x/start" */
     bool libpod;
 

@@ -30,6 +30,8 @@ static int write_one(const json_t *file, struct error *error)
 {
     const char *path = json_text(file, "path"), *addition = json_text(file, "append");
     AUTO_FREE char *folder = path_parent(path);
+    if (json_at(file, "needs") && !file_exists(json_text(file, "needs")))
+        return 0;
     if (*addition) {
         AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         return io_write(fd, addition, strlen(addition)) < 0

@@ -3,7 +3,10 @@
 
 #include "guest/call_function.h"
 
-/* {files: [{path, and one of link, text or append; private}]}. With none, the file is removed. */
+/*
+ * {files: [{path, and one of link, text or append; private; needs}]}. With none of the three, the
+ * file is removed. An entry is skipped if the path in its `needs` does not exist.
+ */
 call_function files_write;
 /* {paths}. Gives {missing}. */
 call_function files_exist;

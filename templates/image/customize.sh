@@ -52,6 +52,12 @@ printf 'root:x:0:0:root:/:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n' \
 printf 'root:x:0:\nnogroup:x:65534:\n' >"$work/busybox/etc/group"
 tar -C "$work/busybox" -cf /usr/share/yard/busybox.tar .
 
+# podman takes "busybox" for that image, and would ask localhost for a newer one. This sends it to
+# where Debian's list of short names has it.
+public=$(sed -n 's/^ *"busybox" *= *//p' /etc/containers/registries.conf.d/shortnames.conf)
+printf '[[registry]]\nprefix = "localhost/busybox"\nlocation = %s\n' "${public:?}" \
+    >/etc/containers/registries.conf.d/yard-busybox.conf
+
 # An empty data disk of the smallest size. The agent grows it, which meta_bg keeps cheap.
 mkdir -p "$work/data/home" "$work/data/engine"
 cp -a /etc/skel/. "$work/data/home"

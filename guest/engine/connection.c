@@ -1,0 +1,88 @@
+#include "guest/engine/connection.h"
+
+#include <stdlib.h>
+
+#include "common/http/http_gate.h"
+#include "common/loop/loop.h"
+#include "common/os/io.h"
+#include "common/text.h"
+#include "guest/engine/repair.h"
+
+struct connection {
+    const struct engine_sockets *sockets;
+    struct http_gate gate;
+    bool repairing, answered;
+    struct http_message answer;
+};
+
+static void free_if_over(struct connection *connection)
+{
+    if (connection->gate.relay || connection->repairing)
+        return;
+    http_gate_free(&connection->gate);
+    free(connection);
+}
+
+static void on_closed(void *connection)
+{
+    free_if_over(connection);
+}
+
+static void repair_on_thread(void *context)
+{
+    struct connection *connection = context;
+    connection->answered =
+        repair_request(connection->sockets->podman, &connection->gate.request, &connection->answer);
+}
+
+static void on_repaired(void *context)
+{
+    struct connection *connection = context;
+    AUTO_HTTP_MESSAGE struct http_message answer = connection->answer;
+    connection->answer = (struct http_message){0};
+    connection->repairing = false;
+    http_gate_resume(&connection->gate, connection->answered ? &answer : NULL);
+    free_if_over(connection);
+}
+
+static void on_held(void *context)
+{
+    struct connection *connection = context;
+    connection->repairing = true;
+    loop_job(repair_on_thread, on_repaired, connection);
+}
+
+/* If the builder cannot be reached, podman says that it does not know the request. */
+static void turn_to_builder(struct connection *connection)
+{
+    const int fd = io_connect(connection->sockets->builder, IO_NONBLOCKING);
+    if (fd >= 0)
+        relay_replace_server(connection->gate.relay, stream_from_fd(fd));
+}
+
+static enum http_treatment classify(void *context, const struct http_reader *head)
+{
+    AUTO_ENGINE_URL struct engine_url url = {0};
+    engine_url_parse(&url, buffer_text(&head->url));
+    if (text_equal(url.path, "/grpc") || text_equal(url.path, "/session")) {
+        turn_to_builder(context);
+        return HTTP_HIJACK;
+    }
+    if (engine_url_is_hijacked(&url))
+        return HTTP_HIJACK;
+    return repair_is_needed(head->method, &url) ? HTTP_HOLD : HTTP_PASS;
+}
+
+void connection_serve(struct stream *client, const struct engine_sockets *sockets)
+{
+    LOOP_ASSERT_ON_THREAD();
+    static const struct http_gate_hooks hooks = {classify, on_held, NULL, on_closed};
+    const int fd = io_connect(sockets->podman, IO_NONBLOCKING);
+    if (fd < 0) {
+        stream_close(client);
+        return;
+    }
+    struct connection *connection = memory_new(sizeof(*connection));
+    connection->sockets = sockets;
+    http_gate_start(&connection->gate, client, stream_from_fd(fd), &hooks, connection);
+}

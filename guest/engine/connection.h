@@ -1,0 +1,14 @@
+/*
+ * One client of the engine, on the host or in the guest. Its requests go to podman, by way of the
+ * repairs. Those that are for BuildKit go to yard-builder. Loop thread only.
+ */
+#pragma once
+
+#include "common/loop/stream.h"
+
+struct engine_sockets {
+    const char *podman, *builder;
+};
+
+/* Owns `client`. `sockets` must outlive it. */
+void connection_serve(struct stream *client, const struct engine_sockets *sockets);

@@ -1,0 +1,13 @@
+/* Runs the repairs of repairs/table.c on a request. */
+#pragma once
+
+#include "common/http/engine_url.h"
+#include "common/http/http_message.h"
+
+bool repair_is_needed(const char *method, const struct engine_url *url);
+/*
+ * Gives true if it has filled `answer`. Otherwise `request`, which it may have changed, is still to
+ * go to podman. Blocks.
+ */
+bool repair_request(const char *podman_socket, struct http_message *request,
+                    struct http_message *answer);

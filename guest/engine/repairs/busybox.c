@@ -1,0 +1,42 @@
+/*
+ * podman lets a short name mean an image of "localhost", and every VM has localhost/busybox.
+ * With "library/" before it, the name means what it means to Docker.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "guest/engine/repairs/functions.h"
+
+#define PUBLIC_PREFIX "library/"
+
+static bool is_shadowed(const char *name)
+{
+    return text_equal(name, "busybox") || text_equal(name, "busybox:latest");
+}
+
+void busybox_qualify_in_body(struct transaction *transaction)
+{
+    const char *key = transaction->url.libpod ? "image" : "Image";
+    const char *name = json_text(transaction->body, key);
+    if (is_shadowed(name))
+        json_object_set_new(transaction->body, key, json_sprintf(PUBLIC_PREFIX "%s", name));
+}
+
+void busybox_qualify_in_query(struct transaction *transaction)
+{
+    const char *key = transaction->url.libpod ? "reference" : "fromImage";
+    AUTO_FREE char *name = engine_url_get(&transaction->url, key);
+    AUTO_FREE char *qualified = text_format(PUBLIC_PREFIX "%s", name);
+    if (is_shadowed(name))
+        engine_url_set(&transaction->url, key, qualified);
+}
+
+void busybox_qualify_in_path(struct transaction *transaction)
+{
+    AUTO_FREE char *name = transaction_subject(transaction);
+    if (!is_shadowed(name))
+        return;
+    AUTO_FREE char *path = transaction->url.path;
+    transaction->url.path = text_format("/images/" PUBLIC_PREFIX "%s", path + strlen("/images/"));
+}

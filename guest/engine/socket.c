@@ -1,0 +1,34 @@
+#include "guest/engine/socket.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "common/loop/listener.h"
+#include "common/os/io.h"
+#include "common/protocol/channel.h"
+#include "guest/engine/connection.h"
+
+enum {
+    PASSED_FD = 3
+};
+
+void engine_socket_serve(struct stream *client)
+{
+    static const struct engine_sockets sockets = {GUEST_ENGINE_SOCKET, GUEST_BUILDER_SOCKET};
+    connection_serve(client, &sockets);
+}
+
+static void on_accepted(void *context, int fd)
+{
+    (void)context;
+    engine_socket_serve(stream_from_fd(fd));
+}
+
+void engine_socket_start(void)
+{
+    if (!getenv("LISTEN_FDS"))
+        return;
+    fcntl(PASSED_FD, F_SETFD, FD_CLOEXEC);
+    io_set_blocking(PASSED_FD, false);
+    listener_new(PASSED_FD, on_accepted, NULL);
+}

@@ -1,0 +1,8 @@
+/* The two ways into the engine: a stream from yardd, and the guest's own Docker socket. */
+#pragma once
+
+#include "common/loop/stream.h"
+
+/* Accepts on the socket that systemd has passed, which outlasts a restart of the agent. */
+void engine_socket_start(void);
+void engine_socket_serve(struct stream *client);
