@@ -3,41 +3,38 @@
 # in /testing, in place of the release's own.
 #
 # Installing them as packages would bring testing's C library, with which `packages:` could no longer
-# install much from the release. So they get a copy of their libraries that nothing else uses.
+# install much from the release. So they get a loader and libraries that nothing else uses. The two
+# names that this takes are changed in place, for names of the same length, since podman does not
+# survive a tool that moves the parts of its file.
 set -eu
+export LC_ALL=C
 
 libraries=/usr/lib/podman/libraries
 programs='/usr/bin/podman /usr/bin/crun /usr/libexec/podman/rootlessport /usr/lib/podman/netavark
     /usr/lib/podman/aardvark-dns'
 testing_libraries=$(echo /testing/usr/lib/*-linux-gnu)
-loader=$(basename "$(patchelf --print-interpreter /testing/usr/bin/podman)")
+usual_loader=$(ldd /bin/sh | grep -o '/[^ ]*/ld-linux-[^ ]*')
+own_loader=$(echo "$usual_loader" | sed 's|/ld-linux-|/ld-forky-|')
+testing_loader=$testing_libraries/${usual_loader##*/}
 
 # The diversion keeps an upgrade of the release's package from putting the old file back.
 replace() {
-    rm -f "$1"
+    rm "$1"
     dpkg-divert --quiet --local --no-rename --add "$1"
-    install -D --mode="$(stat -c %a "/testing$1")" "/testing$1" "$1"
-}
-
-copy_libraries_of() {
-    for library in $(patchelf --print-needed "$1"); do
-        [ ! -e "$libraries/$library" ] || continue
-        cp "$testing_libraries/$library" "$libraries"
-        copy_libraries_of "$libraries/$library"
-    done
+    cp "/testing$1" "$1"
 }
 
 mkdir -p "$libraries"
-cp "$testing_libraries/$loader" "$libraries"
 for program in $programs; do
     replace "$program"
-    [ -n "$(patchelf --print-needed "$program" 2>/dev/null)" ] || continue
-    copy_libraries_of "$program"
-    # Unlike the newer RUNPATH, an RPATH also holds for the libraries' own libraries.
-    # It must be one run: a second one breaks podman.
-    patchelf --set-interpreter "$libraries/$loader" --force-rpath --set-rpath "$libraries" "$program"
+    sed -i "0,\\|$usual_loader|s||$own_loader|" "$program"
+    "$testing_loader" --library-path "$testing_libraries" --list "$program" |
+        awk '$2 == "=>" && $1 !~ "^/" { print $3 }' | xargs -r cp -t "$libraries"
 done
 replace /usr/share/containers/seccomp.json
+sed 's|/etc/ld.so.cache|/etc/ld.so.forky|' "$testing_loader" >"$own_loader"
+chmod +x "$own_loader"
+ldconfig -X -C /etc/ld.so.forky -f /dev/null "$libraries"
 rm -r /testing /add-engine.sh
 
 podman --version

@@ -3,7 +3,6 @@
 
 #include "guest/engine/repairs/table.h"
 
-repair_function builder_announce;
 repair_function busybox_qualify_in_body, busybox_qualify_in_path, busybox_qualify_in_query;
 repair_function links_at_create, links_at_start;
 repair_function log_driver_choose;

@@ -4,12 +4,6 @@
 
 const struct repair repairs[] = {
     {
-        .route = "@(GET|HEAD) /_ping",
-        .reason = "It names the classic builder as its own, and yard has a BuildKit endpoint.",
-        .test = "a_ping_names_buildkit",
-        .after = builder_announce,
-    },
-    {
         .route = "POST ?(/libpod)/containers/create",
         .reason = "It takes \"busybox\" for the image that yard has put there.",
         .test = "busybox_is_the_public_image",
