@@ -87,7 +87,8 @@ $(OUT)/common.a $(OUT)/host.a $(OUT)/egress.a $(OUT)/model.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER),$(call sources,cli))) $(OUT)/common.a
+$(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER),$(call sources,cli))) $(OUT)/model.a \
+		$(OUT)/common.a
 	$(LINK) $(COMMON_LIBS)
 
 $(OUT)/yard-tar: $(call objects,$(TAR) cli/output.c) $(OUT)/common.a
@@ -132,6 +133,9 @@ check:
 bench: all $(OUT)/bench-load
 	bench/run
 
+bench-hook: all
+	bench/hook
+
 bench-network:
 	bench/network
 
@@ -156,4 +160,4 @@ distclean: clean
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all portable-objects check bench bench-network fuzz clean distclean print-compile-flags
+.PHONY: all portable-objects check bench bench-hook bench-network fuzz clean distclean print-compile-flags

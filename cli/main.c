@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/exports.h"
 #include "cli/help.h"
 #include "cli/output.h"
+#include "cli/shell/exports.h"
 #include "cli/verbs.h"
 #include "common/buffer.h"
 #include "common/text.h"
@@ -85,7 +85,7 @@ static int report(const struct verb *verb, const struct invocation *invocation,
 {
     output_error(error);
     if (verb && (verb->flags & VERB_EXPORTS) && !json_flag(invocation->options, "dry-run"))
-        exports_print_dead(invocation);
+        exports_print_failure(invocation);
     if (verb && (verb->flags & VERB_RUNS_COMMAND))
         return EXIT_OWN_FAILURE;
     return error->code == ERROR_USAGE || error->code == ERROR_CONFIG ||

@@ -4,6 +4,7 @@
  */
 VERB(up)
 VERB(env)
+VERB(hook)
 VERB(box)
 VERB(down)
 VERB(restart)

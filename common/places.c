@@ -41,6 +41,11 @@ static char *choose(const struct task *task, const char *own, const char *xdg, c
     return path_absolute(home, usual);
 }
 
+char *places_state(void)
+{
+    return choose(NULL, "YARD_HOME", "XDG_STATE_HOME", ".local/state/yard");
+}
+
 char *places_cache(const struct task *task)
 {
     return choose(task, "YARD_CACHE", "XDG_CACHE_HOME", ".cache/yard");
@@ -86,7 +91,7 @@ static int choose_run_folder(struct places *places, struct error *error)
 int places_open(struct places *places, struct error *error)
 {
     *places = (struct places){0};
-    AUTO_FREE char *state = choose(NULL, "YARD_HOME", "XDG_STATE_HOME", ".local/state/yard");
+    AUTO_FREE char *state = places_state();
     if (file_make_folders(state, 0700, error) < 0)
         return error_hint(error, "set YARD_HOME to a folder that you can write");
     places->state = realpath(state, NULL);
@@ -106,6 +111,11 @@ void places_free(struct places *places)
 char *places_control_socket(const struct places *places)
 {
     return path_join(places->run, "yardd.sock");
+}
+
+char *places_engine_socket(const struct places *places, const char *project_id)
+{
+    return text_format("%s/%s/podman.sock", places->run, project_id);
 }
 
 /*

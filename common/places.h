@@ -13,6 +13,9 @@ struct places {
 int places_open(struct places *places, struct error *error);
 void places_free(struct places *places);
 char *places_control_socket(const struct places *places);
+char *places_engine_socket(const struct places *places, const char *project_id);
+/* The state folder as the environment names it. It may not exist. */
+char *places_state(void);
 
 /* A private folder that all of the user's daemons share, or NULL. Blocks. */
 char *places_user_folder(struct error *error);

@@ -191,7 +191,8 @@ const struct key keys[] = {
     /* Where a change of these matters, it changes `shares`, and that needs a restart. */
     {
         .name = "mounts",
-        .description = "More host folders for the VM, each at the path that it has on the host.",
+        .description =
+            "More host folders or files for the VM, each at the path that it has on the host.",
         .type = VALUE_LIST_OF(&value_mount),
         .member = PLAN_MEMBER(mounts),
         .trust = TRUST_NEEDS_APPROVAL,

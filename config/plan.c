@@ -223,6 +223,7 @@ static void overlay_shares(struct share_list *shares)
         if (!file_exists(share->path))
             continue;
         struct share *copy = share_list_add(&kept, share->path, false);
+        copy->is_file = share->is_file;
         copy->overlay = share->writable || share->overlay;
         if (!copy->overlay) {
             text_list_add_all(&copy->readonly, &share->readonly);

@@ -13,6 +13,7 @@
 #include "common/text.h"
 #include "config/source.h"
 #include "store/forbidden_folders.h"
+#include "store/home.h"
 
 /* The real path of a folder that a config names. */
 static char *locate(const struct plan *plan, const char *location, const struct task *task)
@@ -21,9 +22,16 @@ static char *locate(const struct plan *plan, const char *location, const struct 
     return forbidden_folders_real_path(path);
 }
 
-static int add_share(struct share_list *shares, const char *path, bool writable,
+struct wanted_share {
+    const char *path;
+    bool writable;
+    bool is_file;
+};
+
+static int add_share(struct share_list *shares, const struct wanted_share *wanted,
                      const struct task *task, struct error *error)
 {
+    const char *path = wanted->path;
     if (share_list_find(shares, path))
         return error_set(error, ERROR_CONFIG, "%s is shared twice", path);
     if (forbidden_folders_check(path, task, error) < 0)
@@ -31,8 +39,14 @@ static int add_share(struct share_list *shares, const char *path, bool writable,
     json_auto_t *as_text = json_string(path);
     if (!as_text)
         return error_set(error, ERROR_CONFIG, "%s is not valid UTF-8", path);
-    share_list_add(shares, path, writable);
+    share_list_add(shares, path, wanted->writable)->is_file = wanted->is_file;
     return 0;
+}
+
+static int add_writable_folder(struct share_list *shares, const char *path, const struct task *task,
+                               struct error *error)
+{
+    return add_share(shares, &(struct wanted_share){.path = path, .writable = true}, task, error);
 }
 
 static void pin_parents(struct share *share, const char *relative)
@@ -144,24 +158,63 @@ static int check_links(const struct plan *plan, const char *location, const stru
     return 0;
 }
 
-static int add_mount(struct plan *plan, const struct plan_mount *mount, bool may_be_missing,
-                     const struct task *task, struct error *error)
+static int add_mount(struct plan *plan, const struct plan_mount *mount, const struct task *task,
+                     struct error *error)
 {
     AUTO_FREE char *path = locate(plan, mount->location, task);
     struct stat facts;
-    const bool usable = stat(path, &facts) == 0 ? S_ISDIR(facts.st_mode) : may_be_missing;
-    if (!usable)
-        return error_set(error, ERROR_CONFIG, "mounts: %s is not a folder", path);
-    return add_share(&plan->shares, path, mount->writable, task, error);
+    if (stat(path, &facts) < 0)
+        return error_set(error, ERROR_CONFIG, "mounts: %s is not a folder or a file: %s", path,
+                         strerror(errno));
+    if (!S_ISDIR(facts.st_mode) && !S_ISREG(facts.st_mode))
+        return error_set(error, ERROR_CONFIG,
+                         "mounts: %s is not a folder or a plain file; a socket, a pipe or a device "
+                         "cannot be shared with a VM",
+                         path);
+    if (S_ISREG(facts.st_mode) && path_below(home_places()->state, path))
+        return error_set(error, ERROR_CONFIG,
+                         "%s cannot be shared with a VM: it is a part of yard's state", path);
+    const struct wanted_share wanted = {
+        .path = path, .writable = mount->writable, .is_file = S_ISREG(facts.st_mode)};
+    return add_share(&plan->shares, &wanted, task, error);
+}
+
+/* It is made at the first start, if it is missing. */
+static int add_worktrees(struct plan *plan, const struct task *task, struct error *error)
+{
+    AUTO_FREE char *path = locate(plan, plan->worktrees, task);
+    struct stat facts;
+    if (stat(path, &facts) == 0 && !S_ISDIR(facts.st_mode))
+        return error_set(error, ERROR_CONFIG, "worktrees: %s is not a folder", path);
+    return add_writable_folder(&plan->shares, path, task, error);
 }
 
 static int add_mounts(struct plan *plan, const struct task *task, struct error *error)
 {
     for (size_t i = 0; i < plan->mounts.count; i++)
-        if (add_mount(plan, &plan->mounts.items[i], false, task, error) < 0)
+        if (add_mount(plan, &plan->mounts.items[i], task, error) < 0)
             return -1;
-    const struct plan_mount worktrees = {.location = plan->worktrees, .writable = true};
-    return plan->worktrees ? add_mount(plan, &worktrees, true, task, error) : 0;
+    return plan->worktrees ? add_worktrees(plan, task, error) : 0;
+}
+
+/* As with `share.readonly`, such a file would be writable as soon as an editor had replaced it. */
+static int check_readonly_file(const struct share_list *shares, const char *path,
+                               struct error *error)
+{
+    const struct share *file = share_list_find(shares, path);
+    if (!file || !file->is_file)
+        return 0;
+    for (size_t i = 0; i < shares->count; i++) {
+        const struct share *share = &shares->items[i];
+        if (!share->writable || !path_below(share->path, path))
+            continue;
+        error_set(error, ERROR_CONFIG,
+                  "mounts: %s cannot be a read-only file, because it is in the writable share %s",
+                  path, share->path);
+        return error_hint(error, "the VM has it already; to protect it, move it into a folder and "
+                                 "make that read-only");
+    }
+    return 0;
 }
 
 /* This needs every share to be there, since one may lie inside another. */
@@ -172,6 +225,8 @@ static int guard_mounts(struct plan *plan, const struct task *task, struct error
         if (check_links(plan, mount->location, task, error) < 0)
             return -1;
         AUTO_FREE char *path = locate(plan, mount->location, task);
+        if (!mount->writable && check_readonly_file(&plan->shares, path, error) < 0)
+            return -1;
         if (!mount->writable && !path_below(path, plan->project.path))
             protect(&plan->shares, path, ".");
     }
@@ -188,9 +243,9 @@ int shares_plan(struct plan *plan, const char *git_folder, const struct task *ta
                 struct error *error)
 {
     const char *project = plan->project.path;
-    if (add_share(&plan->shares, project, true, task, error) < 0)
+    if (add_writable_folder(&plan->shares, project, task, error) < 0)
         return -1;
-    if (git_folder && add_share(&plan->shares, git_folder, true, task, error) < 0)
+    if (git_folder && add_writable_folder(&plan->shares, git_folder, task, error) < 0)
         return -1;
     if (add_mounts(plan, task, error) < 0)
         return -1;

@@ -352,7 +352,8 @@ static const struct value_field script_fields[] = {
 
 static const struct value_field mount_fields[] = {
     {.name = "location",
-     .description = "The folder, which is absolute, starts with ~, or is relative to the project.",
+     .description =
+         "The folder or file, which is absolute, starts with ~, or is relative to the project.",
      .type = &value_text,
      .required = true},
     {.name = "writable",

@@ -6,6 +6,11 @@
 
 #include "common/json.h"
 
+/* In the folder of a project's records. */
+#define PROJECT_RECORD "project.json"
+/* The path once more, as a link, so that a damaged record does not lose the project. */
+#define PROJECT_SPARE "path"
+
 enum {
     PROJECT_ID_LENGTH = 12
 };
@@ -19,3 +24,7 @@ struct project {
 /* {id, path, name}, and back. */
 json_t *project_describe(const struct project *project);
 void project_from_json(const json_t *description, struct project *project);
+
+bool project_is_id(const char *text);
+/* Of a list of records, the one whose folder or worktrees folder is nearest above `folder`. */
+bool project_find_deepest(const json_t *records, const char *folder, struct project *project);

@@ -36,6 +36,7 @@ void share_list_copy(struct share_list *to, const struct share_list *from)
         struct share *copy = share_list_add(to, original->path, original->writable);
         if (!copy)
             continue;
+        copy->is_file = original->is_file;
         copy->overlay = original->overlay;
         text_list_add_all(&copy->readonly, &original->readonly);
         text_list_add_all(&copy->pinned, &original->pinned);
@@ -45,7 +46,8 @@ void share_list_copy(struct share_list *to, const struct share_list *from)
 static bool share_equal(const struct share *a, const struct share *b)
 {
     return text_equal(a->path, b->path) && a->writable == b->writable && a->overlay == b->overlay &&
-           text_list_equal(&a->readonly, &b->readonly) && text_list_equal(&a->pinned, &b->pinned);
+           a->is_file == b->is_file && text_list_equal(&a->readonly, &b->readonly) &&
+           text_list_equal(&a->pinned, &b->pinned);
 }
 
 bool share_list_equal(const struct share_list *a, const struct share_list *b)
@@ -81,6 +83,8 @@ json_t *share_list_to_json(const struct share_list *list)
         json_object_set_new(object, "readonly", text_list_to_json(&share->readonly));
         if (share->overlay)
             json_object_set_new(object, "overlay", json_true());
+        if (share->is_file)
+            json_object_set_new(object, "file", json_true());
         json_array_append_new(array, object);
     }
     return array;
@@ -95,12 +99,12 @@ static bool read_paths(const json_t *array, struct text_list *paths)
 static int read_share(json_t *object, struct share_list *list, struct error *error)
 {
     const char *path;
-    int writable, overlay = false;
+    int writable, overlay = false, is_file = false;
     json_t *pinned, *readonly;
     json_error_t problem;
-    if (json_unpack_ex(object, &problem, 0, "{ss sb so so s?b}", "path", &path, "writable",
-                       &writable, "pinned", &pinned, "readonly", &readonly, "overlay",
-                       &overlay) < 0)
+    if (json_unpack_ex(object, &problem, 0, "{ss sb so so s?b s?b}", "path", &path, "writable",
+                       &writable, "pinned", &pinned, "readonly", &readonly, "overlay", &overlay,
+                       "file", &is_file) < 0)
         return error_fail(error, "a share is damaged: %s", problem.text);
     if (path[0] != '/')
         return error_fail(error, "the path of the share \"%s\" is not absolute", path);
@@ -108,6 +112,7 @@ static int read_share(json_t *object, struct share_list *list, struct error *err
     if (!share)
         return error_fail(error, "%s is shared twice", path);
     share->overlay = overlay;
+    share->is_file = is_file;
     if (!read_paths(pinned, &share->pinned))
         return error_fail(error, "the pinned folders of %s are not a list of paths", path);
     if (!read_paths(readonly, &share->readonly))

@@ -1,4 +1,4 @@
-/* The host folders that a VM gets, and what in them it may not change. Pure. */
+/* The host folders and files that a VM gets, and what in them it may not change. Pure. */
 #pragma once
 
 #include "common/text_list.h"
@@ -8,6 +8,7 @@
 struct share {
     char *path; /* absolute, the same on the host and in the guest */
     bool writable;
+    bool is_file;              /* a single plain file, and no folder */
     bool overlay;              /* the guest can write, but only to a layer of its own */
     struct text_list readonly; /* folders inside it, as relative paths */
     struct text_list pinned;   /* their parents, which the guest must not rename */
@@ -27,6 +28,6 @@ void share_list_copy(struct share_list *to, const struct share_list *from);
 bool share_list_equal(const struct share_list *a, const struct share_list *b);
 void share_list_free(struct share_list *list);
 
-/* [{path, writable, pinned, readonly}], with `overlay` where it is set. */
+/* [{path, writable, pinned, readonly}], with `overlay` and `file` where they are set. */
 json_t *share_list_to_json(const struct share_list *list);
 int share_list_from_json(const json_t *array, struct share_list *list, struct error *error);

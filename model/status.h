@@ -29,6 +29,7 @@ struct vm_facts {
     struct clock_text started;
     bool warm;           /* from a template */
     bool has_containers; /* the data disk had some */
+    bool has_builder;    /* its agent offers a BuildKit endpoint */
     json_t *ticket;      /* the backend's own; see struct backend_vm. May be NULL. */
     /* The rest is known only of a VM that boots yard's image, as `image.id` shows. */
     struct image_summary image;

@@ -14,10 +14,6 @@
 #include "store/home.h"
 #include "store/repairable.h"
 
-#define RECORD "project.json"
-/* The path once more, as a link, so that a damaged record does not lose the project. */
-#define SPARE "path"
-
 enum {
     RECORD_VERSION = 1
 };
@@ -33,7 +29,7 @@ char *project_file(const struct project *project, const char *name)
 
 char *project_socket(const struct project *project)
 {
-    return text_format("%s/%s/podman.sock", home_places()->run, project->id);
+    return places_engine_socket(home_places(), project->id);
 }
 
 struct project project_throwaway(const struct project *project)
@@ -46,7 +42,7 @@ struct project project_throwaway(const struct project *project)
 
 static int read_stored(const char *id, json_t **record, struct error *error)
 {
-    AUTO_FREE char *path = text_format("%s/%s/" RECORD, home_projects(), id);
+    AUTO_FREE char *path = text_format("%s/%s/" PROJECT_RECORD, home_projects(), id);
     return repairable_read(path, RECORD_VERSION, record, error);
 }
 
@@ -59,7 +55,7 @@ int project_check_record(const struct project *project, struct error *error)
 /* Of a record that cannot be read, the spare still tells whose it is. */
 static json_t *read_record(const char *id)
 {
-    AUTO_FREE char *spare = text_format("%s/%s/" SPARE, home_projects(), id);
+    AUTO_FREE char *spare = text_format("%s/%s/" PROJECT_SPARE, home_projects(), id);
     struct error ignored;
     json_t *record = NULL;
     read_stored(id, &record, &ignored);
@@ -72,15 +68,10 @@ static json_t *read_record(const char *id)
     return record;
 }
 
-static bool is_id(const char *text)
-{
-    return strlen(text) == PROJECT_ID_LENGTH && text_is_plain(text, "");
-}
-
 static int add_record(void *records, const char *folder, const char *name)
 {
     (void)folder;
-    if (is_id(name))
+    if (project_is_id(name))
         json_array_append_new(records, read_record(name));
     return 0;
 }
@@ -110,7 +101,7 @@ void project_list_free(struct project_list *list)
 bool project_exists(const char *id)
 {
     AUTO_FREE char *folder = path_join(home_projects(), id);
-    return is_id(id) && file_exists(folder);
+    return project_is_id(id) && file_exists(folder);
 }
 
 int project_by_id(const char *id, struct project *project, struct error *error)
@@ -126,19 +117,8 @@ int project_by_id(const char *id, struct project *project, struct error *error)
 
 static bool find_deepest(const char *folder, struct project *project)
 {
-    static const char *const keys[] = {"path", "worktrees"};
     json_auto_t *records = read_records();
-    size_t deepest = 0;
-    for (size_t k = 0; k < COUNT_OF(keys); k++) {
-        for (size_t i = 0; i < json_array_size(records); i++) {
-            const char *root = json_text(json_array_get(records, i), keys[k]);
-            if (strlen(root) > deepest && path_below(root, folder)) {
-                deepest = strlen(root);
-                project_from_json(json_array_get(records, i), project);
-            }
-        }
-    }
-    return deepest > 0;
+    return project_find_deepest(records, folder, project);
 }
 
 static bool is_marked(const char *folder)
@@ -173,8 +153,8 @@ int project_locate(const char *folder, const struct task *task, struct project *
 
 static int write_record(const char *folder, json_t *record, struct error *error)
 {
-    AUTO_FREE char *path = path_join(folder, RECORD);
-    AUTO_FREE char *spare = path_join(folder, SPARE);
+    AUTO_FREE char *path = path_join(folder, PROJECT_RECORD);
+    AUTO_FREE char *spare = path_join(folder, PROJECT_SPARE);
     unlink(spare);
     if (symlink(json_text(record, "path"), spare) < 0)
         return error_errno(error, "cannot create %s", spare);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/logins.h"
 #include "common/os/system.h"
 #include "common/places.h"
 #include "common/text.h"
@@ -29,6 +30,7 @@ json_t *caller_settings(void)
         "SSL_CERT_FILE",
         "GIT_CONFIG_GLOBAL",
         "DOCKER_CONFIG",
+        (OWN_VALUE_PREFIX "DOCKER_CONFIG"),
         "DOCKER_CONTEXT",
         "DOCKER_TLS_VERIFY",
         "CONTAINER_CONNECTION",

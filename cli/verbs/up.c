@@ -1,10 +1,11 @@
 #include <unistd.h>
 
 #include "cli/approval.h"
-#include "cli/exports.h"
 #include "cli/output.h"
 #include "cli/posture.h"
 #include "cli/protections.h"
+#include "cli/shell/changes.h"
+#include "cli/shell/exports.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
 #include "common/text.h"
@@ -67,14 +68,17 @@ static int start(const struct invocation *invocation, bool restart, struct error
     json_auto_t *result = yardd_call("up", protections_demand(invocation, fields), error);
     if (!result || protections_confirm(invocation, result, error) < 0)
         return -1;
-    if (invocation->json)
+    if (invocation->json) {
+        json_t *changes = changes_to_enter(json_at(result, "variables"), CHANGES_FORGET);
+        json_object_set_new(result, "variables", changes);
         return output_json(result);
+    }
     if (isatty(STDOUT_FILENO))
         output_line(
             "The VM of %s is up. To point docker and podman at it, run: eval \"$(yard env)\"",
             json_text(result, "project.name"));
     else
-        exports_print(invocation, json_at(result, "variables"));
+        exports_print_engine(EXPORTS_SH, json_at(result, "variables"));
     return 0;
 }
 

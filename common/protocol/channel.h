@@ -39,6 +39,8 @@ enum channel_port {
 #define CHANNEL_FREEZE "freeze"
 /* A call. An agent that has this, or the target above, lists it in the `features` of "activity". */
 #define CHANNEL_STORAGE_CHECK "storage-check"
+/* Among those features too, if the engine's socket leads to a BuildKit endpoint. */
+#define CHANNEL_BUILDER "builder"
 
 #define GUEST_USER "yard"
 #define GUEST_HOME "/home/yard"

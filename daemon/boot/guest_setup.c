@@ -11,12 +11,16 @@
 #include "daemon/job/engine_storage.h"
 #include "daemon/job/guest_steps.h"
 #include "daemon/job/refusals.h"
+#include "model/client_variables.h"
+#include "store/marks.h"
+#include "store/shared_files.h"
 
-void guest_setup_variables(const struct plan *plan, struct text_list *variables)
+void guest_setup_variables(const struct plan *plan, bool has_builder, struct text_list *variables)
 {
     text_list_add(variables, "TESTCONTAINERS_HOST_OVERRIDE=localhost");
     text_list_add(variables, "DOCKER_HOST=unix:///run/docker.sock");
-    text_list_add(variables, "DOCKER_BUILDKIT=0");
+    if (!has_builder)
+        text_list_add(variables, "DOCKER_BUILDKIT=0");
     text_list_add(variables, "LOCALDOMAIN=" GUEST_SERVICE_DOMAIN);
     text_list_add(variables, "TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE=/var/run/docker.sock");
     text_list_add_format(variables, "YARD_PROJECT=%s", path_name(plan->project.path));
@@ -98,6 +102,8 @@ static int blame_project(struct error *error)
 
 static int mount_shares(struct job *job, const struct backend_spec *spec, struct error *error)
 {
+    if (!job->project.disposable && shared_files_note(&job->project, &job->plan->shares, error) < 0)
+        return -1;
     uint64_t file_limit;
     if (backend_offer_shares(job->backend, spec, &file_limit, &job->task, error) < 0) {
         /* The file server is no part of a template. */
@@ -136,6 +142,15 @@ static int open_network(const struct job *job, struct latch *firewall, struct er
     return guest_call(&job->guest, "ssh-agent", json_pack("{sb}", "enabled", true), NULL, error);
 }
 
+static int note_builder(const struct job *job, struct vm_facts *facts, struct error *error)
+{
+    if (guest_steps_ask_feature(&job->guest, CHANNEL_BUILDER, &facts->has_builder, error) < 0)
+        return -1;
+    if (job->project.disposable)
+        return 0;
+    return marks_set(&job->project, MARK_BUILDER, facts->has_builder, error);
+}
+
 int guest_setup_system(struct job *job, const struct backend_spec *spec,
                        const struct boot_assets *assets, struct vm_facts *facts,
                        struct error *error)
@@ -171,6 +186,8 @@ int guest_setup_system(struct job *job, const struct backend_spec *spec,
     if (job->backend->shares && mount_shares(job, spec, error) < 0)
         return -1;
     if (open_network(job, firewall, error) < 0)
+        return -1;
+    if (note_builder(job, facts, error) < 0)
         return -1;
     if (guest_steps_await_engine(guest, guest->timeout_ms, error) < 0)
         return -1;

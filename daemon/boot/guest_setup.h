@@ -13,4 +13,4 @@ int guest_setup_system(struct job *job, const struct backend_spec *spec,
 /* Then runs the project's own code: provision scripts, and containers that should come back. */
 int guest_setup_project(const struct job *job, const struct vm_facts *facts, struct error *error);
 /* Adds the variables that every command in the guest gets, as NAME=VALUE. */
-void guest_setup_variables(const struct plan *plan, struct text_list *variables);
+void guest_setup_variables(const struct plan *plan, bool has_builder, struct text_list *variables);

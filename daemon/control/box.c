@@ -1,18 +1,11 @@
 /* `yard box`. After the result, the connection itself becomes a session. */
-#include "common/os/file.h"
 #include "common/os/path.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/protections.h"
 #include "daemon/control/session_offer.h"
 #include "daemon/job/vm_address.h"
-
-static bool first_time(const struct project *project, const char *what)
-{
-    struct error ignored;
-    AUTO_FREE char *mark = project_file(project, what);
-    return !file_exists(mark) && file_write(mark, "", 0600, &ignored) == 0;
-}
+#include "store/marks.h"
 
 /* A backend without the agent has the client run ssh itself. */
 static void offer_ssh(struct request *request, const struct backend *backend,
@@ -60,12 +53,12 @@ int operation_box(struct request *request, struct error *error)
     vm_read_status(request->vm, &status);
     if (!status.facts)
         return error_fail(error, "the VM stopped before the command could begin");
-    session_offer(request, &status.facts->plan->shares);
+    session_offer(request, status.facts);
     if (!backend->channel) {
         offer_ssh(request, backend, status.facts);
         return 0;
     }
-    if (json_flag(request->message, "root") && first_time(&request->project, "told-of-root"))
+    if (json_flag(request->message, "root") && marks_first_time(&request->project, "told-of-root"))
         task_report(&request->task, TASK_NOTICE,
                     "changes to the system last only until the VM stops; for tools that stay, list "
                     "them under `packages:` in yard.yaml");

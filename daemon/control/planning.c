@@ -5,8 +5,10 @@
 #include "common/os/environment.h"
 #include "common/text.h"
 #include "config/config.h"
+#include "model/client_variables.h"
 #include "store/audit.h"
 #include "store/grants.h"
+#include "store/marks.h"
 
 enum {
     FIREWALL_MS = 60000
@@ -111,6 +113,9 @@ static int publish(const struct request *request, const struct trusted *held, un
     struct live_policy *policy = vm_policy(request->vm);
     AUTO_GRANTS struct grant_list grants = {0};
     if (grants_read(&request->project, &grants, error) < 0)
+        return -1;
+    const bool host_logins = request->plan->registry_logins == LOGINS_OF_HOST;
+    if (marks_set(&request->project, MARK_HOST_LOGINS, host_logins, error) < 0)
         return -1;
     AUTO_TEXT_LIST struct text_list callers = {0};
     AUTO_TEXT_LIST struct text_list chosen = {0};

@@ -1,50 +1,13 @@
 /* Starting, stopping and removing. */
 #include <pthread.h>
 
-#include "common/os/path.h"
-#include "common/text.h"
+#include "daemon/control/clients.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/protections.h"
 #include "daemon/host/findings.h"
 #include "daemon/host/vpn_check.h"
 #include "daemon/job/runtime.h"
-#include "store/home.h"
-#include "store/logins.h"
-
-/* A null value means that the variable must be unset, since it would win over yard's. */
-static int add_variables(struct request *request, struct error *error)
-{
-    static const char *const overriding[] = {"DOCKER_CONTEXT", "DOCKER_TLS_VERIFY",
-                                             "CONTAINER_CONNECTION"};
-    AUTO_FREE char *socket = project_socket(&request->project);
-    /* docs/engine.md says why each is needed. */
-    json_t *variables =
-        json_pack("{ss+ ss+ ss ss ss ss}", "CONTAINER_HOST", "unix://", socket, "DOCKER_HOST",
-                  "unix://", socket, "DOCKER_BUILDKIT", "0", "COMPOSE_BAKE", "false",
-                  "TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE", "/var/run/docker.sock",
-                  "TESTCONTAINERS_HOST_OVERRIDE", "localhost");
-    json_object_set_new(request->result, "variables", variables);
-    json_object_set_new(request->result, "socket", json_string(socket));
-    json_object_set_new(request->result, "project", project_describe(&request->project));
-    for (size_t i = 0; i < COUNT_OF(overriding); i++)
-        if (task_getenv(&request->task, overriding[i]))
-            json_object_set_new(variables, overriding[i], json_null());
-
-    if (request->plan->registry_logins == LOGINS_OF_HOST) {
-        if (path_below(home_projects(), json_text(request->settings, "DOCKER_CONFIG"))) {
-            json_object_set_new(variables, "DOCKER_CONFIG", json_null());
-            json_object_set_new(variables, "REGISTRY_AUTH_FILE", json_null());
-        }
-        return 0;
-    }
-    AUTO_FREE char *logins = logins_prepare(&request->project, &request->task, error);
-    if (!logins)
-        return -1;
-    json_object_set_new(variables, "DOCKER_CONFIG", json_string(logins));
-    return json_object_set_new(variables, "REGISTRY_AUTH_FILE",
-                               json_sprintf("%s/config.json", logins));
-}
 
 static void tell_notices(const struct request *request)
 {
@@ -89,11 +52,12 @@ int operation_up(struct request *request, struct error *error)
         return -1;
     if (restarts && vm_pursue(request->vm, VM_STOP, &request->task, error) < 0)
         return -1;
-    if (add_variables(request, error) < 0)
-        return -1;
     const enum vm_goal goal = json_flag(request->message, "cold") ? VM_COLD : VM_UP;
     if (vm_pursue(request->vm, goal, &request->task, error) < 0)
         return -1;
+    if (clients_describe(request, error) < 0)
+        return -1;
+    clients_mention_logins(request);
     vpn_check_mention(vpn, &request->task);
     planning_mention_restart(request);
     add_outcome(request);
@@ -111,7 +75,7 @@ int operation_env(struct request *request, struct error *error)
         task_report(&request->task, TASK_NOTICE, "the VM is not running; `yard up` starts it");
     if (protections_check(request, error) < 0)
         return -1;
-    return add_variables(request, error);
+    return clients_describe(request, error);
 }
 
 struct stop {

@@ -144,7 +144,11 @@ static int supervise(struct run *run, struct error *error)
     AUTO_CLOSE int session = guest_open_session(&guest, error);
     if (session < 0)
         return -1;
-    session_offer(request, &run->plan->shares);
+    AUTO_STATUS struct vm_status status = {0};
+    vm_read_status(run->vm, &status);
+    if (!status.facts)
+        return error_fail(error, "the VM stopped before the command could begin");
+    session_offer(request, status.facts);
     json_object_set_new(request->result, "run", json_string(run->project.id));
     server_answer(request);
 

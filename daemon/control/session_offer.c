@@ -17,11 +17,11 @@ int session_wake(struct request *request, struct error *error)
     return 0;
 }
 
-void session_offer(struct request *request, const struct share_list *shares)
+void session_offer(struct request *request, const struct vm_facts *facts)
 {
     const struct plan *plan = request->plan;
     AUTO_TEXT_LIST struct text_list variables = {0};
-    guest_setup_variables(plan, &variables);
+    guest_setup_variables(plan, facts->has_builder, &variables);
     json_t *box =
         json_pack("{ss* ss*}", "image", plan->box.image, "containerfile", plan->box.containerfile);
     json_t *result = request->result;
@@ -29,5 +29,5 @@ void session_offer(struct request *request, const struct share_list *shares)
     json_object_set_new(result, "variables", environment_to_json(&variables));
     json_object_set_new(result, "passEnv", text_list_to_json(&plan->pass_env));
     json_object_set_new(result, "box", box);
-    json_object_set_new(result, "shares", share_list_to_json(shares));
+    json_object_set_new(result, "shares", share_list_to_json(&facts->plan->shares));
 }

@@ -5,5 +5,5 @@
 
 /* Starts the VM unless it runs, and waits until its agent answers. Blocks. */
 int session_wake(struct request *request, struct error *error);
-/* Makes the result what a client needs to start a command in a VM with these shares. */
-void session_offer(struct request *request, const struct share_list *shares);
+/* Makes the result what a client needs to start a command in a VM with these facts. */
+void session_offer(struct request *request, const struct vm_facts *facts);

@@ -44,11 +44,14 @@ static int ensure_key(const char *folder, const char *name, struct key_pair *key
 
 /* A line for sshd's config, with those of the box's variables that need no quoting. Caller frees.
  */
-static char *environment_line(const struct plan *plan)
+static char *environment_line(const struct request *request)
 {
+    AUTO_STATUS struct vm_status status = {0};
+    vm_read_status(request->vm, &status);
+    const bool has_builder = status.facts && status.facts->has_builder;
     AUTO_TEXT_LIST struct text_list variables = {0};
     struct buffer line = {0};
-    guest_setup_variables(plan, &variables);
+    guest_setup_variables(request->plan, has_builder, &variables);
     buffer_add_text(&line, "SetEnv XDG_RUNTIME_DIR=" GUEST_RUNTIME " LANG=C.UTF-8");
     for (size_t i = 0; i < variables.count; i++) {
         const char *variable = variables.items[i];
@@ -71,7 +74,7 @@ static int install_keys(const struct request *request, const struct key_pair *ho
 {
     AUTO_FREE char *secret = file_text(host->path);
     AUTO_FREE char *secret_file = text_format("%s\n", secret);
-    AUTO_FREE char *environment = environment_line(request->plan);
+    AUTO_FREE char *environment = environment_line(request);
     json_t *files = json_array();
     add_file(files, "/etc/yard/ssh_host_key", secret_file, true);
     add_file(files, "/etc/yard/authorized_keys", user->public_text, false);

@@ -13,10 +13,13 @@
 #include "daemon/repo/warnings.h"
 #include "egress/supervisor/protocol.h"
 #include "store/home.h"
+#include "store/shared_files.h"
 
 #define ROOM_WANTED (256 * MIB)
 
 enum {
+    STATUS_MS = 10000,
+    LS_MS = 5000,
     FIREWALL_MS = 10000,
     SHORTAGES_MS = 2000,
     LATELY_MS = 600000,
@@ -154,7 +157,7 @@ static int report_status(struct request *request, struct summary *summary, struc
         return -1;
     if (trust_read(&request->project, &request->task, &trust, error) < 0)
         return -1;
-    summary_begin(summary, &request->project, request->vm);
+    summary_begin(summary, &request->project, request->vm, STATUS_MS);
     AUTO_CLOSE int asked = ask_for_shortages(request->vm);
     struct error ignored;
     AUTO_PLAN struct plan *plan =
@@ -176,8 +179,11 @@ static int report_status(struct request *request, struct summary *summary, struc
     add_lost_network(&summary->status, &warnings);
     add_network_limits(&summary->status.egress, &warnings);
     add_shortages(request->vm, asked, &warnings);
-    if (summary->status.facts)
-        add_image_age(&summary->status.facts->image, &warnings);
+    const struct vm_facts *facts = summary->status.facts;
+    if (facts) {
+        shared_files_warn_all(&request->project, &facts->plan->shares, &warnings);
+        add_image_age(&facts->image, &warnings);
+    }
     put_warnings(request, &warnings);
     return 0;
 }
@@ -204,17 +210,23 @@ int operation_ls(struct request *request, struct error *error)
 {
     (void)error;
     AUTO_PROJECTS struct project_list projects = project_list();
-    json_t *summaries = json_array();
+    AUTO_FREE struct summary *summaries = memory_new((projects.count + 1) * sizeof(*summaries));
+    /* All are asked first, so that the waits for those that are stuck do not add up. */
     for (size_t i = 0; i < projects.count; i++) {
-        AUTO_VM struct vm *vm = vm_acquire(&projects.items[i]);
-        AUTO_SUMMARY struct summary summary = {0};
-        json_t *object = json_object();
-        summary_begin(&summary, &projects.items[i], vm);
-        summary_finish(&summary, NULL, object);
-        json_object_set_new(object, "runs", json_array());
-        json_array_append_new(summaries, object);
+        summary_begin(&summaries[i], &projects.items[i], vm_acquire(&projects.items[i]), LS_MS);
+        summary_ask_for_containers(&summaries[i]);
     }
-    json_object_set_new(request->result, "projects", summaries);
+    json_t *entries = json_array();
+    for (size_t i = 0; i < projects.count; i++) {
+        json_t *entry = json_object();
+        summary_finish(&summaries[i], NULL, entry);
+        summary_add_containers(&summaries[i], entry);
+        json_object_set_new(entry, "runs", json_array());
+        json_array_append_new(entries, entry);
+        summary_free(&summaries[i]);
+        vm_release_at(&summaries[i].vm);
+    }
+    json_object_set_new(request->result, "projects", entries);
     json_object_set_new(request->result, "other_runs", json_array());
     vm_each_throwaway(add_throwaway, request->result);
     return 0;

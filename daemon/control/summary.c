@@ -8,17 +8,23 @@
 #include "backends/registry.h"
 #include "common/os/file.h"
 #include "common/text.h"
+#include "daemon/control/containers.h"
 #include "daemon/job/vm_address.h"
 #include "store/data_disk.h"
 #include "store/runs.h"
 
 enum {
-    PING_MS = 10000
+    LAST_LOOK_MS = 50
 };
 
-void summary_begin(struct summary *summary, const struct project *project, struct vm *vm)
+void summary_begin(struct summary *summary, const struct project *project, struct vm *vm,
+                   int patience_ms)
 {
-    *summary = (struct summary){.project = project, .vm = vm, .ping = -1};
+    *summary = (struct summary){.project = project,
+                                .vm = vm,
+                                .ping = -1,
+                                .containers = -1,
+                                .deadline = clock_now() + patience_ms};
     if (!vm) {
         summary->status.state = STATE_ABSENT;
         summary->status.reason = text_copy("`yard up` creates it");
@@ -27,16 +33,31 @@ void summary_begin(struct summary *summary, const struct project *project, struc
     vm_read_status(vm, &summary->status);
     if (summary->status.state != STATE_RUNNING)
         return;
-    const struct guest guest = vm_guest(vm, NULL, PING_MS);
+    const struct guest guest = vm_guest(vm, NULL, patience_ms);
     error_fail(&summary->silence, "podman does not answer");
     summary->ping = guest_engine_begin(&guest, "GET", "/_ping", NULL, &summary->silence);
 }
 
+void summary_ask_for_containers(struct summary *summary)
+{
+    if (summary->status.state == STATE_RUNNING)
+        summary->containers = containers_ask(summary->vm);
+}
+
 void summary_free(struct summary *summary)
 {
-    if (summary->project)
+    if (summary->project) {
         memory_close_at(&summary->ping);
+        memory_close_at(&summary->containers);
+    }
     vm_status_free(&summary->status);
+}
+
+/* Another VM may have used up the time, and an answer that has come by now must still be read. */
+static int time_left(const struct summary *summary)
+{
+    const int64_t left = summary->deadline - clock_now();
+    return left > LAST_LOOK_MS ? (int)left : LAST_LOOK_MS;
 }
 
 static void await_ping(struct summary *summary)
@@ -44,7 +65,7 @@ static void await_ping(struct summary *summary)
     struct vm_status *status = &summary->status;
     if (status->state != STATE_RUNNING)
         return;
-    const struct guest guest = vm_guest(summary->vm, NULL, PING_MS);
+    const struct guest guest = vm_guest(summary->vm, NULL, time_left(summary));
     if (guest_engine_end(&guest, summary->ping, NULL, &summary->silence) == 200)
         return;
     status->state = STATE_UNRESPONSIVE;
@@ -167,9 +188,22 @@ void summary_finish(struct summary *summary, const struct plan *plan, json_t *ob
     put(object, "reason", json_printable(status->reason));
 }
 
+void summary_add_containers(const struct summary *summary, json_t *object)
+{
+    const enum vm_state state = summary->status.state;
+    json_t *names = NULL;
+    if (state == STATE_RUNNING)
+        names = containers_await(summary->vm, summary->containers, time_left(summary));
+    else if (state == STATE_STOPPED || state == STATE_SLEEPING)
+        names = json_array();
+    put(object, "containers", names ? number(json_array_size(names)) : NULL);
+    put(object, "container_names", names);
+}
+
 json_t *summary_of_throwaway(const struct project *project, struct vm *vm)
 {
-    AUTO_SUMMARY struct summary summary = {.project = project, .vm = vm, .ping = -1};
+    AUTO_SUMMARY struct summary summary = {
+        .project = project, .vm = vm, .ping = -1, .containers = -1};
     vm_read_status(vm, &summary.status);
     const struct backend *backend = registry_for_plan(summary.status.plan);
     /* The trial VM of `yard doctor` has none. */

@@ -9,6 +9,7 @@
 #include "daemon/engine/bind_refusal.h"
 #include "daemon/engine/review.h"
 #include "daemon/forward/host_port.h"
+#include "store/shared_files.h"
 
 /* Below the ephemeral range of both sides. */
 enum {
@@ -213,7 +214,7 @@ static int check_in_guest(const struct review *review, const struct text_list *p
 }
 
 /* Besides what is shared, the guest's own paths may be bound, such as the engine's socket. */
-static int check_binds(const struct review *review, struct error *error)
+static int check_binds(struct review *review, struct error *error)
 {
     AUTO_TEXT_LIST struct text_list sources = {0};
     AUTO_TEXT_LIST struct text_list unshared = {0};
@@ -221,6 +222,9 @@ static int check_binds(const struct review *review, struct error *error)
     for (size_t i = 0; i < sources.count; i++) {
         const bool is_volume = sources.items[i][0] != '/';
         AUTO_FREE char *path = path_absolute("/", sources.items[i]);
+        const struct share *same = share_list_find(&review->plan->shares, path);
+        if (same && !is_volume)
+            shared_files_warn(&review->plan->project, same, &review->warnings);
         if (is_volume || is_shared(&review->plan->shares, path))
             continue;
         if (is_parent_of_share(&review->plan->shares, path))

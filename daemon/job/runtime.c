@@ -22,6 +22,7 @@ static json_t *facts_to_json(const struct vm_facts *facts)
     json_object_set_new(object, "start", json_string(vm_facts_start_name(facts)));
     json_object_set_new(object, "started", json_string(facts->started.text));
     json_object_set_new(object, "containers", json_boolean(facts->has_containers));
+    json_object_set_new(object, "builder", json_boolean(facts->has_builder));
     if (facts->ticket)
         json_object_set_new(object, "access", json_deep_copy(facts->ticket));
     if (!*facts->image.id)
@@ -59,6 +60,7 @@ static const struct vm_facts *facts_from_json(const json_t *object, struct error
     text_store(facts->started.text, sizeof(facts->started.text), json_text(object, "started"));
     facts->warm = text_equal(json_text(object, "start"), "warm");
     facts->has_containers = json_flag(object, "containers");
+    facts->has_builder = json_flag(object, "builder");
     facts->ticket = json_deep_copy(json_at(object, "access"));
     facts->image = image_summary_from_json(json_at(object, "image"));
     if (*facts->image.id)

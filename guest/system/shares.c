@@ -7,6 +7,7 @@
 
 #include "common/digest.h"
 #include "common/os/file.h"
+#include "common/os/path.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
 #include "guest/channel.h"
@@ -65,10 +66,46 @@ static int make_disposable(struct error *error)
     return 0;
 }
 
+/* An overlay can cover only a folder, so a single file gets a copy in its place. Caller frees. */
+static char *copy_to_layer(const char *source, struct error *error)
+{
+    AUTO_FREE char *copy = text_format(DISK_FOLDER "/overlays/%s", digest_random(8).text);
+    struct stat facts;
+    if (file_make_folders(DISK_FOLDER "/overlays", 0755, error) < 0)
+        return NULL;
+    if (file_copy(source, copy, error) < 0)
+        return NULL;
+    if (stat(source, &facts) < 0 || chown(copy, facts.st_uid, facts.st_gid) < 0 ||
+        chmod(copy, facts.st_mode & 0777) < 0) {
+        error_errno(error, "cannot give %s the owner and mode of its original", copy);
+        return NULL;
+    }
+    return text_copy(copy);
+}
+
+static int mount_file(const char *source, const json_t *share, struct error *error)
+{
+    const char *path = json_text(share, "path");
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_FREE char *content =
+        json_flag(share, "overlay") ? copy_to_layer(source, error) : text_copy(source);
+    if (!content)
+        return -1;
+    if (files_make_passable(folder, error) < 0)
+        return -1;
+    if (!file_exists(path) && file_write(path, "", 0644, error) < 0)
+        return -1;
+    if (mount(content, path, NULL, MS_BIND, NULL) < 0)
+        return error_errno(error, "cannot mount %s", path);
+    return 0;
+}
+
 static int mount_share(size_t index, const json_t *share, struct error *error)
 {
     const char *path = json_text(share, "path");
     AUTO_FREE char *source = text_format(STAGE "/%zu", index);
+    if (json_flag(share, "file"))
+        return mount_file(source, share, error);
     if (files_make_passable(path, error) < 0)
         return -1;
     /* A share may arrive as a submount, which comes to be only when it is opened. */

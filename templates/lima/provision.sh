@@ -30,11 +30,15 @@ systemctl enable --no-reload yard-firewall.service
 sed -i '/# yard$/d' /etc/hosts
 printf '%s' "$hosts" | sed 's/$/ # yard/' >>/etc/hosts
 
+# Lima fills this in.
+user='{{.User}}'
+
+# Containers that use the engine, such as testcontainers' clean-up, bind /var/run/docker.sock.
+ln -sfn "/run/user/$(id -u "$user")/podman/podman.sock" /var/run/docker.sock
+
 # The last match wins, and this file is read last. What stays is what Lima's own checks and
 # shutdown run, and a look at the firewall.
 cidata=/mnt/lima-cidata
-# Lima fills this in.
-user='{{.User}}'
 cat >/etc/yard/sudoers <<END
 "$user" ALL=(ALL:ALL) NOPASSWD: !ALL
 "$user" ALL=(root) NOPASSWD: $(command -v cat) $cidata/param.env, \\

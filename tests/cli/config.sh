@@ -122,3 +122,17 @@ test_emulation_is_refused_below_the_minimum() {
     has "$OUTPUT" 'would be emulated'
     has "$(cat "$YARD_HOME/audit.log")" '"event":"start-refused"'
 }
+
+test_mounts_takes_a_plain_file_from_outside_the_project() {
+    project single
+    touch "$WORK/settings" inside
+    mkfifo "$WORK/pipe"
+    local refusal
+    for refusal in '../pipe:a socket, a pipe or a device' '../missing:No such file' 'inside:cannot be a read-only file' \
+        "$YARD_HOME/yardd.log:yard's state"; do
+        exits 2 configure "mounts: [{location: ${refusal%%:*}}]"
+        has "$OUTPUT" "${refusal#*:}"
+    done
+    configure 'mounts: [{location: ../settings}]'
+    is "$(yard up --dry-run --json | pick '.shares[] | select(.file) | [.path, .writable]')" "[\"$WORK/settings\",false]"
+}

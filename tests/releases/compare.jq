@@ -11,6 +11,9 @@ def volatile: IN(
 # Lists to which a release may add.
 def may_grow: IN("capabilities", "confinement", "file_server", "findings", "checks", "destinations", "egress");
 
+# The VM of a run has today's agent, and yard sets this variable only for one that has no builder.
+def may_go: $kind == "runs.jsonl" and . == "DOCKER_BUILDKIT";
+
 # Lists of sentences, which only have to stay empty or not.
 def prose: IN("widens", "warnings", "limits", "accepted");
 
@@ -31,6 +34,7 @@ def differences($old; $new; $path; $key):
     elif ($old | type) == "object" then
         ($old | keys[]) as $field
         | if $new | has($field) then differences($old[$field]; $new[$field]; "\($path).\($field)"; $field)
+          elif $field | may_go then empty
           else "\($path).\($field) is gone" end
     elif ($old | type) == "array" then
         if $key | prose then select(($old | map(type) | unique) != ($new | map(type) | unique)) | differs

@@ -10,7 +10,10 @@ set_up() {
     echo secret >"$WORK/beside"
     git config --global user.name 'Test "Q" User'
     git config --global user.email test@example.com
-    project "$NAME" $'mounts: [{location: ../library}]\nworktrees: ../trees\nshare: {readonly: [deep/docs], guestOnly: [node_modules]}'
+    mkdir "$WORK/singles"
+    for name in fixed open saved sibling; do echo "$name" >"$WORK/singles/$name"; done
+    local mounts='{location: ../library}, {location: ../singles/fixed}, {location: ../singles/saved}, {location: ../singles/open, writable: true}'
+    project "$NAME" "mounts: [$mounts]"$'\nworktrees: ../trees\nshare: {readonly: [deep/docs], guestOnly: [node_modules]}'
     git commit -q --allow-empty -m first
     # A low limit, which the file server inherits.
     ulimit -n 6000
@@ -20,7 +23,7 @@ set_up() {
 test_the_repo_is_at_its_path_and_nothing_else_of_the_host_is() {
     attach "$NAME"
     is "$(box 'pwd')" "$PWD"
-    is "$(root_box 'ls "$1"' "$WORK" | xargs -d '\n')" "$NAME library trees y"
+    is "$(root_box 'ls "$1"' "$WORK" | xargs -d '\n')" "$NAME library singles trees y"
     is "$(root_box 'find "$1/y" -type f' "$WORK")" ''
 }
 
@@ -91,6 +94,55 @@ test_binding_an_unshared_path_names_it_and_mounts() {
     fails_with "$WORK/beside is not shared" docker run --rm -v "$WORK/beside:/x" localhost/busybox true
     has "$OUTPUT" 'mounts:'
     fails_with 'is not shared' podman --remote run --rm -v "$WORK:/x" localhost/busybox true
+}
+
+test_a_single_file_is_shared_without_its_siblings() {
+    attach "$NAME"
+    local singles=$WORK/singles
+    gives fixed docker run --rm -v "$singles/fixed:/fixed" -v "$singles/open:/open" localhost/busybox sh -ec 'cat /fixed; echo written >/open'
+    gives written cat "$singles/open"
+    echo edited >"$singles/open"
+    eventually gives edited box 'cat "$1"' "$singles/open"
+    fails_with 'Read-only file system' root_box 'mount -o remount,rw "$1"; echo x >>"$1"' "$singles/fixed"
+    fails_with 'is not shared' docker run --rm -v "$singles/sibling:/x" localhost/busybox true
+    is "$(root_box 'ls -A "$1"' "$singles" | xargs)" 'fixed open saved'
+    # This is all that the file server offers.
+    is "$(root_box 'cd /run/yard/shares; stat -c %F *' | sort | uniq -c | xargs)" '3 directory 3 regular file'
+    gives '' root_box 'find /run/yard/shares -maxdepth 2 -name sibling'
+}
+
+test_a_single_file_that_an_editor_replaced_is_told_of() {
+    attach "$NAME"
+    lacks_message "$(yard status)" 'was replaced or deleted'
+    # The other tests expect no warning, so the old file gets its name back.
+    ln "$WORK/singles/saved" "$WORK/singles/original"
+    defer mv "$WORK/singles/original" "$WORK/singles/saved"
+    echo new >"$WORK/singles/draft"
+    mv "$WORK/singles/draft" "$WORK/singles/saved"
+    prints "$WORK/singles/saved was replaced" yard status
+    exits 0 docker run --rm -v "$WORK/singles/saved:/file" localhost/busybox sed 's/^/holds /' /file
+    has "$OUTPUT" 'holds saved'
+    has "$OUTPUT" 'still has the old file'
+}
+
+test_a_run_writes_to_its_own_copy_of_a_single_file() {
+    attach "$NAME"
+    echo host >"$WORK/singles/open"
+    gives $'fixed\nhost\nrun' yard run -- sh -ec 'cd ../singles; echo run >>open; cat fixed open'
+    gives host cat "$WORK/singles/open"
+}
+
+test_ls_shows_the_containers_and_ports_and_outlasts_a_stuck_vm() {
+    attach "$NAME"
+    defer docker rm -f listed
+    docker run -d --name listed --init -p 18765:80 localhost/busybox sleep 600
+    is "$(yard ls --json | pick '.[] | select(.containers > 0) | .container_names')" '["listed"]'
+    has "$(yard ls | tr -s ' ')" " 1 18765 $PWD"
+    local hypervisor
+    hypervisor=$(part_pid hypervisor)
+    defer kill -CONT "$hypervisor"
+    kill -STOP "$hypervisor"
+    is "$(yard ls --json | jq -c 'map([.state, .containers])')" '[["unresponsive",null]]'
 }
 
 events() { docker logs watch; }

@@ -99,6 +99,23 @@ static int gather_system(struct grafts *grafts, const char *program, struct erro
     return add_path(grafts, "/proc", true) < 0 ? error_errno(error, "cannot mount /proc") : 0;
 }
 
+/* A share that was approved as a single file must not have become a folder since. */
+static int add_share(struct grafts *grafts, const json_t *share, size_t index, struct error *error)
+{
+    const char *path = json_text(share, "path");
+    const bool is_file = json_flag(share, "file");
+    AUTO_FREE char *target = text_format(SPEC_SHARES "/%zu", index);
+    AUTO_CLOSE int fd = file_open_beneath("/", path + 1, O_PATH | (is_file ? 0 : O_DIRECTORY));
+    struct stat facts;
+    if (fd < 0 || fstat(fd, &facts) < 0)
+        return error_errno(error, "cannot share %s", path);
+    if (is_file && !S_ISREG(facts.st_mode))
+        return error_fail(error, "cannot share %s, which is no longer a plain file", path);
+    if (add(grafts, memory_take_fd(&fd), target, json_flag(share, "writable")) < 0)
+        return error_errno(error, "cannot share %s", path);
+    return 0;
+}
+
 static int gather_spec(struct grafts *grafts, const json_t *spec, struct error *error)
 {
     size_t index;
@@ -106,12 +123,9 @@ static int gather_spec(struct grafts *grafts, const json_t *spec, struct error *
     json_array_foreach (json_at(spec, "mounts"), index, item)
         if (add_mount(grafts, item, error) < 0)
             return -1;
-    json_array_foreach (json_at(spec, "shares"), index, item) {
-        AUTO_FREE char *target = text_format(SPEC_SHARES "/%zu", index);
-        if (add(grafts, file_open_beneath("/", json_text(item, "path") + 1, O_PATH | O_DIRECTORY),
-                target, json_flag(item, "writable")) < 0)
-            return error_errno(error, "cannot share %s", json_text(item, "path"));
-    }
+    json_array_foreach (json_at(spec, "shares"), index, item)
+        if (add_share(grafts, item, index, error) < 0)
+            return -1;
     return 0;
 }
 

@@ -12,6 +12,7 @@ test_the_template_is_spelled_for_the_version_and_pinned_down() {
     lacks "$(grep -E '^(create|edit)' "$STANDIN/calls")" odd
     is "$(config_of '[.vmType, .memory, .disk]')" "[\"$VM_TYPE\",\"1024MiB\",\"20480MiB\"]"
     is "$(config_of '.mounts | map([.location, .writable])')" "$(jq -nc --arg a "$PWD" --arg b "$WORK/lib" '[[$a, true], [$b, false]]')"
+    has "$(config_of '.provision[0].script')" '/podman/podman.sock\" /var/run/docker.sock'
     exits 125 yard box --root true
     has "$OUTPUT" 'no guest root'
 }

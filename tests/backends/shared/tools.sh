@@ -124,3 +124,26 @@ test_verbs_that_need_more_say_so() {
     grep '^ssh ' "$STANDIN/calls"
     file_lacks "$STANDIN/calls" hush
 }
+
+test_a_single_file_cannot_be_shared() {
+    touch "$WORK/settings"
+    project single 'mounts: [{location: ../settings, writable: true}]'
+    exits 2 yard up --trust
+    has "$OUTPUT" "the single file $WORK/settings cannot work with the $YARD_BACKEND backend"
+}
+
+test_up_says_once_that_the_users_logins_are_not_in_use() {
+    local words='registry logins are not in use'
+    export DOCKER_CONFIG=$WORK/docker
+    mkdir -p "$DOCKER_CONFIG"
+    project logins
+    exits 0 yard up
+    lacks_message "$OUTPUT" "$words"
+    has "$OUTPUT" 'export DOCKER_BUILDKIT=0'
+    echo '{"auths": {"registry.test": {}}}' >"$DOCKER_CONFIG/config.json"
+    exits 0 yard up
+    has "$OUTPUT" "$words"
+    has "$OUTPUT" 'registryLogins: host'
+    exits 0 yard restart
+    lacks_message "$OUTPUT" "$words"
+}

@@ -61,6 +61,9 @@ static struct guest *find(const char *name)
     return guest;
 }
 
+static atomic_bool has_builder;
+static const char *_Atomic engine_body = "";
+
 static json_t *answer_call(struct guest *guest, const char *name, const json_t *request)
 {
     if (text_equal(name, "identity")) {
@@ -73,7 +76,10 @@ static json_t *answer_call(struct guest *guest, const char *name, const json_t *
         return json_pack("{sb}", "ready", true);
     if (text_equal(name, "activity")) {
         activity_questions++;
-        return json_pack("{sb so*}", "busy", (bool)busy, "features", fake_disk_features());
+        json_t *features = fake_disk_features();
+        if (has_builder)
+            json_array_append_new(features, json_string(CHANNEL_BUILDER));
+        return json_pack("{sb so*}", "busy", (bool)busy, "features", features);
     }
     if (text_equal(name, CHANNEL_STORAGE_CHECK))
         return fake_disk_check_storage();
@@ -128,7 +134,10 @@ static void on_opened(void *context, struct stream *stream, const char *target)
     } else if (text_equal(target, "engine")) {
         const char *reply =
             engine_is_broken ? "HTTP/1.0 500 No\r\n\r\n" : "HTTP/1.0 200 OK\r\n\r\n";
+        const char *body = engine_body;
         stream_write(stream, reply, strlen(reply));
+        if (*body)
+            stream_write(stream, body, strlen(body));
         stream_finish(stream);
         stream_attach(stream, &silent, stream);
     } else {
@@ -289,4 +298,14 @@ void fake_guests_break_engine(void)
 unsigned fake_guests_activity_questions(void)
 {
     return activity_questions;
+}
+
+void fake_guests_set_builder(bool value)
+{
+    has_builder = value;
+}
+
+void fake_guests_set_engine_body(const char *text)
+{
+    engine_body = text;
 }

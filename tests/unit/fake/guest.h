@@ -22,6 +22,9 @@ void fake_guest_ask_egress(const char *vm_name, const char *target);
 
 /* These hold for every guest. */
 void fake_guests_set_busy(bool value);
+void fake_guests_set_builder(bool value);
+/* What podman answers to every request. The text is not copied. */
+void fake_guests_set_engine_body(const char *text);
 /* podman answers with an error until a guest is next given its identity. */
 void fake_guests_break_engine(void);
 /* How often they were asked whether they are busy. */
