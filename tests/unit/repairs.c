@@ -166,7 +166,7 @@ START_TEST(moved_ports_are_shown_as_the_host_has_them)
                 "NetworkSettings.Ports.1/tcp", "[{'HostPort':'80'}]");
 
     bench_podman_answers(
-        "GET /containers/json", 200,
+        "GET /containers/json*", 200,
         "[{'Ports':[{'PublicPort':80,'Type':'tcp'},{'PublicPort':0,'Type':'tcp'}]}]");
     assert_json(json_array_get(bench_request("GET /containers/json" MOVED, NULL).result, 0),
                 "Ports", "[{'PublicPort':18080,'Type':'tcp'},{'PublicPort':0,'Type':'tcp'}]");
