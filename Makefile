@@ -38,12 +38,13 @@ UNITS := $(call sources,tests/unit)
 # The parts of the agent that need no guest.
 AGENT_UNITS := $(addprefix guest/net/,compose.c dns_answer.c dns_message.c standin.c) guest/system/freeze_hold.c \
 	$(call sources,guest/engine)
+BUILDER := $(call sources,guest/builder)
 KEEPER := $(call sources,cli/keeper)
 HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper)
 ifeq ($(WITH_LIBVIRT),no)
 HOST := $(filter-out backends/libvirt/%,$(HOST))
 else
-HELPERS += yard-agent yard-egress yard-jail
+HELPERS += yard-agent yard-builder yard-egress yard-jail
 # Each of these starts the yard-egress that lies beside it.
 $(OUT)/yardd $(OUT)/unit-tests: | $(OUT)/yard-egress
 endif
@@ -100,8 +101,11 @@ $(OUT)/yard-keeper: $(call objects,$(KEEPER)) $(OUT)/common.a
 $(OUT)/yardd: $(call objects,daemon/main.c) $(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(HOST_LIBS)
 
-$(OUT)/yard-agent: $(call objects,$(call sources,guest)) $(OUT)/common.a
+$(OUT)/yard-agent: $(call objects,$(filter-out $(BUILDER),$(call sources,guest))) $(OUT)/common.a
 	$(LINK) $(AGENT_LIBS) $(LOOP_LIBS) $(COMMON_LIBS)
+
+$(OUT)/yard-builder: $(call objects,$(BUILDER) guest/libraries.c) $(OUT)/common.a
+	$(LINK) $(LOOP_LIBS) $(COMMON_LIBS)
 
 $(OUT)/yard-egress: $(call objects,egress/main.c) $(OUT)/egress.a $(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(EGRESS_LIBS) $(LOOP_LIBS) $(COMMON_LIBS)
@@ -152,7 +156,7 @@ print-compile-flags:
 clean:
 	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
 	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a yard yardd yard-agent yard-egress yard-jail \
-		yard-keeper yard-tar unit-tests watch-events net-probe bench-load)
+		yard-builder yard-keeper yard-tar unit-tests watch-events net-probe bench-load)
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)

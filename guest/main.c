@@ -1,9 +1,7 @@
 /* yard-agent: runs as root in the guest, and does there what yardd asks. */
-#include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -13,6 +11,7 @@
 #include "common/text.h"
 #include "guest/channel.h"
 #include "guest/engine/socket.h"
+#include "guest/libraries.h"
 #include "guest/net/dns.h"
 #include "guest/net/firewall.h"
 #include "guest/net/listeners.h"
@@ -24,15 +23,6 @@
 #include "guest/system/freeze.h"
 #include "guest/system/power_button.h"
 #include "guest/system/reclaim.h"
-
-static int print_library(struct dl_phdr_info *library, size_t size, void *context)
-{
-    (void)size, (void)context;
-    if (library->dlpi_name[0] == '/')
-        printf("%s %s\n", library->dlpi_addr == getauxval(AT_BASE) ? "loader" : "library",
-               library->dlpi_name);
-    return 0;
-}
 
 static void tell_systemd_ready(void)
 {
@@ -62,7 +52,7 @@ int main(int argc, char **argv)
 {
     /* On the host, yardd asks which files must travel with the agent. */
     if (argc == 2 && text_equal(argv[1], "--libraries"))
-        return dl_iterate_phdr(print_library, NULL);
+        return libraries_print();
     if (!file_exists("/usr/lib/yard/agent/loader")) {
         fputs("yard-agent runs only inside a yard VM\n", stderr);
         return 2;

@@ -37,16 +37,19 @@ static int list_template(void *context, const char *folder, const char *name)
                      &(struct payload){.files = payload->files, .prefix = member});
 }
 
-static int list_agent(json_t *files, const struct task *task, struct error *error)
+/* The guest's programs share one folder, and the libraries in it. */
+static int list_program(json_t *files, const char *name, const struct task *task,
+                        struct error *error)
 {
-    AUTO_FREE char *agent = places_program("yard-agent");
+    AUTO_FREE char *path = places_program(name);
+    AUTO_FREE char *own_member = path_join(AGENT_FOLDER, name);
     AUTO_BUFFER struct buffer output = {0};
-    const struct program program = {.arguments = PROGRAM_ARGUMENTS(agent, "--libraries"),
+    const struct program program = {.arguments = PROGRAM_ARGUMENTS(path, "--libraries"),
                                     .output = &output};
     if (program_run(&program, task, error) < 0)
         return -1;
     json_object_set_new(files, AGENT_FOLDER, json_string("/"));
-    json_object_set_new(files, AGENT_FOLDER "/yard-agent", json_string_nocheck(agent));
+    json_object_set_new(files, own_member, json_string_nocheck(path));
     for (char *rest = output.data, *line; (line = strsep(&rest, "\n")) && strchr(line, '/');) {
         AUTO_FREE char *member =
             path_join(AGENT_FOLDER, text_starts(line, "loader") ? "loader" : path_name(line));
@@ -115,7 +118,9 @@ char *payload_obtain(const char *image, const struct task *task, struct error *e
     json_auto_t *files = json_pack("{so ss}", "init", json_string_nocheck(init), "payload", "/");
     struct payload payload = {image, files, "payload"};
     file_each(root, list_template, &payload);
-    if (list_agent(files, task, error) < 0)
+    if (list_program(files, "yard-agent", task, error) < 0)
+        return NULL;
+    if (list_program(files, "yard-builder", task, error) < 0)
         return NULL;
 
     struct digest digest;
@@ -128,7 +133,8 @@ char *payload_obtain(const char *image, const struct task *task, struct error *e
     json_object_foreach (files, name, source) {
         const char *path = json_string_value(source);
         /* Libraries are large and come from packages, so their times can speak for them. */
-        const bool library = text_starts(name, AGENT_FOLDER) && !text_ends(name, "/yard-agent");
+        const bool library =
+            text_starts(name, AGENT_FOLDER) && !text_starts(name, AGENT_FOLDER "/yard-");
         digest_add_text(&digest, name);
         if (!is_folder(path) &&
             (library ? digest_add_stamp : digest_add_file)(&digest, path, error) < 0)

@@ -1,0 +1,76 @@
+#include "guest/builder/server.h"
+
+#include <unistd.h>
+
+#include "common/text.h"
+#include "guest/builder/client/session.h"
+#include "guest/builder/control.h"
+#include "guest/builder/gateway.h"
+#include "guest/builder/wire/upgrade.h"
+#include "guest/builder/worker.h"
+
+#define CONTROL "/moby.buildkit.v1.Control/"
+#define GATEWAY "/moby.buildkit.v1.frontend.LLBBridge/"
+
+static const struct method {
+    const char *path;
+    method_function *function; /* NULL if there is nothing to do */
+    bool streams;              /* it sends its replies itself */
+} methods[] = {
+    {CONTROL "Solve", control_solve, false},
+    {CONTROL "Status", control_status, true},
+    {CONTROL "ListWorkers", worker_list, false},
+    {CONTROL "Info", worker_info, false},
+    {CONTROL "DiskUsage", worker_disk_usage, false},
+    {CONTROL "Prune", worker_prune, true},
+    {GATEWAY "Ping", gateway_ping, false},
+    {GATEWAY "Solve", gateway_solve, false},
+    {GATEWAY "Return", gateway_return, false},
+    /* BuildKit puts off the work until this call. Here Solve has done it. */
+    {GATEWAY "Evaluate", NULL, false},
+};
+
+static int answer(const struct method *method, struct grpc_call *call, struct error *error)
+{
+    AUTO_BUFFER struct buffer request = {0};
+    AUTO_BUFFER struct buffer reply = {0};
+    const int received = grpc_receive(call, &request, error);
+    if (received <= 0)
+        return received < 0 ? -1 : error_fail(error, "the call has no request");
+    if (method->function && method->function(call, protobuf_view(&request), &reply, error) < 0)
+        return -1;
+    return method->streams ? 0 : grpc_send(call, &reply, error);
+}
+
+static void dispatch(struct grpc_call *call)
+{
+    const char *path = grpc_header(call, ":path");
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        if (!text_equal(path, methods[i].path))
+            continue;
+        if (answer(&methods[i], call, &error) == 0)
+            grpc_finish(call, GRPC_OK, "");
+        else
+            grpc_finish(call, error.code == ERROR_CANCELLED ? GRPC_CANCELLED : GRPC_UNKNOWN,
+                        error.message);
+        return;
+    }
+    error_fail(&error, "yard builds with podman, and does not have BuildKit's %s", path);
+    grpc_finish(call, GRPC_UNIMPLEMENTED, error.message);
+}
+
+void server_serve(int fd)
+{
+    struct upgrade upgrade;
+    struct error error;
+    if (upgrade_accept(fd, &upgrade, &error) < 0) {
+        close(fd);
+    } else if (upgrade.kind == UPGRADE_SESSION) {
+        session_serve(fd, upgrade.session);
+    } else {
+        struct grpc_connection *connection = grpc_connection_new(fd, dispatch);
+        grpc_connection_run(connection);
+        grpc_connection_release(connection);
+    }
+}
