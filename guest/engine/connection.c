@@ -1,6 +1,7 @@
 #include "guest/engine/connection.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/http/http_gate.h"
 #include "common/loop/loop.h"
@@ -13,6 +14,8 @@ struct connection {
     struct http_gate gate;
     bool repairing, answered;
     struct http_message answer;
+    upgrade_function *upgrade; /* until the reply begins */
+    bool reply_replaced;
 };
 
 static void free_if_over(struct connection *connection)
@@ -52,6 +55,22 @@ static void on_held(void *context)
     loop_job(repair_on_thread, on_repaired, connection);
 }
 
+static void on_reply(void *context, const char *data, size_t length)
+{
+    struct connection *connection = context;
+    if (connection->reply_replaced)
+        return;
+    const char *instead = connection->upgrade ? connection->upgrade(data, length) : NULL;
+    connection->upgrade = NULL;
+    if (!instead) {
+        relay_to_client(connection->gate.relay, data, length);
+        return;
+    }
+    connection->reply_replaced = true;
+    relay_to_client(connection->gate.relay, instead, strlen(instead));
+    relay_finish(connection->gate.relay);
+}
+
 /* If the builder cannot be reached, podman says that it does not know the request. */
 static void turn_to_builder(struct connection *connection)
 {
@@ -68,6 +87,9 @@ static enum http_treatment classify(void *context, const struct http_reader *hea
         turn_to_builder(context);
         return HTTP_HIJACK;
     }
+    struct connection *connection = context;
+    if (head->upgrade)
+        connection->upgrade = repair_for_upgrade(head->method, &url);
     if (engine_url_is_hijacked(&url))
         return HTTP_HIJACK;
     return repair_is_needed(head->method, &url) ? HTTP_HOLD : HTTP_PASS;
@@ -76,7 +98,7 @@ static enum http_treatment classify(void *context, const struct http_reader *hea
 void connection_serve(struct stream *client, const struct engine_sockets *sockets)
 {
     LOOP_ASSERT_ON_THREAD();
-    static const struct http_gate_hooks hooks = {classify, on_held, NULL, on_closed};
+    static const struct http_gate_hooks hooks = {classify, on_held, on_reply, on_closed};
     const int fd = io_connect(sockets->podman, IO_NONBLOCKING);
     if (fd < 0) {
         stream_close(client);

@@ -26,6 +26,15 @@ bool repair_is_needed(const char *method, const struct engine_url *url)
     return false;
 }
 
+upgrade_function *repair_for_upgrade(const char *method, const struct engine_url *url)
+{
+    AUTO_FREE char *route = route_of(method, url);
+    for (const struct repair *repair = repairs; repair->route; repair++)
+        if (repair->upgrade && applies(repair, route))
+            return repair->upgrade;
+    return NULL;
+}
+
 /* Gives whether a repair wants to see the reply. */
 static bool mend_request(struct transaction *transaction, const char *route)
 {

@@ -3,8 +3,11 @@
 
 #include "common/http/engine_url.h"
 #include "common/http/http_message.h"
+#include "guest/engine/repairs/table.h"
 
 bool repair_is_needed(const char *method, const struct engine_url *url);
+/* The repair for the reply to a request that upgrades its connection, or NULL. */
+upgrade_function *repair_for_upgrade(const char *method, const struct engine_url *url);
 /*
  * Gives true if it has filled `answer`. Otherwise `request`, which it may have changed, is still to
  * go to podman. Blocks.

@@ -21,3 +21,13 @@ repair_function network_names_in_containers, network_names_in_create, network_na
     network_names_inspect_mode, network_names_list_modes;
 repair_function volumes_mark_anonymous, volumes_match_all_filters, volumes_prune,
     volumes_remove_by_whole_name, volumes_show_options;
+repair_function archive_owner_keep;
+repair_function forced_image_removal_spare_containers;
+repair_function health_at_create, health_in_inspect;
+repair_function mounts_mend_binds, mounts_mend_tmpfs, mounts_mend_volumes;
+repair_function port_range_choose;
+repair_function read_only_cover_folders;
+repair_function seccomp_profile_remove, seccomp_profile_store;
+repair_function settings_drop_needless, settings_refuse_gpus, settings_refuse_reserved_addresses;
+repair_function settings_share_hostname, settings_warn_of_ignored;
+upgrade_function early_attach_defer_failure;

@@ -222,5 +222,106 @@ const struct repair repairs[] = {
         .test = "moved_ports_are_shown_as_the_host_has_them",
         .after = moved_ports_in_list,
     },
+    {
+        .route = "POST /containers/create",
+        .reason = "It refuses device rules, a log's tag, and the size of a shared /dev/shm.",
+        .test = "needless_settings_are_dropped",
+        .before = settings_drop_needless,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason =
+            "It drops some settings without a word, and fails on others that Docker only warns of.",
+        .test = "settings_with_no_effect_get_a_warning",
+        .before = settings_warn_of_ignored,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason = "It starts a container that asks for a GPU without one.",
+        .test = "a_gpu_is_refused",
+        .before = settings_refuse_gpus,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason = "A container that shares another's network gets a host name of its own.",
+        .test = "a_shared_network_brings_its_host_name",
+        .before = settings_share_hostname,
+    },
+    {
+        .route = "POST /networks/create",
+        .reason = "It gives containers the addresses that are to be kept back.",
+        .test = "reserved_addresses_need_a_range",
+        .before = settings_refuse_reserved_addresses,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason = "It cannot read a range as the host's port.",
+        .test = "one_free_port_of_a_range_is_chosen",
+        .before = port_range_choose,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason =
+            "It does not merge a healthcheck with the image's, and counts a check made at once.",
+        .test = "a_healthcheck_is_merged_and_its_early_failure_forgiven",
+        .before = health_at_create,
+    },
+    {
+        .route = "GET /containers/*/json",
+        .reason = "It has no start interval.",
+        .test = "a_starting_container_is_checked_at_the_start_interval",
+        .after = health_in_inspect,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason = "It ignores a volume's options, and so mounts all of it in place of a subpath.",
+        .test = "a_volumes_options_apply",
+        .before = mounts_mend_volumes,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason =
+            "It makes a bind's missing source, and leaves out submounts if the bind has options.",
+        .test = "a_bind_is_recursive_and_needs_its_source",
+        .before = mounts_mend_binds,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason =
+            "It fills a tmpfs from the image, refuses an owner, and gives one with a size mode 0.",
+        .test = "a_tmpfs_is_as_dockers",
+        .before = mounts_mend_tmpfs,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason = "It lets a read-only container write to /run, /tmp and /var/tmp.",
+        .test = "a_read_only_container_has_no_writable_folders",
+        .before = read_only_cover_folders,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason = "It takes a seccomp profile's text for a path.",
+        .test = "a_seccomp_profile_is_a_file_during_the_create",
+        .before = seccomp_profile_store,
+        .after = seccomp_profile_remove,
+    },
+    {
+        .route = "POST /containers/*/attach",
+        .reason = "It fails the attach in place of the start, where clients hide the reason.",
+        .test = "a_failure_to_prepare_is_left_to_the_start",
+        .upgrade = early_attach_defer_failure,
+    },
+    {
+        .route = "PUT /containers/*/archive",
+        .reason = "It gives root the files of compose's secrets and configs that name an owner.",
+        .test = "copied_files_keep_their_owner_if_the_container_names_no_user",
+        .before = archive_owner_keep,
+    },
+    {
+        .route = "DELETE /images/*",
+        .reason = "A forced removal takes the image's containers with it.",
+        .test = "a_forced_removal_of_an_image_spares_its_containers",
+        .before = forced_image_removal_spare_containers,
+    },
     {0},
 };

@@ -5,6 +5,7 @@
 
 /* Runs on a job's thread, as root. It must not open a path that the client names. */
 typedef void repair_function(struct transaction *transaction);
+typedef const char *upgrade_function(const char *reply, size_t length);
 
 struct repair {
     /* A shell pattern, with @(a|b), for the method and the path without its version. */
@@ -14,6 +15,11 @@ struct repair {
     /* Each may be NULL. If the first answers, no other repair runs. */
     repair_function *before;
     repair_function *after; /* it gets the whole reply, so not for one that is a stream */
+    /*
+     * For a request that upgrades its connection. It sees the first bytes of the reply, on the
+     * loop's thread. If it gives a text, the client gets that in their place, and nothing more.
+     */
+    upgrade_function *upgrade;
 };
 
 /* In the order in which they run. The last has no route. */

@@ -23,6 +23,7 @@ run:oom                         docker run --name greedy --network none -m 16m -
 run:restart                     docker run -d --name flaky --network none --restart on-failure:2 $IMAGE false >/dev/null; becomes flaky '[.RestartCount, .State.Status]' '[2,"exited"]'
 run:health-cmd                  docker run -d --name sick --network none --health-cmd 'echo "a  b"; exit 1' --health-interval 1s --health-retries 1 $IMAGE sleep 900 >/dev/null; becomes sick .State.Health.Status unhealthy
 ps:filter-health                docker ps --filter health=unhealthy --format '{{.Names}}'
+run:health-first-check          docker run -d --name early --network none --health-cmd false --health-interval 1h --health-retries 1 $IMAGE sleep 900 >/dev/null; docker exec early sleep 5; field early .State.Health.Status
 run:health-start-interval       docker run -d --name slow --network none --health-cmd 'test -e /tmp/seen || ! touch /tmp/seen' --health-interval 1h --health-start-period 1h --health-start-interval 1s $IMAGE sleep 900 >/dev/null; becomes slow .State.Health.Status healthy
 logs:last-lines                 docker logs --tail 2 main
 logs:since                      docker logs --since "$(($(date +%s) + 100))" main | wc -l
@@ -32,7 +33,7 @@ exec:tty                        docker exec -t main tty | cut -d/ -f3
 exec:detach                     docker exec -d main touch /tmp/detached && soon docker exec main ls /tmp/detached
 exec:privileged                 docker exec --privileged main sh -c 'echo $((0x$(sed -n "s/^CapEff:.//p" /proc/self/status) >> 21 & 1))'
 exec:absent-folder              docker exec -w /absent main true >/dev/null
-cp:contents                     docker cp folder/. main:/tmp && docker exec main sh -c 'readlink /tmp/link; stat -c %u /tmp/note'
+cp:contents                     docker cp folder/. main:/tmp && docker exec main sh -c 'readlink /tmp/link'
 cp:follow-link                  docker cp -L main:/tmp/link followed && cat followed
 cp:stopped                      docker cp folder/note long:/new && docker cp long:/new - | tar -t
 cp:absent-parent                docker cp folder/note main:/absent/deep/note

@@ -107,7 +107,7 @@ service.ports:range             docker port net-web-1 82 | head -n 1
 service.ports:random            docker compose port web 83 | grep -cE '^0.0.0.0:[0-9]{5}$'
 compose.port                    docker compose port web 81
 compose.ps:ports                docker compose ps web | grep -oE '[0-9.]+:1860[125]->[0-9]+/[a-z]+' | sort
-ps:ports                        docker ps --format '{{.Ports}}' | grep -oE '[0-9.]+:1860[125]->[0-9]+/[a-z]+' | sort
+ps:ports                        docker ps --filter name=web --format '{{.Ports}}' | grep -oE '[0-9.]+:1860[125]->[0-9]+/[a-z]+' | sort
 ps:filter-publish               docker ps --format '{{.Names}}' --filter publish=18601
 ps:filter-expose                docker ps --format '{{.Names}}' --filter expose=99
 ps:filter-network               docker ps --format '{{.Names}}' --filter network=chosen | sort

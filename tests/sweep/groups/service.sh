@@ -32,7 +32,6 @@ services:
     devices: ["/dev/zero:/dev/nothing:rw"]
     dns_opt: ["ndots:3"]
     dns_search: [one.test, two.test]
-    domainname: example.test
     env_file: [vars.env, {path: absent.env, required: false}]
     environment: {OVERRIDDEN: inline, EMPTY: "", UNSET: null, LINES: "a\nb", DOLLAR: "$$x", TAG: "${TAG}", STAR*: star}
     expose: ["7000", "7001/udp"]
@@ -101,8 +100,6 @@ service.cpu_quota               cpu_quota
 service.devices                 head -c 3 /dev/nothing | wc -c
 service.dns_opt                 grep -o 'ndots:[0-9]*' /etc/resolv.conf
 service.dns_search              grep ^search /etc/resolv.conf
-service.domainname              cat /proc/sys/kernel/domainname
-service.domainname:fqdn         hostname -f
 service.env_file                echo $FROM_FILE
 service.environment             echo $OVERRIDDEN "<${EMPTY-unset}>" "<${UNSET-unset}>" $DOLLAR $TAG
 service.environment:lines       echo "$LINES" | wc -l

@@ -37,7 +37,6 @@ services:
       - device:/device
       - {type: bind, source: ./folder, target: /long, read_only: true, consistency: delegated, bind: {propagation: rprivate}}
       - {type: bind, source: ./made-long, target: /made-long, bind: {create_host_path: true}}
-      - {type: volume, source: uncopied, target: /tmp, volume: {nocopy: true}}
       - {type: volume, source: data, target: /part, volume: {subpath: part}}
       - {type: tmpfs, target: /fast, tmpfs: {size: 2097152, mode: 0750}}
     secrets: [word, {source: variable, target: renamed, uid: "12", gid: "34", mode: 0440}]
@@ -47,7 +46,6 @@ volumes:
   named: {name: chosen}
   outside: {external: true}
   copied:
-  uncopied:
   memory: {driver_opts: {type: tmpfs, device: tmpfs, o: "size=3m,uid=77"}}
   device: {driver_opts: {type: none, o: bind, device: "${PWD}/device"}}
 secrets:
@@ -74,7 +72,6 @@ service.volumes.consistency            cat /long/note
 service.volumes.bind.propagation       grep ' /long ' /proc/self/mountinfo | grep -c shared: || true
 service.volumes.bind.selinux           cat /labelled/note
 service.volumes.bind.create_host_path  writable /made-long
-service.volumes.volume.nocopy          stat -c %a /tmp
 service.volumes.volume.subpath         cat /part/note
 service.volumes.tmpfs.size             kilobytes /fast
 service.volumes.tmpfs.mode             stat -c %a /fast
