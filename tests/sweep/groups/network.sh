@@ -55,7 +55,7 @@ prepare docker compose up -d
 in_container net-client-1 <<'END'
 service.networks                page web; page hidden
 service.networks:container      page net-web-1
-service.networks:qualified      page web.net_front
+service.networks:qualified      resolves web.net_front
 service.networks:case           page WEB
 service.networks.aliases        page nick; page dotted.name.test
 service.hostname:resolves       page webhost

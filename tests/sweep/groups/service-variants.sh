@@ -32,7 +32,7 @@ service.logging:syslog          service 'logging: {driver: syslog, options: {sys
 service.mem_swappiness          service 'mem_limit: 64m, mem_swappiness: 10' 'memory_limit'
 service.memswap_limit:unlimited service 'mem_limit: 64m, memswap_limit: -1' 'memory_limit'
 service.oom_kill_disable        alone -m 64m --oom-kill-disable -- 'echo ran'
-service.domainname              alone --hostname named --domainname example.test -- 'hostname -f'
+service.domainname              alone --hostname named --domainname example.test -- 'cat /proc/sys/kernel/domainname'
 service.oom_score_adj:negative  docker create --name favoured --oom-score-adj -500 $IMAGE true >/dev/null && field favoured .HostConfig.OomScoreAdj
 service.pid:host                service 'pid: host' '[ $$ != 1 ] && echo shared'
 service.pids_limit:unlimited    service 'pids_limit: -1' 'echo ran'
@@ -56,7 +56,7 @@ service.userns_mode             service 'userns_mode: host' 'id -u'
 service.uts                     service 'uts: host' 'hostname | grep -cE "^[0-9a-f]{12}$" || true'
 service.volumes.volume.nocopy   alone --mount src=uncopied,dst=/etc,volume-nocopy -- 'ls /etc/passwd 2>/dev/null || echo empty'
 service.volumes.tmpfs:size-only alone -u 7 --mount type=tmpfs,dst=/t,tmpfs-size=1m -- 'writable /t'
-service.volumes:absent-source   service 'volumes: [{type: bind, source: ./absent, target: /a}]' 'echo ran'
+service.volumes:absent-source   alone --mount "type=bind,src=$PWD/absent,dst=/a" -- 'echo ran'
 service.volumes:localtime       service 'volumes: ["/etc/localtime:/etc/localtime:ro"]' 'date +%z' | grep -cxe "$(date +%z)"
 service.volumes:socket          service 'volumes: ["/var/run/docker.sock:/var/run/docker.sock"]' 'stat -c %F /var/run/docker.sock'
 service.entrypoint:string       echo 'services: {one: {image: sweep-wrapped, network_mode: none, entrypoint: "", command: echo bare}}' | docker compose -f - run --rm -T one
