@@ -186,6 +186,7 @@ steps_of_images() {
 PUBLISHED_PORT=18431
 
 # A VM with a container, a published port, a grant, a denial and a snapshot.
+# start_the_vm [COMMAND…]: the command runs before the first snapshot is saved.
 start_the_vm() {
     enter app 'network: {mode: allowlist, allow: [site.test, elsewhere.test]}'
     git config core.pager less
@@ -196,6 +197,7 @@ start_the_vm() {
         sh "$PUBLISHED_PORT"
     yard allow other.test
     yard deny elsewhere.test
+    "$@"
     yard snapshot save first
     yard box -- sh -ec 'echo later >~/note; curl -fsS site.test other.test; ! curl -fsS a.wild.test'
 }

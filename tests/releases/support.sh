@@ -111,16 +111,11 @@ restore_state() {
     done < <(find "$1/stored" -type f -printf '%P\n' | sort)
 }
 
-# use_release PROGRAMS: puts a release on the PATH, and the tests' guest image into a new cache. It
-# would build another image, and would push today's entries out of a shared cache.
+# use_release PROGRAMS: puts a release on the PATH, and its own guest image into a new cache. It
+# would push today's entries out of a shared one.
 use_release() {
-    local image
-    image=$(yard image ls --json | jq -er 'map(select(.source == "default"))[0].id')
-    tar -C "$YARD_CACHE/images/$image" -cf "$PLACE/image.tar" image.json kernel initrd {system,seed}.qcow2 ca-certificates.crt mirror
-    yard daemon stop
     export YARD_CACHE=$PLACE/cache PATH=$1:$PATH
-    yard image import "$PLACE/image.tar" >/dev/null
-    rm "$PLACE/image.tar"
+    yard image import "$1/image.tar.zst" >/dev/null
 }
 
 # Lima and podman are played by the tests' stand-ins.

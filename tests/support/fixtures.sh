@@ -65,6 +65,9 @@ fixtures_warm() {
     touch "$mark"
 }
 
+# The first release builds its own image, with the podman that wrote its users' data disks.
+fixtures_release() { as_tester env RELEASES="$FIXTURES/releases" "$ROOT/tests/releases/build" d810583 --image >/dev/null; }
+
 fixtures_make() {
     # Debian's indexes run out after a week.
     [ -n "$(find "$FIXTURES/complete" -mtime -2 2>/dev/null)" ] || rm -rf --one-file-system "$FIXTURES"

@@ -110,6 +110,10 @@ test_a_forbidden_low_port_moves_and_says_so() {
     has "$OUTPUT" localhost:18080
     eventually gives low socat -u TCP:127.0.0.1:18080 -
     has "$(yard ports)" 'may not open port 80'
+    is "$(docker port low 80)" 0.0.0.0:18080
+    has "$(docker ps)" '0.0.0.0:18080->80/tcp'
+    is "$(podman --remote port c 7001)" 0.0.0.0:7101
+    is "$(box 'docker port low 80')" 0.0.0.0:80
 }
 
 test_pods_and_udp_are_forwarded() {

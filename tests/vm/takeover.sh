@@ -20,10 +20,23 @@ reaches() { is "$(box 'curl -fsS --max-time 30 "$1"' "$1")" 'hello from the worl
 is_refused() { fails_with "yard refused $1" box 'curl -fsS --max-time 30 "$1"' "$1"; }
 serves_the_repo() { is "$(fetch "http://127.0.0.1:$PUBLISHED_PORT/")" 'from the repo'; }
 
+stock_the_old_engine() {
+    has "$(box 'podman --version')" ' 5.4.'
+    box 'podman network create kept
+        podman run --name writer --network kept -v kept:/v localhost/busybox sh -c "echo volume >/v/word; echo layer >/word; echo said"
+        podman commit --quiet writer localhost/kept'
+}
+
+has_the_old_engines_data() {
+    box 'dpkg --compare-versions "$(podman --version | cut -d" " -f3)" ge 5.8'
+    is "$(box 'docker run --rm --network kept -v kept:/v localhost/kept cat /word /v/word')" $'layer\nvolume'
+    is "$(box 'docker logs writer')" said
+}
+
 set_up() {
     old_programs >"$WORK/old-programs"
     use_release "$(cat "$WORK/old-programs")"
-    start_the_vm
+    start_the_vm stock_the_old_engine
     is "$(program_of_daemon)" "$(cat "$WORK/old-programs")/yardd"
     part_pid hypervisor >"$WORK/hypervisor"
     yard daemon stop
@@ -101,6 +114,7 @@ stop_and_start() {
     is_closed "$PUBLISHED_PORT"
     yard up
     is "$(note)" last
+    has_the_old_engines_data
     docker start web
     eventually serves_the_repo
     reaches other.test
@@ -112,6 +126,7 @@ restore_the_snapshots() {
     enter app
     yard snapshot restore --force first
     is "$(note)" saved
+    has_the_old_engines_data
     yard snapshot restore --force second
     is "$(note)" later
 }
