@@ -8,6 +8,8 @@
 /* For the side requests of repairs, so that the replies have a known form. */
 #define DOCKER_API "/v1.44"
 #define LIBPOD_API "/v5.0.0/libpod"
+/* Its name for the network that Docker calls "bridge". */
+#define PODMAN_DEFAULT "podman"
 
 enum http_status {
     STATUS_OK = 200,
@@ -35,6 +37,10 @@ struct transaction {
     struct text_list warnings; /* these join the "Warnings" of a successful reply */
     json_t *notes;             /* an object, for a repair's first half to leave things in */
 };
+
+/* Runs on a job's thread, as root. It must not open a path that the client names. */
+typedef void repair_function(struct transaction *transaction);
+typedef const char *upgrade_function(const char *reply, size_t length);
 
 /* Answers in podman's place, or replaces its answer. Takes over `result`, which may be NULL. */
 void transaction_answer(struct transaction *transaction, unsigned status, json_t *result);

@@ -1,7 +1,7 @@
 /* The functions of the table, by the files that hold them. */
 #pragma once
 
-#include "guest/engine/repairs/table.h"
+#include "guest/engine/transaction.h"
 
 repair_function busybox_qualify_in_body, busybox_qualify_in_path, busybox_qualify_in_query;
 repair_function container_inspect_empty_values, container_inspect_note_given,

@@ -39,7 +39,7 @@ static void link_free(struct link *link)
 static bool is_default_network(const char *name)
 {
     return !*name || text_equal(name, "default") || text_equal(name, "bridge") ||
-           text_equal(name, "podman");
+           text_equal(name, PODMAN_DEFAULT);
 }
 
 static json_t *attachment(const json_t *container, const char *network)
@@ -148,7 +148,7 @@ static void add_to_hosts_file(struct transaction *transaction, const char *text)
 {
     __attribute__((cleanup(link_free))) struct link link = link_parse(text);
     json_auto_t *target = transaction_inspect(transaction, link.target);
-    const char *address = json_text(attachment(target, "podman"), "IPAddress");
+    const char *address = json_text(attachment(target, PODMAN_DEFAULT), "IPAddress");
     if (!*address) {
         transaction_refuse(transaction, STATUS_BAD_REQUEST,
                            "yard: cannot link to %s, which is not running on the default network",

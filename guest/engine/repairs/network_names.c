@@ -4,7 +4,6 @@
 #include "guest/engine/repairs/query.h"
 
 #define DOCKER_DEFAULT "bridge"
-#define PODMAN_DEFAULT "podman"
 
 static void rename_member(json_t *object, const char *from, const char *to)
 {

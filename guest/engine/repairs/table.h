@@ -3,10 +3,6 @@
 
 #include "guest/engine/transaction.h"
 
-/* Runs on a job's thread, as root. It must not open a path that the client names. */
-typedef void repair_function(struct transaction *transaction);
-typedef const char *upgrade_function(const char *reply, size_t length);
-
 struct repair {
     /* A shell pattern, with @(a|b), for the method and the path without its version. */
     const char *route;
