@@ -53,10 +53,15 @@ int gateway_ping(struct grpc_call *call, struct bytes request, struct buffer *re
         "proto.refarray", "reference.output", "frontend.inputs",
         "frontend.caps",  "gateway.evaluate", "gateway.solve.evaluate",
     };
+    /* All but the first let a client ask for a Dockerfile by its address, and hear why not. */
+    static const char *const solver_abilities[] = {
+        "exporter.multiple", "source.http", "meta.description", "constraints", "platform",
+    };
     (void)call, (void)request, (void)error;
     for (size_t i = 0; i < COUNT_OF(abilities); i++)
         put_ability(reply, PONG_GATEWAY_ABILITIES, abilities[i]);
-    put_ability(reply, PONG_SOLVER_ABILITIES, "exporter.multiple");
+    for (size_t i = 0; i < COUNT_OF(solver_abilities); i++)
+        put_ability(reply, PONG_SOLVER_ABILITIES, solver_abilities[i]);
     return 0;
 }
 

@@ -42,22 +42,31 @@ static int answer(const struct method *method, struct grpc_call *call, struct er
     return method->streams ? 0 : grpc_send(call, &reply, error);
 }
 
+static void finish(struct grpc_call *call, int result, const struct error *error)
+{
+    if (result == 0)
+        grpc_finish(call, GRPC_OK, "");
+    else
+        grpc_finish(call, error->code == ERROR_CANCELLED ? GRPC_CANCELLED : GRPC_UNKNOWN,
+                    error->message);
+}
+
 static void dispatch(struct grpc_call *call)
 {
     const char *path = grpc_header(call, ":path");
+    const struct method *method = NULL;
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        if (text_equal(path, methods[i].path))
+            method = &methods[i];
     struct error error;
-    for (size_t i = 0; i < COUNT_OF(methods); i++) {
-        if (!text_equal(path, methods[i].path))
-            continue;
-        if (answer(&methods[i], call, &error) == 0)
-            grpc_finish(call, GRPC_OK, "");
-        else
-            grpc_finish(call, error.code == ERROR_CANCELLED ? GRPC_CANCELLED : GRPC_UNKNOWN,
-                        error.message);
-        return;
+    if (method) {
+        finish(call, answer(method, call, &error), &error);
+    } else if (text_equal(path, CONTROL "Session")) {
+        finish(call, session_serve_call(call, &error), &error);
+    } else {
+        error_fail(&error, "yard builds with podman, and does not have BuildKit's %s", path);
+        grpc_finish(call, GRPC_UNIMPLEMENTED, error.message);
     }
-    error_fail(&error, "yard builds with podman, and does not have BuildKit's %s", path);
-    grpc_finish(call, GRPC_UNIMPLEMENTED, error.message);
 }
 
 void server_serve(int fd)

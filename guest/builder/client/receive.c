@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "common/os/io.h"
-#include "common/os/path.h"
 #include "common/text.h"
 #include "guest/builder/client/packet.h"
 #include "guest/builder/wire/percent.h"
@@ -185,6 +184,19 @@ static int set_modes_and_times(const struct transfer *transfer, struct error *er
     return 0;
 }
 
+static void report_lost_modes(const struct transfer *transfer, const struct task *task)
+{
+    for (size_t i = 0; i < transfer->count; i++) {
+        const struct packet_entry *entry = &transfer->items[i].entry;
+        if (S_ISREG(entry->mode) && (entry->mode & (S_ISUID | S_ISGID))) {
+            task_report(task, TASK_NOTICE,
+                        "podman copies %s without its set-ID bits; set them with RUN chmod",
+                        entry->path);
+            return;
+        }
+    }
+}
+
 static void free_transfer(struct transfer *transfer)
 {
     for (size_t i = 0; i < transfer->count; i++) {
@@ -219,5 +231,6 @@ int receive_folder(struct grpc_connection *session, const struct receive_request
         return -1;
     if (receive_data(&transfer, error) < 0)
         return -1;
+    report_lost_modes(&transfer, request->task);
     return set_modes_and_times(&transfer, error);
 }

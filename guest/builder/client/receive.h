@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/digest.h"
+#include "common/os/task.h"
 #include "guest/builder/wire/grpc.h"
 
 struct receive_request {
@@ -10,6 +11,7 @@ struct receive_request {
     const struct text_list *excluded; /* the lines of a .dockerignore; may be NULL */
     const char *into;                 /* a folder that does not exist yet */
     struct digest *listing;           /* gets each entry's name, size and time; may be NULL */
+    const struct task *task;          /* hears of what a build cannot keep; may be NULL */
 };
 
 /* Blocks. Writes nothing outside the folder, whatever the client sends. */

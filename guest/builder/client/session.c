@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "common/os/io.h"
 #include "common/text.h"
+#include "guest/builder/wire/tunnel.h"
 
 enum {
     ARRIVAL_WAIT_MS = 60000,
@@ -37,6 +40,35 @@ void session_serve(int fd, const char *name)
     *link = session.next;
     pthread_mutex_unlock(&lock);
     grpc_connection_release(session.connection);
+}
+
+struct inner_end {
+    int fd;
+    const char *name;
+};
+
+static void *serve_inner_end(void *context)
+{
+    const struct inner_end *end = context;
+    session_serve(end->fd, end->name);
+    return NULL;
+}
+
+int session_serve_call(struct grpc_call *call, struct error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(error, "cannot open the session");
+    AUTO_CLOSE int outer = ends[0];
+    struct inner_end inner = {ends[1], grpc_header(call, "x-docker-expose-session-uuid")};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, serve_inner_end, &inner) != 0) {
+        close(inner.fd);
+        return error_fail(error, "cannot start a thread for the session");
+    }
+    tunnel_run(call, outer);
+    pthread_join(thread, NULL);
+    return 0;
 }
 
 static struct grpc_connection *look_up(const char *name)

@@ -11,6 +11,8 @@
 
 /* Takes the descriptor, and offers the session under its name until the connection ends. */
 void session_serve(int fd, const char *name);
+/* The same for a session that comes inside a call, as those do that bake's targets share. */
+int session_serve_call(struct grpc_call *call, struct error *error);
 /* Waits for the session, which may arrive after the build that names it. */
 struct grpc_connection *session_find(const char *name, const struct task *task,
                                      struct error *error);

@@ -1,7 +1,6 @@
 #include "guest/builder/client/ssh_forward.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "guest/builder/client/session.h"
 #include "guest/builder/wire/event.h"
 #include "guest/builder/wire/threads.h"
+#include "guest/builder/wire/tunnel.h"
 
 struct listener {
     struct grpc_connection *session;
@@ -30,32 +30,6 @@ bool ssh_forward_is_offered(struct grpc_connection *session, const char *id)
     return session_ask(session, "/moby.sshforward.v1.SSH/CheckAgent", id, &reply, &ignored) > 0;
 }
 
-static void *pass_requests(void *context)
-{
-    const struct forward *forward = context;
-    struct error ignored;
-    char block[16384];
-    for (ssize_t count; (count = read(forward->fd, block, sizeof(block))) > 0;) {
-        AUTO_BUFFER struct buffer message = {0};
-        protobuf_put_bytes(&message, 1, block, (size_t)count);
-        if (grpc_send(forward->call, &message, &ignored) < 0)
-            break;
-    }
-    grpc_end_sending(forward->call);
-    return NULL;
-}
-
-static void pass_replies(const struct forward *forward)
-{
-    AUTO_BUFFER struct buffer message = {0};
-    struct error ignored;
-    while (grpc_receive(forward->call, &message, &ignored) > 0) {
-        const struct bytes data = protobuf_bytes(protobuf_view(&message), 1);
-        if (io_write(forward->fd, data.data, data.length) < 0)
-            return;
-    }
-}
-
 static void free_forward(struct forward *forward)
 {
     grpc_close_at(&forward->call);
@@ -66,12 +40,7 @@ static void free_forward(struct forward *forward)
 static void run_forward(void *context)
 {
     struct forward *forward = context;
-    pthread_t other;
-    if (pthread_create(&other, NULL, pass_requests, forward) == 0) {
-        pass_replies(forward);
-        shutdown(forward->fd, SHUT_RDWR);
-        pthread_join(other, NULL);
-    }
+    tunnel_run(forward->call, forward->fd);
     free_forward(forward);
 }
 

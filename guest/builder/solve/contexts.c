@@ -115,7 +115,11 @@ static char *fetch_folder(const struct contexts *contexts, const char *name, con
     AUTO_TEXT_LIST struct text_list paths = {0};
     text_list_add_json(&paths, wanted);
     const struct receive_request request = {
-        .name = name, .paths = &paths, .excluded = &excluded, .listing = listing};
+        .name = name,
+        .paths = &paths,
+        .excluded = &excluded,
+        .listing = listing,
+        .task = text_equal(name, "context") ? contexts->job->task : NULL};
     return fetch_local(contexts, request, error);
 }
 

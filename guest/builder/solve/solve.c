@@ -1,9 +1,12 @@
 #include "guest/builder/solve/solve.h"
 
+#include <string.h>
+
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/text.h"
 #include "guest/builder/solve/contexts.h"
+#include "guest/builder/solve/leftovers.h"
 #include "guest/builder/solve/secrets.h"
 #include "guest/builder/solve/steps.h"
 #include "guest/builder/wire/event.h"
@@ -46,6 +49,28 @@ static const char *pull_policy(const struct solve *solve)
     return json_object_size(solve->request->inputs) > 0 ? "newer" : "always";
 }
 
+/* Without a network, podman gives a step no /etc/hosts, and so not even localhost. */
+static int add_hosts_file(const struct solve *solve, struct text_list *command, struct error *error)
+{
+    const struct text_list *flags = &solve->options->flags;
+    if (!text_list_has(flags, "--network=none"))
+        return 0;
+    AUTO_BUFFER struct buffer hosts = {0};
+    buffer_add_text(&hosts, "127.0.0.1\tlocalhost\n::1\tlocalhost\n");
+    for (size_t i = 0; i < flags->count; i++) {
+        if (!text_starts(flags->items[i], "--add-host="))
+            continue;
+        const char *name = flags->items[i] + strlen("--add-host=");
+        const char *colon = strchr(name, ':');
+        if (colon)
+            buffer_printf(&hosts, "%s\t%.*s\n", colon + 1, (int)(colon - name), name);
+    }
+    struct workspace *workspace = solve->job->workspace;
+    AUTO_FREE char *path = workspace_path(workspace, workspace->folder);
+    text_list_add_format(command, "--volume=%s:/etc/hosts:ro", path);
+    return file_write(path, hosts.data, 0644, error);
+}
+
 static int make_command(const struct solve *solve, const struct translation *translation, int over,
                         struct text_list *command, struct error *error)
 {
@@ -67,10 +92,14 @@ static int make_command(const struct solve *solve, const struct translation *tra
         text_list_add(command, fixed[i]);
     text_list_add_format(command, "--file=%s", file);
     text_list_add_format(command, "--iidfile=%s", solve->id_file);
+    /* No step sees an argument that it does not declare. This one marks podman's containers. */
+    text_list_add_format(command, "--build-arg=YARD_WORKSPACE=%s", job->workspace->folder);
     text_list_add_format(command, "--pull=%s", pull_policy(solve));
     text_list_add_all(command, &solve->options->flags);
     text_list_add_all(command, &solve->contexts->flags);
     outputs_add_flags(solve->request->outputs, job->workspace, command);
+    if (add_hosts_file(solve, command, error) < 0)
+        return -1;
     if (secrets_offer(job, translation, over, command, error) < 0)
         return -1;
     AUTO_TEXT_LIST struct text_list images = {0};
@@ -109,6 +138,8 @@ static int run_podman(const struct solve *solve, struct attempt *attempt, struct
     const struct program program = {.arguments = (const char *const *)command.items,
                                     .line = read_line};
     const int result = program_run(&program, &task, error);
+    if (result < 0 && task_sleep(&task, 0, &(struct error){0}) < 0)
+        leftovers_remove(solve->job->workspace->folder);
     if (attempt->steps.inherited_secrets)
         return error_fail(error, "yard cannot give a secret or an SSH agent to a step that comes "
                                  "from ONBUILD; write the step in the Dockerfile");

@@ -8,6 +8,7 @@
 #define DIGITS "0123456789"
 #define ERROR_MARK "Error: "
 #define STEP_FAILED "building at STEP \""
+#define FILE_MISSING "copier: stat: "
 #define COMMAND_FAILED "while running runtime: exit status "
 
 enum {
@@ -114,6 +115,9 @@ int steps_explain(const struct steps *steps, struct error *error)
     if (status && steps->instruction)
         return error_fail(error, "process \"%.2000s\" did not complete successfully: exit code: %s",
                           steps->instruction, status + strlen(COMMAND_FAILED));
+    const char *missing = strstr(said, FILE_MISSING);
+    if (missing && steps->instruction)
+        return error_fail(error, "%.2000s: %s", steps->instruction, missing + strlen(FILE_MISSING));
     if (reason && steps->instruction)
         return error_fail(error, "%.2000s: %s", steps->instruction, reason + strlen("\": "));
     return error_fail(error, "%s", said);

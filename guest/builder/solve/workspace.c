@@ -9,6 +9,8 @@
 #include "common/os/path.h"
 #include "common/text.h"
 
+#define CACHE_MOUNTS "buildah-cache-"
+
 static char *disk_root, *memory_root, *podman_temporary;
 
 /* A context or an output may have folders that even their owner cannot change. */
@@ -24,6 +26,11 @@ static int remove_entry(void *context, const char *folder, const char *name)
     return 0;
 }
 
+static int remove_unless_cache(void *context, const char *folder, const char *name)
+{
+    return text_starts(name, CACHE_MOUNTS) ? 0 : remove_entry(context, folder, name);
+}
+
 int workspace_prepare(struct error *error)
 {
     const char *home = getenv("HOME");
@@ -35,6 +42,7 @@ int workspace_prepare(struct error *error)
     memory_root = path_join(runtime, "yard-builder");
     file_each(disk_root, remove_entry, NULL);
     file_each(memory_root, remove_entry, NULL);
+    file_each(podman_temporary, remove_unless_cache, NULL);
     /* Cache mounts live there, and are to last as the images do. */
     setenv("TMPDIR", podman_temporary, 1);
     return 0;
@@ -70,5 +78,5 @@ void workspace_close(struct workspace *workspace)
 
 char *workspace_cache_mounts(void)
 {
-    return text_format("%s/buildah-cache-%u", podman_temporary, getuid());
+    return text_format("%s/" CACHE_MOUNTS "%u", podman_temporary, getuid());
 }

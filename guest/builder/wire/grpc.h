@@ -40,6 +40,7 @@ void grpc_close_at(struct grpc_call **call);
 void grpc_finish(struct grpc_call *call, enum grpc_status status, const char *message);
 
 int grpc_send(struct grpc_call *call, const struct buffer *message, struct error *error);
+/* Only a client can. A server's messages end with grpc_finish. */
 void grpc_end_sending(struct grpc_call *call);
 /* Replaces `message` with the next one. Gives 1, or 0 once the peer has ended without a failure. */
 int grpc_receive(struct grpc_call *call, struct buffer *message, struct error *error);

@@ -1,14 +1,6 @@
-/*
- * One lock guards a connection, its nghttp2 session and all its calls, and one condition tells of
- * every change. A stream's window opens only as its messages are taken, which is the back-pressure.
- */
-#include "guest/builder/wire/grpc.h"
-
-#include <arpa/inet.h>
+/* The connections of grpc.h, and how calls begin on them. */
 #include <errno.h>
-#include <nghttp2/nghttp2.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -16,39 +8,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/text.h"
 #include "guest/builder/wire/event.h"
-#include "guest/builder/wire/percent.h"
+#include "guest/builder/wire/grpc_state.h"
 #include "guest/builder/wire/threads.h"
 
 enum {
-    PREFIX_SIZE = 5, /* a flag for compression, and the length */
-    WINDOW = 1 << 20,
-    MESSAGE_LIMIT = 16 << 20,
-    CALL_LIMIT = 1000,
-};
-
-struct grpc_connection {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    int fd, wake;
-    nghttp2_session *session;
-    grpc_handler *handler;
-    struct grpc_call *calls;
-    unsigned holders;
-    bool ended;
-};
-
-struct grpc_call {
-    struct grpc_connection *connection;
-    struct grpc_call *next;
-    int32_t id;
-    json_t *headers;
-    struct buffer incoming, outgoing;
-    size_t unacknowledged;
-    bool peer_done, sending_done, flushed, closed;
-    int ended;
-    char *status, *message; /* the trailers that a server will send */
+    CALL_LIMIT = 1000
 };
 
 static nghttp2_nv header(const char *name, const char *value)
@@ -197,7 +162,7 @@ struct grpc_connection *grpc_connection_new(int fd, grpc_handler *handler)
     nghttp2_option_new(&option);
     nghttp2_option_set_no_auto_window_update(option, 1);
     /* Each line of a .dockerignore becomes a header. */
-    nghttp2_option_set_max_send_header_block_length(option, WINDOW);
+    nghttp2_option_set_max_send_header_block_length(option, GRPC_WINDOW);
     if (handler)
         nghttp2_session_server_new2(&connection->session, callbacks, connection, option);
     else
@@ -205,11 +170,11 @@ struct grpc_connection *grpc_connection_new(int fd, grpc_handler *handler)
     nghttp2_option_del(option);
     nghttp2_session_callbacks_del(callbacks);
     const nghttp2_settings_entry settings[] = {
-        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, WINDOW},
+        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, GRPC_WINDOW},
         {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, CALL_LIMIT},
     };
     nghttp2_submit_settings(connection->session, 0, settings, COUNT_OF(settings));
-    nghttp2_session_set_local_window_size(connection->session, 0, 0, 16 * WINDOW);
+    nghttp2_session_set_local_window_size(connection->session, 0, 0, 16 * GRPC_WINDOW);
     return connection;
 }
 
@@ -219,7 +184,7 @@ static bool exchange(struct grpc_connection *connection, struct bytes input, str
     nghttp2_session *session = connection->session;
     pthread_mutex_lock(&connection->lock);
     ssize_t count = nghttp2_session_mem_recv(session, (const uint8_t *)input.data, input.length);
-    while (count >= 0 && output->length < WINDOW) {
+    while (count >= 0 && output->length < GRPC_WINDOW) {
         const uint8_t *data;
         count = nghttp2_session_mem_send(session, &data);
         if (count <= 0)
@@ -318,155 +283,4 @@ struct grpc_call *grpc_open(struct grpc_connection *connection, const char *meth
     pthread_mutex_unlock(&connection->lock);
     event_raise(connection->wake);
     return call;
-}
-
-void grpc_close_at(struct grpc_call **place)
-{
-    struct grpc_call *call = *place;
-    if (!call)
-        return;
-    struct grpc_connection *connection = call->connection;
-    pthread_mutex_lock(&connection->lock);
-    if (!call->closed && !call->status)
-        nghttp2_submit_rst_stream(connection->session, 0, call->id, NGHTTP2_CANCEL);
-    struct grpc_call **link = &connection->calls;
-    while (*link != call)
-        link = &(*link)->next;
-    *link = call->next;
-    pthread_mutex_unlock(&connection->lock);
-    event_raise(connection->wake);
-    json_decref(call->headers);
-    buffer_free(&call->incoming);
-    buffer_free(&call->outgoing);
-    close(call->ended);
-    free(call->status);
-    free(call->message);
-    free(call);
-    *place = NULL;
-    grpc_connection_release(connection);
-}
-
-static void resume(const struct grpc_call *call)
-{
-    nghttp2_session_resume_data(call->connection->session, call->id);
-    event_raise(call->connection->wake);
-}
-
-static void await_change(const struct grpc_call *call)
-{
-    pthread_cond_wait(&call->connection->changed, &call->connection->lock);
-}
-
-void grpc_finish(struct grpc_call *call, enum grpc_status status, const char *message)
-{
-    pthread_mutex_lock(&call->connection->lock);
-    call->status = text_format("%d", (int)status);
-    call->message = percent_encode(message);
-    call->sending_done = true;
-    resume(call);
-    while (!call->flushed && !call->closed)
-        await_change(call);
-    pthread_mutex_unlock(&call->connection->lock);
-    grpc_close_at(&call);
-}
-
-const char *grpc_header(const struct grpc_call *call, const char *name)
-{
-    const char *value = json_string_value(json_object_get(call->headers, name));
-    return value ? value : "";
-}
-
-static enum grpc_status verdict(const struct grpc_call *call)
-{
-    uint64_t status;
-    if (!call->peer_done)
-        return GRPC_CANCELLED;
-    if (call->connection->handler)
-        return GRPC_OK;
-    if (!text_to_number(grpc_header(call, "grpc-status"), 99, &status))
-        return GRPC_UNKNOWN;
-    return (enum grpc_status)status;
-}
-
-static int explain_end(const struct grpc_call *call, struct error *error)
-{
-    AUTO_FREE char *message = percent_decode(grpc_header(call, "grpc-message"));
-    if (*message)
-        return error_fail(error, "%s", message);
-    return error_set(error, ERROR_CANCELLED, "the client has gone");
-}
-
-int grpc_send(struct grpc_call *call, const struct buffer *message, struct error *error)
-{
-    const uint32_t length = htonl((uint32_t)message->length);
-    pthread_mutex_lock(&call->connection->lock);
-    while (call->outgoing.length > WINDOW && !call->closed)
-        await_change(call);
-    const int result = call->closed ? explain_end(call, error) : 0;
-    if (result == 0) {
-        buffer_add(&call->outgoing, "", 1);
-        buffer_add(&call->outgoing, &length, sizeof(length));
-        buffer_add(&call->outgoing, buffer_text(message), message->length);
-        resume(call);
-    }
-    pthread_mutex_unlock(&call->connection->lock);
-    return result;
-}
-
-void grpc_end_sending(struct grpc_call *call)
-{
-    pthread_mutex_lock(&call->connection->lock);
-    call->sending_done = true;
-    resume(call);
-    pthread_mutex_unlock(&call->connection->lock);
-}
-
-static int take_message(struct grpc_call *call, struct buffer *message, struct error *error)
-{
-    for (struct buffer *incoming = &call->incoming;; await_change(call)) {
-        uint32_t length = 0;
-        if (incoming->length >= PREFIX_SIZE) {
-            memcpy(&length, incoming->data + 1, sizeof(length));
-            length = ntohl(length);
-            if (incoming->data[0] != 0 || length > MESSAGE_LIMIT)
-                return error_set(error, ERROR_PROTOCOL, "a message is compressed or too large");
-        }
-        if (incoming->length >= (size_t)PREFIX_SIZE + length) {
-            buffer_add(message, incoming->data + PREFIX_SIZE, length);
-            buffer_drop(incoming, (size_t)PREFIX_SIZE + length);
-            if (!protobuf_is_whole(protobuf_view(message)))
-                return error_set(error, ERROR_PROTOCOL, "a message is not valid protobuf");
-            return 1;
-        }
-        if (call->peer_done || call->closed)
-            return verdict(call) == GRPC_OK && incoming->length == 0 ? 0 : explain_end(call, error);
-        if (call->unacknowledged > 0) {
-            nghttp2_session_consume_stream(call->connection->session, call->id,
-                                           call->unacknowledged);
-            call->unacknowledged = 0;
-            event_raise(call->connection->wake);
-        }
-    }
-}
-
-int grpc_receive(struct grpc_call *call, struct buffer *message, struct error *error)
-{
-    buffer_drop(message, message->length);
-    pthread_mutex_lock(&call->connection->lock);
-    const int result = take_message(call, message, error);
-    pthread_mutex_unlock(&call->connection->lock);
-    return result;
-}
-
-enum grpc_status grpc_status_of(struct grpc_call *call)
-{
-    pthread_mutex_lock(&call->connection->lock);
-    const enum grpc_status status = verdict(call);
-    pthread_mutex_unlock(&call->connection->lock);
-    return status;
-}
-
-int grpc_ended(const struct grpc_call *call)
-{
-    return call->ended;
 }

@@ -1,0 +1,8 @@
+/*
+ * A `podman build` that is stopped leaves its working containers, which no Docker client can see
+ * and which keep their images from being removed.
+ */
+#pragma once
+
+/* Removes those whose build had `mark` among its arguments. Blocks, and only logs a failure. */
+void leftovers_remove(const char *mark);
