@@ -39,6 +39,8 @@ UNITS := $(call sources,tests/unit)
 AGENT_UNITS := $(addprefix guest/net/,compose.c dns_answer.c dns_message.c standin.c) guest/system/freeze_hold.c \
 	$(call sources,guest/engine)
 BUILDER := $(call sources,guest/builder)
+BUILDER_UNITS := $(call sources,$(addprefix guest/builder/,client dockerfile wire)) \
+	$(addprefix guest/builder/solve/,options.c progress.c steps.c)
 KEEPER := $(call sources,cli/keeper)
 HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper)
 ifeq ($(WITH_LIBVIRT),no)
@@ -113,7 +115,7 @@ $(OUT)/yard-egress: $(call objects,egress/main.c) $(OUT)/egress.a $(OUT)/model.a
 $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/common.a
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
-$(OUT)/unit-tests: $(call objects,$(UNITS) $(AGENT_UNITS) $(call sources,cli/client)) \
+$(OUT)/unit-tests: $(call objects,$(UNITS) $(AGENT_UNITS) $(BUILDER_UNITS) $(call sources,cli/client)) \
 		$(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(EGRESS_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
 

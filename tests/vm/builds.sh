@@ -1,0 +1,120 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016 # these variables are for Dockerfiles and the guest's shell
+# Builds by Docker's own clients, on the host and in the box. A step is slow under emulation, so
+# each test puts several features into one Dockerfile. tests/unit/builder*.c have the details.
+
+set_up() {
+    project app 'network: {mode: allowlist, allow: [site.test, registry.test]}'
+    up --trust
+}
+
+# enter NAME: a new folder in the project, with the Dockerfile that is on standard input.
+enter() {
+    attach app
+    mkdir "$1"
+    cd "$1" || return
+    cat >Dockerfile
+}
+
+test_a_context_arrives_with_its_modes_and_links_and_without_what_is_ignored() {
+    enter context <<<$'FROM scratch\nCOPY --link . /'
+    mkdir -p 'a folder' ignored
+    echo text | tee 'a folder/é' ignored/lost >ignored/kept
+    head -c 5M /dev/urandom >large
+    install -m 751 /dev/null tool
+    ln -s 'a folder' link
+    printf '%s\n' /ignored '!ignored/kept' .dockerignore Dockerfile >.dockerignore
+    docker build --output "$WORK/files" --output "type=tar,dest=$WORK/files.tar" .
+    rm ignored/lost .dockerignore Dockerfile
+    diff -r --no-dereference . "$WORK/files"
+    gives 751 stat -c %a "$WORK/files/tool"
+    gives text tar -xOf "$WORK/files.tar" ignored/kept
+}
+
+test_a_step_gets_secrets_an_agent_further_contexts_and_hosts() {
+    enter step <<'END'
+# syntax=docker/dockerfile:1
+FROM base
+ARG WORD
+RUN --mount=type=secret,id=word --mount=type=secret,id=word,env=SECRET --mount=type=ssh \
+    --mount=from=more,target=/more --mount=type=cache,target=/cache <<SCRIPT
+echo $WORD $(cat /run/secrets/word /more/note) $SECRET $(grep buddy /etc/hosts) | tee /seen
+/more/ld-* --library-path /more /more/ssh-add -L >>/seen
+SCRIPT
+END
+    local hidden="it's hidden" label='$x "y"'
+    mkdir more
+    echo noted >more/note
+    ldd /usr/bin/ssh-add | grep -o '/[^ ]*' | xargs cp -t more /usr/bin/ssh-add
+    ssh-keygen -q -N '' -C '' -t ed25519 -f key
+    HIDDEN=$hidden prints "given $hidden""noted $hidden 198.18.1.0 buddy" \
+        docker build --progress plain --tag step --iidfile id --build-arg WORD=given --label "a=$label" \
+        --secret id=word,env=HIDDEN --ssh default=key --add-host buddy:host-gateway \
+        --build-context more=more --build-context base=docker-image://localhost/busybox .
+    gives "$(<id) $label" docker image inspect --format '{{.Id}} {{.Config.Labels.a}}' step
+    prints "$(cut -d' ' -f2 key.pub)" docker run --rm --network none step cat /seen
+}
+
+test_an_edited_heredoc_is_run_again_and_an_unedited_one_is_not() {
+    enter heredoc <<<$'FROM localhost/busybox\nARG FLAVOUR=plain\nRUN <<END\necho said-$((1 + 1))\nEND'
+    prints said-2 docker build --progress plain .
+    prints CACHED docker build --progress plain .
+    lacks "$OUTPUT" said-2
+    sed -i 's/1 + 1/1 + 2/' Dockerfile
+    prints said-3 docker build --progress plain .
+}
+
+test_a_build_obeys_the_network_policy_and_fails_with_the_real_error() {
+    enter policy <<<$'FROM localhost/busybox\nRUN wget -qO- site.test; wget -qO- elsewhere.test || exit 7'
+    fails_with 'did not complete successfully: exit code: 7' docker build --progress plain .
+    has "$OUTPUT" 'hello from the world'
+    eventually prints 'yard allow elsewhere.test' yard net
+}
+
+test_compose_builds_on_the_host_and_pushes_with_buildx() {
+    enter compose <<<$'FROM scratch\nCOPY --from=more note /'
+    mkdir more
+    echo noted >more/note
+    echo 'services: {app: {image: registry.test/made, build: {additional_contexts: {more: more}}}}' >compose.yaml
+    docker-compose build
+    gives registry.test/made:latest docker image inspect --format '{{index .RepoTags 0}}' registry.test/made
+    docker build --build-context more=more --tag registry.test/made:pushed --push .
+    prints pushed fetch --cacert "$SSL_CERT_FILE" https://registry.test/v2/made/tags/list
+}
+
+test_in_the_box_bake_builds_targets_on_each_other_and_compose_builds() {
+    enter bake <<<$'FROM scratch AS first\nCOPY note /\nFROM earlier AS second\nCOPY note /again'
+    echo noted >note
+    cat >docker-bake.json <<'END'
+{"target": {"first": {"target": "first"},
+            "second": {"target": "second", "contexts": {"earlier": "target:first"}, "output": ["baked"]}}}
+END
+    box 'docker buildx bake first second'
+    gives $'noted\nnoted' cat baked/note baked/again
+    echo 'services: {app: {image: boxed, build: {target: first}}}' >compose.yaml
+    prints 'naming to docker.io/library/boxed:latest' box 'docker compose --progress plain build'
+}
+
+test_a_context_on_standard_input_builds_for_another_architecture() {
+    enter foreign <<<$'FROM scratch\nCOPY Dockerfile /'
+    tar -cz Dockerfile | docker build --platform linux/arm64 --tag foreign -
+    gives arm64 docker image inspect --format '{{.Architecture}}' foreign
+}
+
+test_what_cannot_be_done_is_refused_with_the_reason() {
+    enter refused <<<'FROM scratch'
+    fails_with 'yard cannot export a build cache' docker build --cache-to type=local,dest=cache .
+    fails_with 'yard cannot run the frontend site.test/other' docker build - <<<'# syntax=site.test/other'
+}
+
+working_containers() { podman --remote ps --all --external --format '{{.Names}}' | grep -c working-container || true; }
+
+test_a_cancelled_build_leaves_nothing() {
+    enter cancelled <<<$'FROM localhost/busybox\nRUN echo at-$((1 + 1)); sleep 987'
+    background docker build --progress plain . 2>log
+    eventually grep at-2 log
+    differs "$(working_containers)" 0
+    stop_background
+    eventually gives 0 working_containers
+    eventually gives '' box 'ls ~/.cache/yard-builder/builds; pgrep -fx "sleep 987" || true'
+}
