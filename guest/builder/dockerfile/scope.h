@@ -7,6 +7,7 @@ struct scope {
     const struct translation_input *input;
     struct translation *result;
     json_t *global_variables, *stage_variables; /* those whose values are known */
+    json_t *shells;                             /* by stage: the array of its latest SHELL */
     bool stage_reads_context, earlier_stage_reads_context;
 };
 

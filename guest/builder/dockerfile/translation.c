@@ -1,5 +1,6 @@
 #include "guest/builder/dockerfile/translation.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -27,6 +28,13 @@ static void end_stage(struct scope *scope, bool last)
     json_object_clear(scope->stage_variables);
 }
 
+static void add_copy(const struct scope *scope, struct step *step, const char *context)
+{
+    AUTO_FREE char *copy = text_format("COPY --from=%s / /", context);
+    buffer_printf(&step->following, "%s\n", copy);
+    json_object_set_new_nocheck(scope->result->written, copy, json_string(""));
+}
+
 static int translate_from(struct scope *scope, struct step *step, struct error *error)
 {
     const char *rest = step->instruction->arguments;
@@ -38,6 +46,8 @@ static int translate_from(struct scope *scope, struct step *step, struct error *
     end_stage(scope, false);
     AUTO_FREE char *source = scope_resolve(scope, base, scope->global_variables);
     AUTO_FREE char *stage = words_lower_case(name ? name : "");
+    json_t *shell = json_object_get(scope->shells, source);
+    json_object_set_nocheck(scope->shells, stage, shell ? shell : json_null());
     text_list_add(&scope->result->stages, stage);
     text_list_add_all(&step->flags, &step->instruction->flags);
     /* podman starts a stage only from an image, so other contexts are copied onto an empty one. */
@@ -48,9 +58,7 @@ static int translate_from(struct scope *scope, struct step *step, struct error *
     buffer_printf(&step->arguments, "%s%s%s", from_scratch ? "scratch" : source, name ? " AS " : "",
                   stage);
     if (is_folder) {
-        AUTO_FREE char *copy = text_format("COPY --from=%s / /", source);
-        buffer_printf(&step->following, "%s\n", copy);
-        json_object_set_new_nocheck(scope->result->written, copy, json_string_nocheck(copy));
+        add_copy(scope, step, source);
         scope_note_path(scope, source, "/");
     }
     return 0;
@@ -89,6 +97,52 @@ static void translate_copy(struct scope *scope, struct step *step)
     buffer_add_text(&step->arguments, instruction->arguments);
 }
 
+/* podman would use /bin/sh for a CMD or ENTRYPOINT that is no array, whatever SHELL has said. */
+static void translate_command(const struct scope *scope, struct step *step)
+{
+    const char *command = step->instruction->arguments;
+    json_auto_t *vector = json_loads(command, 0, NULL);
+    json_auto_t *shell = json_copy(json_object_get(scope->shells, scope_stage(scope)));
+    AUTO_FREE char *text = NULL;
+    if (!json_is_array(vector) && *command &&
+        json_array_append_new(shell, json_string(command)) == 0)
+        text = json_dumps(shell, 0);
+    buffer_add_text(&step->arguments, text ? text : command);
+}
+
+/* podman takes the text of ${NAME:?text} for a default, and fails only if there is none. */
+static void take_out_complaints(struct buffer *arguments, json_t *complaints)
+{
+    AUTO_FREE char *text = buffer_take(arguments);
+    char quote = '\0';
+    for (const char *at = text; *at;) {
+        char name[128], complaint[1024];
+        int length = 0;
+        if (quote != '\'' && *at == '$')
+            sscanf(at, "${%127[A-Za-z0-9_]:?%1023[^{}]}%n", name, complaint, &length);
+        if (length > 0) {
+            json_object_set_new(complaints, name, json_string_nocheck(complaint));
+            buffer_printf(arguments, "${%s:?}", name);
+        } else {
+            words_follow_quote(*at, &quote);
+            length = *at == '\\' && quote != '\'' && at[1] ? 2 : 1;
+            buffer_add(arguments, at, (size_t)length);
+        }
+        at += length;
+    }
+}
+
+/* The others leave their variables to a shell. */
+static bool expands_variables(const char *keyword)
+{
+    static const char *const others[] = {"RUN",         "CMD",   "ENTRYPOINT",
+                                         "HEALTHCHECK", "SHELL", "ONBUILD"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (text_equal(keyword, others[i]))
+            return false;
+    return true;
+}
+
 static void write_step(struct translation *result, const struct step *step)
 {
     AUTO_BUFFER struct buffer line = {0};
@@ -103,7 +157,7 @@ static void write_step(struct translation *result, const struct step *step)
 }
 
 static int translate(struct scope *scope, const struct instruction *instruction,
-                     struct error *error)
+                     const char *next_keyword, struct error *error)
 {
     __attribute__((cleanup(free_step))) struct step step = {.instruction = instruction};
     const char *keyword = instruction->keyword;
@@ -118,12 +172,23 @@ static int translate(struct scope *scope, const struct instruction *instruction,
         translate_copy(scope, &step);
     } else if (text_equal(keyword, "RUN")) {
         result = run_translate(scope, &step, error);
+    } else if (text_equal(keyword, "CMD") || text_equal(keyword, "ENTRYPOINT")) {
+        text_list_add_all(&step.flags, &instruction->flags);
+        translate_command(scope, &step);
     } else {
         text_list_add_all(&step.flags, &instruction->flags);
         buffer_add_text(&step.arguments, instruction->arguments);
     }
     if (result < 0)
         return error_wrap(error, "line %zu of the Dockerfile", instruction->line);
+    if (text_equal(keyword, "SHELL"))
+        json_object_set_new_nocheck(scope->shells, scope_stage(scope),
+                                    json_loads(instruction->arguments, 0, NULL));
+    /* podman makes the folder only with the next layer, which may give it another owner. */
+    if (text_equal(keyword, "WORKDIR") && !text_equal(next_keyword, "RUN"))
+        add_copy(scope, &step, TRANSLATION_EMPTY_CONTEXT);
+    if (expands_variables(keyword))
+        take_out_complaints(&step.arguments, scope->result->complaints);
     write_step(scope->result, &step);
     return 0;
 }
@@ -133,17 +198,24 @@ int translation_make(const struct dockerfile *dockerfile, const struct translati
 {
     json_auto_t *global_variables = json_object();
     json_auto_t *stage_variables = json_object();
+    json_auto_t *shells = json_object();
     struct scope scope = {.input = input,
                           .result = translation,
                           .global_variables = global_variables,
-                          .stage_variables = stage_variables};
-    *translation = (struct translation){
-        .written = json_object(), .paths = json_object(), .secrets = json_object()};
+                          .stage_variables = stage_variables,
+                          .shells = shells};
+    *translation = (struct translation){.written = json_object(),
+                                        .complaints = json_object(),
+                                        .paths = json_object(),
+                                        .secrets = json_object()};
     if (dockerfile->escape != '\\')
         buffer_printf(&translation->text, "# escape=%c\n", dockerfile->escape);
-    for (size_t i = 0; i < dockerfile->count; i++)
-        if (translate(&scope, &dockerfile->instructions[i], error) < 0)
+    for (size_t i = 0; i < dockerfile->count; i++) {
+        const struct instruction *instruction = &dockerfile->instructions[i];
+        const char *next_keyword = i + 1 < dockerfile->count ? instruction[1].keyword : NULL;
+        if (translate(&scope, instruction, next_keyword, error) < 0)
             return -1;
+    }
     end_stage(&scope, true);
     return 0;
 }
@@ -152,6 +224,7 @@ void translation_free(struct translation *translation)
 {
     buffer_free(&translation->text);
     json_decref(translation->written);
+    json_decref(translation->complaints);
     json_decref(translation->paths);
     json_decref(translation->secrets);
     text_list_free(&translation->stages);

@@ -6,6 +6,8 @@
 
 /* Among the contexts, this is the name of the main one. */
 #define TRANSLATION_MAIN_CONTEXT ""
+/* podman must be given an empty folder as a context of this name. */
+#define TRANSLATION_EMPTY_CONTEXT "yard-empty"
 
 /* A zeroed struct is a build without options. The objects map texts to texts. */
 struct translation_input {
@@ -19,7 +21,8 @@ struct translation_input {
 
 struct translation {
     struct buffer text;
-    json_t *written; /* the instruction as the user wrote it, by its translation */
+    json_t *written;    /* by translated line: the user's instruction, or "" for an added one */
+    json_t *complaints; /* by variable: the text of its ${NAME:?text} */
     struct text_list stages, images, ssh_agents;
     json_t *paths;   /* by context: the patterns of what is read from it, or true for all of it */
     json_t *secrets; /* by podman's ID: {id}, or {id, variable, required} for a script */

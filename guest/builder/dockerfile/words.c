@@ -6,8 +6,7 @@
 #include "common/buffer.h"
 #include "common/text.h"
 
-/* Follows the quoting. Says whether the character opened or closed a quote. */
-static bool is_quote(char character, char *open)
+bool words_follow_quote(char character, char *open)
 {
     if (*open ? character != *open : character != '"' && character != '\'')
         return false;
@@ -20,7 +19,7 @@ char *words_next(const char **rest)
     const char *start = *rest + strspn(*rest, WORDS_SPACE);
     const char *end = start;
     for (char quote = '\0'; *end && (quote || !strchr(WORDS_SPACE, *end)); end++)
-        if (!is_quote(*end, &quote) && *end == '\\' && quote != '\'' && end[1])
+        if (!words_follow_quote(*end, &quote) && *end == '\\' && quote != '\'' && end[1])
             end++;
     *rest = end + strspn(end, WORDS_SPACE);
     return end == start ? NULL : text_slice(start, (size_t)(end - start));
@@ -55,7 +54,7 @@ char *words_expand(const char *word, const json_t *variables)
     AUTO_BUFFER struct buffer result = {0};
     for (char quote = '\0'; *word;) {
         const char character = *word++;
-        if (is_quote(character, &quote))
+        if (words_follow_quote(character, &quote))
             continue;
         if (character == '\\' && quote != '\'' && *word) {
             buffer_add(&result, word++, 1);

@@ -5,6 +5,8 @@
 
 #define WORDS_SPACE " \t\r\f\v"
 
+/* `open` is the quote that is open, or NUL. Says whether the character opened or closed one. */
+bool words_follow_quote(char character, char *open);
 /* Takes the next word as it is written, and the space after it. NULL at the end. */
 char *words_next(const char **rest);
 char *words_unquote(const char *word);

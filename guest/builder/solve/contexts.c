@@ -170,7 +170,13 @@ int contexts_fetch(struct contexts *contexts, const json_t *paths, struct error 
         if (!contexts->main)
             return error_wrap(error, "cannot load the build context");
     }
+    AUTO_FREE char *empty =
+        fetch_folder(contexts, TRANSLATION_EMPTY_CONTEXT, NULL, &listing, error);
+    if (!empty)
+        return -1;
     text_list_free(&contexts->flags);
+    text_list_add_format(&contexts->flags, "--build-context=" TRANSLATION_EMPTY_CONTEXT "=%s",
+                         empty);
     const char *name;
     json_t *value;
     json_object_foreach (contexts->options->contexts, name, value) {

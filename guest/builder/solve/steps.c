@@ -3,11 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/json.h"
 #include "common/text.h"
 
 #define DIGITS "0123456789"
 #define ERROR_MARK "Error: "
 #define STEP_FAILED "building at STEP \""
+#define VARIABLE_UNSET " is not allowed to be unset"
 #define FILE_MISSING "copier: stat: "
 #define COMMAND_FAILED "while running runtime: exit status "
 
@@ -32,6 +34,8 @@ static void begin_step(struct steps *steps, unsigned long stage, const char *pla
                        const char *shown)
 {
     const char *written = find_written(steps, shown);
+    if (written && !*written)
+        return;
     if (!written) {
         const bool mounts = strncasecmp(shown, "RUN --", 6) == 0 && strstr(shown, "--mount=");
         steps->inherited_files |=
@@ -42,6 +46,7 @@ static void begin_step(struct steps *steps, unsigned long stage, const char *pla
     free(steps->instruction);
     steps->instruction = text_copy(written ? written : shown);
     steps->committing = false;
+    steps->network_failed = false;
     buffer_free(&steps->failure);
     const struct text_list *stages = &steps->translation->stages;
     const char *name = stage >= 1 && stage <= stages->count ? stages->items[stage - 1] : "";
@@ -77,6 +82,20 @@ static bool is_chatter(const struct steps *steps, const char *line)
            text_starts(line, ERROR_MARK STEP_FAILED);
 }
 
+/* The words of the usual tools for a name or a connection that the network policy has refused. */
+static bool tells_of_network_failure(const char *line)
+{
+    static const char *const phrases[] = {
+        "refused",           "connection reset", "unreachable",       "could not resolve",
+        "failure resolving", "getaddrinfo",      "name resolution",   "bad address",
+        "no such host",      "ECONNRESET",       "failed to connect",
+    };
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (strcasestr(line, phrases[i]))
+            return true;
+    return false;
+}
+
 void steps_read_line(struct steps *steps, const char *line)
 {
     unsigned long stage;
@@ -90,6 +109,7 @@ void steps_read_line(struct steps *steps, const char *line)
             return;
         }
     }
+    steps->network_failed |= tells_of_network_failure(line);
     if (text_starts(line, ERROR_MARK))
         buffer_free(&steps->failure);
     if (text_starts(line, ERROR_MARK) || steps->failure.length > 0) {
@@ -105,11 +125,21 @@ void steps_read_line(struct steps *steps, const char *line)
         progress_log(steps->progress, line);
 }
 
-int steps_explain(const struct steps *steps, struct error *error)
+static int explain_unset(const struct steps *steps, const char *said, struct error *error)
 {
-    if (steps->failure.length == 0 || error->code == ERROR_CANCELLED)
-        return -1;
+    const char *name = said + strlen(said) - strlen(VARIABLE_UNSET);
+    while (name > said && name[-1] != ' ')
+        name--;
+    AUTO_FREE char *variable = text_slice(name, strcspn(name, " "));
+    const char *complaint = json_text(steps->translation->complaints, variable);
+    return error_fail(error, "%s: %s", variable, *complaint ? complaint : "it must be set");
+}
+
+static int explain_failure(const struct steps *steps, struct error *error)
+{
     AUTO_FREE char *said = text_trim(text_copy(steps->failure.data + strlen(ERROR_MARK)));
+    if (text_ends(said, VARIABLE_UNSET))
+        return explain_unset(steps, said, error);
     const char *status = strstr(said, COMMAND_FAILED);
     const char *reason = text_starts(said, STEP_FAILED) ? strstr(said, "\": ") : NULL;
     if (status && steps->instruction)
@@ -121,6 +151,18 @@ int steps_explain(const struct steps *steps, struct error *error)
     if (reason && steps->instruction)
         return error_fail(error, "%.2000s: %s", steps->instruction, reason + strlen("\": "));
     return error_fail(error, "%s", said);
+}
+
+int steps_explain(const struct steps *steps, struct error *error)
+{
+    if (steps->failure.length == 0 || error->code == ERROR_CANCELLED)
+        return -1;
+    explain_failure(steps, error);
+    if (!steps->network_failed)
+        return -1;
+    AUTO_FREE char *reason = text_copy(error->message);
+    return error_fail(error, "%.3500s\nif yard refused a host, `yard net` shows how to allow it",
+                      reason);
 }
 
 void steps_free(struct steps *steps)
