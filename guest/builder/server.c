@@ -6,6 +6,7 @@
 #include "guest/builder/client/session.h"
 #include "guest/builder/control.h"
 #include "guest/builder/gateway.h"
+#include "guest/builder/solve/pushes.h"
 #include "guest/builder/wire/upgrade.h"
 #include "guest/builder/worker.h"
 
@@ -69,14 +70,28 @@ static void dispatch(struct grpc_call *call)
     }
 }
 
+static void tell_digest(int fd, const char *image)
+{
+    AUTO_FREE char *digest = pushes_take(image);
+    if (digest)
+        upgrade_answer(fd, "200 OK", json_pack("{s{ss}}", "Descriptor", "digest", digest));
+    else
+        upgrade_answer(
+            fd, "404 Not Found",
+            json_pack("{ss}", "message", "yard: podman cannot look up a digest in a registry"));
+}
+
 void server_serve(int fd)
 {
     struct upgrade upgrade;
     struct error error;
     if (upgrade_accept(fd, &upgrade, &error) < 0) {
         close(fd);
+    } else if (upgrade.kind == UPGRADE_NONE) {
+        tell_digest(fd, upgrade.name);
+        close(fd);
     } else if (upgrade.kind == UPGRADE_SESSION) {
-        session_serve(fd, upgrade.session);
+        session_serve(fd, upgrade.name);
     } else {
         struct grpc_connection *connection = grpc_connection_new(fd, dispatch);
         grpc_connection_run(connection);

@@ -63,7 +63,7 @@ START_TEST(an_upgrade_is_answered_and_what_follows_it_is_left)
     assert_has(answer, upgrades[_i].answer);
     ck_assert_str_eq(left, "PRI");
     if (upgrades[_i].session)
-        ck_assert_str_eq(upgrade.session, upgrades[_i].session);
+        ck_assert_str_eq(upgrade.name, upgrades[_i].session);
 }
 END_TEST
 

@@ -10,7 +10,9 @@
 #include "guest/builder/client/send.h"
 #include "guest/builder/dockerfile/reference.h"
 #include "guest/builder/dockerfile/words.h"
+#include "guest/builder/solve/pushes.h"
 
+#define REGISTRY "docker://"
 #define FILES_ARCHIVE "files.tar"
 
 static const struct {
@@ -130,6 +132,8 @@ static int push(const struct output *output, const struct job *job, const char *
         return -1;
     AUTO_FREE char *digest = file_text(digest_file);
     json_object_set_new(facts, "containerimage.digest", json_string(digest));
+    if (text_starts(destination, REGISTRY))
+        pushes_note(destination + strlen(REGISTRY), digest);
     return 0;
 }
 
@@ -142,7 +146,7 @@ static int deliver_image(const struct output *output, const struct job *job, con
     for (size_t i = 0; i < output->names.count; i++)
         task_report(job->task, TASK_DETAIL, "naming to %s done", output->names.items[i]);
     for (size_t i = 0; output->push && i < output->names.count; i++) {
-        AUTO_FREE char *destination = text_format("docker://%s", output->names.items[i]);
+        AUTO_FREE char *destination = text_format(REGISTRY "%s", output->names.items[i]);
         progress_begin(job->progress, "pushing %s", output->names.items[i]);
         if (push(output, job, image, destination, facts, error) < 0)
             return -1;

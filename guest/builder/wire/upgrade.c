@@ -38,23 +38,41 @@ static int read_head(int fd, struct buffer *head, struct error *error)
 
 static int parse_head(const char *head, struct upgrade *upgrade, struct error *error)
 {
-    char target[64] = "";
-    if (sscanf(head, "POST %63[^ ?]", target) != 1)
-        return error_fail(error, "the builder takes only POST /grpc and POST /session");
-    const char *path = target;
+    char method[8] = "", target[sizeof(upgrade->name)] = "";
+    if (sscanf(head, "%7s %511[^ ?]", method, target) != 2)
+        return error_fail(error, "the request is not HTTP");
+    char *path = target;
     if (text_starts(path, "/v"))
         path += 2 + strspn(path + 2, "0123456789.");
-    if (!text_equal(path, "/grpc") && !text_equal(path, "/session"))
+    *upgrade = (struct upgrade){.kind = UPGRADE_NONE};
+    if (text_equal(method, "GET") && text_ends(path, "/json")) {
+        *strrchr(path, '/') = '\0';
+        if (sscanf(path, "/distribution/%511s", upgrade->name) == 1)
+            return 0;
+    }
+    if (!text_equal(method, "POST") ||
+        (!text_equal(path, "/grpc") && !text_equal(path, "/session")))
         return error_fail(error, "the builder takes only POST /grpc and POST /session");
     if (!strcasestr(head, "\r\nUpgrade: h2c\r\n"))
         return error_fail(error, "the request does not ask for an upgrade to h2c");
-    *upgrade = (struct upgrade){.kind = text_equal(path, "/grpc") ? UPGRADE_GRPC : UPGRADE_SESSION};
+    upgrade->kind = text_equal(path, "/grpc") ? UPGRADE_GRPC : UPGRADE_SESSION;
     if (upgrade->kind == UPGRADE_GRPC)
         return 0;
     const char *name = strcasestr(head, SESSION_HEADER);
-    if (!name || sscanf(name + strlen(SESSION_HEADER), "%*[ ]%127[^\r]", upgrade->session) != 1)
+    if (!name || sscanf(name + strlen(SESSION_HEADER), "%*[ ]%511[^\r]", upgrade->name) != 1)
         return error_fail(error, "the request does not name its session");
     return 0;
+}
+
+void upgrade_answer(int fd, const char *status, json_t *body)
+{
+    AUTO_FREE char *text = json_dumps(body, JSON_COMPACT);
+    AUTO_FREE char *answer = text_format("HTTP/1.1 %s\r\nConnection: close\r\n"
+                                         "Content-Type: application/json\r\n"
+                                         "Content-Length: %zu" HEAD_END "%s",
+                                         status, strlen(text), text);
+    io_write(fd, answer, strlen(answer));
+    json_decref(body);
 }
 
 int upgrade_accept(int fd, struct upgrade *upgrade, struct error *error)
@@ -62,12 +80,11 @@ int upgrade_accept(int fd, struct upgrade *upgrade, struct error *error)
     static const char agreed[] =
         "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: h2c" HEAD_END;
     AUTO_BUFFER struct buffer head = {0};
-    if (read_head(fd, &head, error) < 0 || parse_head(head.data, upgrade, error) < 0) {
-        AUTO_FREE char *refusal = text_format(
-            "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: %zu" HEAD_END "%s",
-            strlen(error->message), error->message);
-        io_write(fd, refusal, strlen(refusal));
+    if (read_head(fd, &head, error) < 0 || parse_head(buffer_text(&head), upgrade, error) < 0) {
+        upgrade_answer(fd, "400 Bad Request", json_pack("{ss}", "message", error->message));
         return -1;
     }
-    return io_write(fd, agreed, strlen(agreed)) < 0 ? error_errno(error, "cannot answer") : 0;
+    if (upgrade->kind != UPGRADE_NONE && io_write(fd, agreed, strlen(agreed)) < 0)
+        return error_errno(error, "cannot answer");
+    return 0;
 }
