@@ -59,7 +59,9 @@ bool engine_has_user_settings(void)
 {
     return file_exists(USER_SETTINGS "containers.conf") ||
            file_exists(USER_SETTINGS "containers.conf.d") ||
-           file_exists(USER_SETTINGS "storage.conf");
+           file_exists(USER_SETTINGS "storage.conf") ||
+           file_exists(USER_SETTINGS "storage.conf.d") ||
+           file_exists(USER_SETTINGS "storage.rootless.conf.d");
 }
 
 /* The service's group also holds its helpers, some of them with a root folder of their own. */

@@ -51,11 +51,11 @@ test_up_fails_while_the_volumes_are_on_another_disk() {
 
 test_settings_that_move_the_storage_fail_one_start_and_are_kept() {
     running app
-    local settings=$'[storage]\ndriver = "overlay"\ngraphroot = "/tmp/storage"'
-    box 'mkdir -p ~/.config/containers; echo "$1" >~/.config/containers/storage.conf' "$settings"
+    local settings=$'[storage]\ndriver = "overlay"\ngraphroot = "/tmp/storage"' file=/home/yard/.config/containers/storage.conf.d/mine.conf
+    box 'mkdir -p "${2%/*}"; echo "$1" >"$2"' "$settings" "$file"
     exits 1 yard restart
     has "$OUTPUT" 'storage in /tmp/storage/db.sql, which is not on the data disk'
     has "$OUTPUT" .refused
     up
-    gives "$settings" box 'cat ~/.config/containers/storage.conf.refused'
+    gives "$settings" box 'cat "$1.refused"' "$file"
 }
