@@ -14,6 +14,9 @@ def may_grow: IN("capabilities", "confinement", "file_server", "findings", "chec
 # The VM of a run has today's agent, and yard sets this variable only for one that has no builder.
 def may_go: $kind == "runs.jsonl" and . == "DOCKER_BUILDKIT";
 
+# The box's clients are pointed at the agent's relay. podman's own socket is still where it was.
+def has_moved($old; $new): [$old, $new] == ["unix:///run/user/1000/podman/podman.sock", "unix:///run/docker.sock"];
+
 # Lists of sentences, which only have to stay empty or not.
 def prose: IN("widens", "warnings", "limits", "accepted");
 
@@ -47,6 +50,7 @@ def differences($old; $new; $path; $key):
         end
     # The release's number moves on. Those of the protocol and the formats are not strings.
     elif ($old | type) == "string" and $key == "version" then empty
+    elif has_moved($old; $new) then empty
     elif ($old | type) == "string" then select(($old | general) != ($new | general)) | differs
     else select($old != $new) | differs
     end;
