@@ -116,6 +116,12 @@ START_TEST(a_list_shows_health)
     assert_json(json_array_get(list, 2), "Status", "'Up'");
 }
 
+START_TEST(a_list_has_no_fields_of_a_create)
+{
+    bench_podman_answers(LIST "*", 200, "[{'Names':['/web'],'Name':'','Config':null}]");
+    assert_json(bench_request(LIST, NULL).result, "", "[{'Names':['/web']}]");
+}
+
 START_TEST(a_forced_removal_kills_at_once)
 {
     bench_podman_answers("DELETE *", 200, "[{'Id':'a'}]");
@@ -172,6 +178,7 @@ TEST_GROUP(repairs_containers)
     tcase_add_test(tests, a_missing_runtime_or_volume_driver_is_refused);
     tcase_add_test(tests, a_list_has_the_paused_containers);
     tcase_add_test(tests, a_list_shows_health);
+    tcase_add_test(tests, a_list_has_no_fields_of_a_create);
     tcase_add_test(tests, a_forced_removal_kills_at_once);
     tcase_add_test(tests, a_wrong_state_is_a_conflict);
     tcase_add_test(tests, an_update_keeps_the_restart_policy);

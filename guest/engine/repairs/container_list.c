@@ -55,3 +55,14 @@ void container_list_show_health(struct transaction *transaction)
                 json_sprintf("%s (%s%s)", json_text(container, "Status"), label, health));
     }
 }
+
+void container_list_drop_strays(struct transaction *transaction)
+{
+    static const char *const strays[] = {"Name", "Config", "NetworkingConfig", "Platform",
+                                         "DefaultReadOnlyNonRecursive"};
+    json_t *container;
+    size_t index;
+    json_array_foreach (transaction->result, index, container)
+        for (size_t i = 0; i < COUNT_OF(strays); i++)
+            json_object_del(container, strays[i]);
+}

@@ -6,7 +6,7 @@
 repair_function busybox_qualify_in_body, busybox_qualify_in_path, busybox_qualify_in_query;
 repair_function container_inspect_empty_values, container_inspect_note_given,
     container_inspect_show_given;
-repair_function container_list_show_health, container_list_with_paused;
+repair_function container_list_drop_strays, container_list_show_health, container_list_with_paused;
 repair_function container_remove_answer, container_remove_at_once, container_remove_conflict,
     container_state_conflict;
 repair_function container_settings_mac_address, container_settings_runtime,

@@ -73,6 +73,12 @@ const struct repair repairs[] = {
     },
     {
         .route = "GET /containers/json",
+        .reason = "It adds empty fields of a create, so clients take an entry for a whole inspect.",
+        .test = "a_list_has_no_fields_of_a_create",
+        .after = container_list_drop_strays,
+    },
+    {
+        .route = "GET /containers/json",
         .reason = "It gives the image's full name.",
         .test = "images_have_their_short_names",
         .after = image_names_in_containers,
