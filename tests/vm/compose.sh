@@ -109,3 +109,19 @@ test_testcontainers_maps_a_port_and_binds_the_socket() {
     attach one/app
     TESTCONTAINERS_RYUK_DISABLED=true NODE_PATH=$ROOT/build/tools/node_modules node "$ROOT/tests/vm/testcontainers.js"
 }
+
+test_the_devcontainers_cli_builds_starts_and_runs_a_command() {
+    attach one/app
+    mkdir -p editor/.devcontainer
+    cd editor
+    printf 'FROM localhost/busybox\nRUN echo built >/made\n' >.devcontainer/Dockerfile
+    echo '{"build": {"dockerfile": "Dockerfile"}, "postCreateCommand": "echo created >note"}' >.devcontainer/devcontainer.json
+    # Without a fresh list of withdrawn features, the CLI would ask the internet for one.
+    mkdir -p "$WORK/devcontainercli-$USER"
+    echo '{}' >"$WORK/devcontainercli-$USER/control-manifest.json"
+    local devcontainer=(env "TMPDIR=$WORK" "$ROOT/build/tools/node_modules/.bin/devcontainer") container
+    container=$("${devcontainer[@]}" up --workspace-folder . | pick .containerId)
+    defer docker rm --force "$container"
+    gives $'built\ncreated' "${devcontainer[@]}" exec --workspace-folder . cat /made note
+    gives created cat note
+}
