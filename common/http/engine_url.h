@@ -9,6 +9,13 @@
  * "80/tcp=18080". */
 #define ENGINE_MOVED_PORTS "Yard-Moved-Ports"
 
+/*
+ * yardd posts to this, and yard-builder keeps the connection. When a build fails, the builder
+ * writes its age in milliseconds and half-closes. yardd answers with its hints, each after a line
+ * feed.
+ */
+#define ENGINE_REFUSALS_PATH "/yard-refusals"
+
 struct engine_url {
     char *version; /* "/v1.44", or "" */
     bool libpod;   /* it is podman's own API, and not Docker's */

@@ -9,6 +9,7 @@
 #include "common/net/refusal_notes.h"
 #include "common/os/clock.h"
 #include "common/text.h"
+#include "daemon/engine/build_hints.h"
 #include "daemon/engine/reply.h"
 #include "daemon/engine/review.h"
 #include "daemon/engine/review_queue.h"
@@ -36,6 +37,7 @@ struct client {
     struct review_claims claims; /* the review's, while there is one */
     struct reply reply;
     int64_t followed_since; /* by clock_wall */
+    struct build_hints build_hints;
     unsigned holders;
 };
 
@@ -206,10 +208,25 @@ static enum treatment treatment_of(const char *method, const char *path)
     return TREAT_PASS;
 }
 
+static void on_build_hints_ended(void *client)
+{
+    release(client);
+}
+
+static void offer_build_hints(struct client *client)
+{
+    client->build_hints = (struct build_hints){
+        .connections = client->host.connections, .ended = on_build_hints_ended, .context = client};
+    if (build_hints_start(&client->build_hints, client->host.agent))
+        client->holders++;
+}
+
 static enum http_treatment classify(void *context, const struct http_reader *head)
 {
     struct client *client = context;
     engine_url_parse(&client->url, buffer_text(&head->url));
+    if (head->upgrade && text_equal(client->url.path, "/grpc"))
+        offer_build_hints(client);
     if (head->upgrade || engine_url_is_hijacked(&client->url))
         return HTTP_HIJACK;
     client->treatment = treatment_of(head->method, client->url.path);
@@ -259,6 +276,7 @@ static void on_closed(void *context)
 {
     struct client *client = context;
     hand_over_claims(client);
+    build_hints_stop(&client->build_hints);
     release(client);
 }
 

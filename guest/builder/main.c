@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -53,6 +54,8 @@ static int run(const char *path, struct error *error)
     unsetenv("LISTEN_FDS");
     unsetenv("LISTEN_PID");
     unsetenv("LISTEN_FDNAMES");
+    /* It starts as "loader". Under this name, the agent lets the VM sleep while it idles. */
+    prctl(PR_SET_NAME, "yard-builder");
     signal(SIGPIPE, SIG_IGN);
     umask(022);
     process_raise_file_limit();

@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include "common/os/clock.h"
 #include "common/text.h"
 #include "guest/builder/client/session.h"
 #include "guest/builder/control.h"
 #include "guest/builder/gateway.h"
+#include "guest/builder/refusals.h"
 #include "guest/builder/solve/pushes.h"
 #include "guest/builder/wire/upgrade.h"
 #include "guest/builder/worker.h"
@@ -61,7 +63,11 @@ static void dispatch(struct grpc_call *call)
             method = &methods[i];
     struct error error;
     if (method) {
-        finish(call, answer(method, call, &error), &error);
+        const int64_t begun = clock_now();
+        const int result = answer(method, call, &error);
+        if (result < 0 && text_ends(path, "/Solve"))
+            refusals_add_hints(begun, &error);
+        finish(call, result, &error);
     } else if (text_equal(path, CONTROL "Session")) {
         finish(call, session_serve_call(call, &error), &error);
     } else {
@@ -90,6 +96,8 @@ void server_serve(int fd)
     } else if (upgrade.kind == UPGRADE_NONE) {
         tell_digest(fd, upgrade.name);
         close(fd);
+    } else if (upgrade.kind == UPGRADE_REFUSALS) {
+        refusals_keep_line(fd);
     } else if (upgrade.kind == UPGRADE_SESSION) {
         session_serve(fd, upgrade.name);
     } else {

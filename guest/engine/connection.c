@@ -84,7 +84,7 @@ static enum http_treatment classify(void *context, const struct http_reader *hea
     AUTO_ENGINE_URL struct engine_url url = {0};
     engine_url_parse(&url, buffer_text(&head->url));
     if (text_equal(url.path, "/grpc") || text_equal(url.path, "/session") ||
-        text_starts(url.path, "/distribution/")) {
+        text_equal(url.path, ENGINE_REFUSALS_PATH) || text_starts(url.path, "/distribution/")) {
         turn_to_builder(context);
         return HTTP_HIJACK;
     }

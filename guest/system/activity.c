@@ -17,7 +17,7 @@
 /* What runs under the user's id even when the user runs nothing. */
 #define SUPPORT                                                                                    \
     " systemd dbus-broker dbus-broker-lau podman exe catatonit conmon pasta pasta.avx2 "           \
-    "passt.avx2 aardvark-dns "
+    "passt.avx2 aardvark-dns yard-builder "
 /* The box container's first process. */
 #define BOX_INIT "yard-init"
 
@@ -84,6 +84,6 @@ int activity_report(const json_t *request, json_t *result, struct error *error)
     json_object_set_new(result, "containers", json_boolean(census.containers));
     /* Every agent has this call, and an unknown one looks to yardd like a lost connection. */
     json_object_set_new(result, "features",
-                        json_pack("[ss]", CHANNEL_FREEZE, CHANNEL_STORAGE_CHECK));
+                        json_pack("[sss]", CHANNEL_FREEZE, CHANNEL_STORAGE_CHECK, CHANNEL_BUILDER));
     return 0;
 }

@@ -88,9 +88,7 @@ static const struct {
     {{"[1/2] STEP 2/2: RUN <<A", "Error: of the command's own", COPY_STEP},
      "[last 2/3] COPY --link a /",
      "unexplained"},
-    {{COPY_STEP, "Error: connection refused"},
-     "[last 2/3] COPY --link a /",
-     "connection refused\nif yard refused a host, `yard net` shows how to allow it"},
+    {{COPY_STEP, "Error: connection refused"}, "[last 2/3] COPY --link a /", "connection refused"},
     {{"[2/2] STEP 2/4: COPY . /"}, "[last 2/4] COPY . /", "unexplained", .inherited_files = true},
 };
 

@@ -68,8 +68,7 @@ test_a_build_obeys_the_network_policy_and_fails_with_the_real_error() {
     enter policy <<<$'FROM localhost/busybox\nRUN wget -qO- site.test; wget -qO- elsewhere.test || exit 7'
     fails_with 'did not complete successfully: exit code: 7' docker build --progress plain .
     has "$OUTPUT" 'hello from the world'
-    has "$OUTPUT" '`yard net` shows how to allow it'
-    eventually prints 'yard allow elsewhere.test' yard net
+    has "$OUTPUT" 'to allow it: yard allow elsewhere.test'
 }
 
 test_compose_builds_on_the_host_and_pushes_with_buildx() {

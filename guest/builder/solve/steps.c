@@ -46,7 +46,6 @@ static void begin_step(struct steps *steps, unsigned long stage, const char *pla
     free(steps->instruction);
     steps->instruction = text_copy(written ? written : shown);
     steps->committing = false;
-    steps->network_failed = false;
     buffer_free(&steps->failure);
     const struct text_list *stages = &steps->translation->stages;
     const char *name = stage >= 1 && stage <= stages->count ? stages->items[stage - 1] : "";
@@ -83,19 +82,6 @@ static bool is_chatter(const struct steps *steps, const char *line)
 }
 
 /* The words of the usual tools for a name or a connection that the network policy has refused. */
-static bool tells_of_network_failure(const char *line)
-{
-    static const char *const phrases[] = {
-        "refused",           "connection reset", "unreachable",       "could not resolve",
-        "failure resolving", "getaddrinfo",      "name resolution",   "bad address",
-        "no such host",      "ECONNRESET",       "failed to connect",
-    };
-    for (size_t i = 0; i < COUNT_OF(phrases); i++)
-        if (strcasestr(line, phrases[i]))
-            return true;
-    return false;
-}
-
 void steps_read_line(struct steps *steps, const char *line)
 {
     unsigned long stage;
@@ -109,7 +95,6 @@ void steps_read_line(struct steps *steps, const char *line)
             return;
         }
     }
-    steps->network_failed |= tells_of_network_failure(line);
     if (text_starts(line, ERROR_MARK))
         buffer_free(&steps->failure);
     if (text_starts(line, ERROR_MARK) || steps->failure.length > 0) {
@@ -157,12 +142,7 @@ int steps_explain(const struct steps *steps, struct error *error)
 {
     if (steps->failure.length == 0 || error->code == ERROR_CANCELLED)
         return -1;
-    explain_failure(steps, error);
-    if (!steps->network_failed)
-        return -1;
-    AUTO_FREE char *reason = text_copy(error->message);
-    return error_fail(error, "%.3500s\nif yard refused a host, `yard net` shows how to allow it",
-                      reason);
+    return explain_failure(steps, error);
 }
 
 void steps_free(struct steps *steps)

@@ -12,7 +12,6 @@ struct steps {
     char *instruction;     /* the current one, as the user wrote it */
     struct buffer failure; /* from podman's last "Error:" on */
     bool committing;
-    bool network_failed; /* going by what the current step has printed */
     /* A base image's ONBUILD has added a step whose needs the translation does not know. */
     bool inherited_files, inherited_secrets;
 };

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "common/http/engine_url.h"
 #include "common/os/io.h"
 #include "common/text.h"
 
@@ -50,6 +51,10 @@ static int parse_head(const char *head, struct upgrade *upgrade, struct error *e
         if (sscanf(path, "/distribution/%511s", upgrade->name) == 1)
             return 0;
     }
+    if (text_equal(path, ENGINE_REFUSALS_PATH)) {
+        upgrade->kind = UPGRADE_REFUSALS;
+        return 0;
+    }
     if (!text_equal(method, "POST") ||
         (!text_equal(path, "/grpc") && !text_equal(path, "/session")))
         return error_fail(error, "the builder takes only POST /grpc and POST /session");
@@ -84,7 +89,8 @@ int upgrade_accept(int fd, struct upgrade *upgrade, struct error *error)
         upgrade_answer(fd, "400 Bad Request", json_pack("{ss}", "message", error->message));
         return -1;
     }
-    if (upgrade->kind != UPGRADE_NONE && io_write(fd, agreed, strlen(agreed)) < 0)
+    const bool is_http2 = upgrade->kind == UPGRADE_GRPC || upgrade->kind == UPGRADE_SESSION;
+    if (is_http2 && io_write(fd, agreed, strlen(agreed)) < 0)
         return error_errno(error, "cannot answer");
     return 0;
 }

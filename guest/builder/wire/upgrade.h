@@ -6,9 +6,10 @@
 #include "common/error.h"
 
 enum upgrade_kind {
-    UPGRADE_GRPC,    /* the client will call the builder */
-    UPGRADE_SESSION, /* the builder may call the client */
-    UPGRADE_NONE,    /* the client asks for an image's digest, and awaits upgrade_answer */
+    UPGRADE_GRPC,     /* the client will call the builder */
+    UPGRADE_SESSION,  /* the builder may call the client */
+    UPGRADE_REFUSALS, /* yardd waits to be asked what the VM was refused */
+    UPGRADE_NONE,     /* the client asks for an image's digest, and awaits upgrade_answer */
 };
 
 struct upgrade {
