@@ -30,4 +30,4 @@ struct build {
 
 /* Makes it if this call is the first to name it. */
 struct build *builds_obtain(const char *name);
-void builds_release_at(struct build **build);
+void builds_release_at(struct build **place);

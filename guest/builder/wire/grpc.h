@@ -35,7 +35,7 @@ void grpc_connection_release(struct grpc_connection *connection);
 struct grpc_call *grpc_open(struct grpc_connection *connection, const char *method,
                             const struct text_list *headers);
 /* Frees the call, and cancels it if it has not ended. */
-void grpc_close_at(struct grpc_call **call);
+void grpc_close_at(struct grpc_call **place);
 /* Answers a call that arrived, and frees it. */
 void grpc_finish(struct grpc_call *call, enum grpc_status status, const char *message);
 
