@@ -189,6 +189,16 @@ START_TEST(the_last_instruction_goes_to_the_targets_stage)
 }
 END_TEST
 
+START_TEST(a_copy_of_patterns_that_match_nothing_copies_nothing)
+{
+    const struct translation_input input = {.main_folder = "guest/builder"};
+    AUTO_FREE char *text =
+        translated(FROM "COPY absent* /a\nCOPY absent* main.? /b\nCOPY absent /c\n", input);
+    ck_assert_str_eq(text,
+                     FROM "COPY --from=yard-empty /. /\nCOPY absent* main.? /b\nCOPY absent /c\n");
+}
+END_TEST
+
 START_TEST(an_ignore_file_becomes_patterns)
 {
     AUTO_TEXT_LIST struct text_list patterns = {0};
@@ -227,6 +237,7 @@ TEST_GROUP(builder_dockerfile)
     ADD_TABLE(tests, a_step_is_reused_only_if_what_it_reads_is_the_same, edits);
     tcase_add_test(tests, only_the_named_stages_lose_their_cache);
     tcase_add_test(tests, the_last_instruction_goes_to_the_targets_stage);
+    tcase_add_test(tests, a_copy_of_patterns_that_match_nothing_copies_nothing);
     tcase_add_test(tests, an_ignore_file_becomes_patterns);
     ADD_TABLE(tests, names_are_completed_as_docker_does, names);
 }

@@ -1,8 +1,10 @@
 #include "guest/builder/dockerfile/translation.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "common/os/path.h"
 #include "common/text.h"
 #include "guest/builder/dockerfile/run.h"
 #include "guest/builder/dockerfile/scope.h"
@@ -75,6 +77,24 @@ static void list_arguments(const char *rest, struct text_list *words)
     }
 }
 
+/* `words` are a COPY's sources, and then its destination. */
+static bool are_patterns_without_match(const struct text_list *words, const char *folder)
+{
+    for (size_t i = 0; i + 1 < words->count; i++) {
+        const char *word = words->items[i];
+        if (!strpbrk(word, "*?[") || strpbrk(word, "$<:") || strstr(word, "**"))
+            return false;
+        AUTO_FREE char *tidy = path_absolute("/", word);
+        AUTO_FREE char *pattern = path_join(folder, tidy + 1);
+        glob_t found = {0};
+        const int result = glob(pattern, GLOB_PERIOD | GLOB_NOSORT, NULL, &found);
+        globfree(&found);
+        if (result != GLOB_NOMATCH)
+            return false;
+    }
+    return words->count > 1;
+}
+
 static void translate_copy(struct scope *scope, struct step *step)
 {
     const struct instruction *instruction = step->instruction;
@@ -94,7 +114,15 @@ static void translate_copy(struct scope *scope, struct step *step)
     for (size_t i = 0; i + 1 < words.count; i++)
         if (!text_starts(words.items[i], "<<") && !strstr(words.items[i], "://"))
             scope_note_path(scope, source ? source : TRANSLATION_MAIN_CONTEXT, words.items[i]);
-    buffer_add_text(&step->arguments, instruction->arguments);
+    /* `COPY .npmrc* ./` is the way to copy a file if it is there, but podman wants a match. */
+    const char *folder = scope->input->main_folder;
+    if (!source && folder && are_patterns_without_match(&words, folder)) {
+        text_list_free(&step->flags);
+        text_list_add(&step->flags, "--from=" TRANSLATION_EMPTY_CONTEXT);
+        buffer_add_text(&step->arguments, "/. /");
+    } else {
+        buffer_add_text(&step->arguments, instruction->arguments);
+    }
 }
 
 /* podman would use /bin/sh for a CMD or ENTRYPOINT that is no array, whatever SHELL has said. */

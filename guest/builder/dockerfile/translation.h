@@ -1,6 +1,6 @@
 /*
  * Turns a Dockerfile for BuildKit into one that podman builds with the same result, and finds out
- * what the build needs from the client. Nothing here touches a file.
+ * what the build needs from the client.
  */
 #pragma once
 

@@ -16,6 +16,7 @@ struct translation_input {
     const char *target;
     const char *last_instruction;     /* to add to the target's stage */
     const struct text_list *uncached; /* stages whose commands must run again */
+    const char *main_folder;          /* once the main context is there */
     const char *context_digest;       /* changes when a file of any context does */
 };
 

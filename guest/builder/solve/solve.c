@@ -36,6 +36,7 @@ static int translate(const struct solve *solve, struct translation *translation,
                                             .target = options->target,
                                             .last_instruction = options->last_instruction.data,
                                             .uncached = &options->uncached_stages,
+                                            .main_folder = solve->contexts->main,
                                             .context_digest = solve->contexts->digest.text};
     translation_free(translation);
     return translation_make(solve->dockerfile, &input, translation, error);
