@@ -232,10 +232,19 @@ START_TEST(a_forced_removal_of_an_image_spares_its_containers)
     assert_has(bench_request("DELETE /images/app:1?force=1", NULL).url, "force=1");
 }
 
+START_TEST(an_image_shows_its_healthcheck)
+{
+    bench_podman_answers("GET */images/app/json", 200, "{'Config':{}}");
+    bench_podman_answers("GET */libpod/images/app/json", 200, "{'Healthcheck':{'Retries':2}}");
+    assert_json(bench_request("GET /images/app/json", NULL).result, "Config.Healthcheck",
+                "{'Retries':2}");
+}
+
 TEST_GROUP(repairs_compose)
 {
     tcase_add_test(tests, needless_settings_are_dropped);
     ADD_TABLE(tests, settings_with_no_effect_get_a_warning, IGNORED);
+    tcase_add_test(tests, an_image_shows_its_healthcheck);
     tcase_add_test(tests, a_gpu_is_refused);
     tcase_add_test(tests, a_shared_network_brings_its_host_name);
     tcase_add_test(tests, reserved_addresses_need_a_range);

@@ -48,6 +48,7 @@ void container_inspect_note_given(struct transaction *transaction)
         return;
     json_auto_t *given = json_object();
     copy_if_set(json_obtain_object(given, "Config"), body, "Image");
+    copy_if_set(json_at(given, "Config"), body, "StopSignal");
     json_t *host = json_obtain_object(given, "HostConfig");
     copy_if_set(host, json_at(body, "HostConfig"), "Tmpfs");
     if (!text_equal(json_text(body, "HostConfig.NetworkMode"), "default"))

@@ -24,6 +24,7 @@ repair_function volumes_mark_anonymous, volumes_match_all_filters, volumes_prune
 repair_function archive_owner_keep;
 repair_function forced_image_removal_spare_containers;
 repair_function health_at_create, health_in_inspect;
+repair_function image_config_add_healthcheck;
 repair_function mounts_mend_binds, mounts_mend_tmpfs, mounts_mend_volumes;
 repair_function port_range_choose;
 repair_function read_only_cover_folders;

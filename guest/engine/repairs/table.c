@@ -329,5 +329,11 @@ const struct repair repairs[] = {
         .test = "a_forced_removal_of_an_image_spares_its_containers",
         .before = forced_image_removal_spare_containers,
     },
+    {
+        .route = "GET /images/*/json",
+        .reason = "It leaves out the image's healthcheck.",
+        .test = "an_image_shows_its_healthcheck",
+        .after = image_config_add_healthcheck,
+    },
     {0},
 };
