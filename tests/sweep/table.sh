@@ -58,7 +58,7 @@ in_shell() {
 }
 
 in_container() { in_shell docker exec "$1" sh; }
-in_image() { in_shell docker run --rm --network none --entrypoint sh "$1"; }
+in_image() { in_shell docker run --rm --pull never --network none --entrypoint sh "$1"; }
 
 # The rest are for the probes of on_host.
 

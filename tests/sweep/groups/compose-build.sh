@@ -21,7 +21,7 @@ services:
       target: wanted
       args: {WORD: "two words"}
       additional_contexts: {more: ./more}
-      secrets: [{source: word, target: renamed}]
+      secrets: [{source: word, target: renamed, uid: "0", gid: "0", mode: 0400}]
       extra_hosts: ["buddy:192.0.2.9"]
       labels: {test.label: kept}
       tags: ["sweep-tagged:1"]

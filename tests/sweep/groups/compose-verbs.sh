@@ -17,7 +17,7 @@ services:
     environment: [WORD]
     stop_grace_period: 0s
     volumes: [/anonymous]
-    develop: {watch: [{action: sync, path: source, target: /source}]}
+    develop: {watch: [{action: sync, path: source, target: /source, ignore: [skipped]}]}
   worker: {image: localhost/busybox, command: sleep 900, stop_grace_period: 0s, scale: 2}
   job: {image: localhost/busybox, command: sh -c 'echo done; exit 4', network_mode: none, profiles: [job]}
 END

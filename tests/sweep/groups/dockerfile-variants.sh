@@ -33,7 +33,7 @@ build:network-host              built 'RUN wget -qO /out 127.0.0.1:18631' --netw
 build:host-gateway              built 'RUN grep -c gate /etc/hosts >/out' --add-host gate:host-gateway
 build:shm-size                  built 'RUN df -k /dev/shm | grep -o 32768 | head -n 1 >/out' --shm-size 32m
 build:ulimit                    built 'RUN ulimit -n >/out' --ulimit nofile=3456:3456
-build:bake                      echo 'target "default" { tags = ["sweep-baked"] }' >docker-bake.hcl; docker buildx bake -f docker-bake.hcl --load && field sweep-baked .RepoTags
+build:bake                      echo 'target "default" { tags = ["sweep-baked"] }' >docker-bake.hcl; docker buildx bake -f docker-bake.hcl --load && docker images --format '{{.Repository}}' sweep-baked
 builder.prune                   docker builder prune -f >/dev/null && echo pruned
 directive.escape                printf '# escape=`\nFROM scratch\nCOPY note `\n /out\n' | docker build -f - -o - . | tar -xO out
 ARG:patterns                    built 'ARG A=one.two\nENV B=${A%%.*}-${A#*.}\nRUN echo $B >/out'

@@ -7,7 +7,9 @@ prepare docker run -d --name other --network none --ipc shareable --hostname oth
 echo '{"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"names": ["mkdir", "mkdirat"], "action": "SCMP_ACT_ERRNO"}]}' >seccomp.json
 
 on_host <<'END'
-service.blkio_config            service 'blkio_config: {device_read_bps: [{path: /dev/absent, rate: 1mb}]}' 'echo ran'
+service.blkio_config            service 'blkio_config: {weight: 300}' 'echo ran'
+service.blkio_config:weights    service 'blkio_config: {weight_device: [{path: /dev/absent, weight: 300}]}' 'echo ran'
+service.blkio_config:rates      service 'blkio_config: {device_read_bps: &limit [{path: /dev/absent, rate: 99}], device_write_bps: *limit, device_read_iops: *limit, device_write_iops: *limit}' 'echo ran'
 service.cgroup:host             service 'cgroup: host' 'grep -qv ":/$" /proc/self/cgroup && echo outside'
 service.cgroup_parent           service 'cgroup: host, cgroup_parent: sweep.slice' 'grep -q sweep.slice /proc/self/cgroup && echo under'
 service.cpu_count               service 'cpu_count: 1' 'echo ran'
@@ -16,11 +18,11 @@ service.cpu_rt_period           service 'cpu_rt_period: 100000' 'echo ran'
 service.cpu_rt_runtime          service 'cpu_rt_runtime: 1000' 'echo ran'
 service.cpus                    service 'cpus: 0.75' 'cpu_quota; cpu_period'
 service.cpuset                  service 'cpuset: "0"' 'cgroup cpuset.cpus cpuset/cpuset.cpus'
-service.credential_spec         service 'credential_spec: {file: absent.json}' 'echo ran'
+service.credential_spec         service 'credential_spec: {file: absent.json, config: absent, registry: absent}' 'echo ran'
 service.device_cgroup_rules     service 'device_cgroup_rules: ["c 1:3 mr"]' 'echo ran'
 service.devices:tun             service 'devices: [/dev/net/tun]' 'stat -c %t:%T /dev/net/tun'
 service.devices:absent          service 'devices: [/dev/absent]' 'echo ran'
-service.deploy.resources.reservations.devices  service 'deploy: {resources: {reservations: {devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]}}}' 'echo ran'
+service.deploy.resources.reservations.devices  service 'deploy: {resources: {reservations: {devices: [{driver: nvidia, count: 1, capabilities: [gpu]}, {device_ids: [a], options: {a: b}, capabilities: [gpu]}]}}}' 'echo ran'
 service.ipc:container           service 'ipc: "container:other"' 'cat /dev/shm/note'
 service.ipc:host                service 'ipc: host' 'echo ran'
 service.ipc:host-with-shm       service 'ipc: host, shm_size: 1g' 'echo ran'
@@ -65,6 +67,7 @@ service.command:empty           echo 'services: {one: {image: sweep-wrapped, net
 run:empty-entrypoint            docker run --rm --network none --entrypoint '' sweep-wrapped echo bare
 run:no-command                  docker run --rm --network none --entrypoint '' sweep-wrapped
 secret.external                 echo 'services: {one: {image: localhost/busybox, secrets: [s]}}'$'\n''secrets: {s: {external: true}}' | docker compose -f - run --rm -T one true
-secret.driver                   echo 'services: {one: {image: localhost/busybox, secrets: [s]}}'$'\n''secrets: {s: {driver: vault, driver_opts: {a: b}, file: seccomp.json}}' | docker compose -f - run --rm -T one true
+secret.driver                   echo 'services: {one: {image: localhost/busybox, secrets: [s]}}'$'\n''secrets: {s: {driver: vault, template_driver: golang, driver_opts: {a: b}, file: seccomp.json}}' | docker compose -f - run --rm -T one true
 config.external                 echo 'services: {one: {image: localhost/busybox, configs: [c]}}'$'\n''configs: {c: {external: true}}' | docker compose -f - run --rm -T one true
+config.template_driver          echo 'services: {one: {image: localhost/busybox, configs: [c]}}'$'\n''configs: {c: {template_driver: golang, file: seccomp.json}}' | docker compose -f - run --rm -T one true
 END

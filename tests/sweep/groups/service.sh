@@ -81,11 +81,13 @@ services:
       replicas: 1
       endpoint_mode: vip
       labels: {test.deploy: "yes"}
-      placement: {constraints: [node.role==manager]}
-      update_config: {parallelism: 1}
-      rollback_config: {parallelism: 1}
-      restart_policy: {condition: on-failure, max_attempts: 2}
-      resources: {limits: {cpus: "0.9", memory: 48M, pids: 55}, reservations: {memory: 16M}}
+      placement: {constraints: [node.role==manager], preferences: [{spread: node.id}], max_replicas_per_node: 1}
+      update_config: &policy {parallelism: 1, delay: 1s, failure_action: pause, monitor: 1s, max_failure_ratio: 0.5, order: stop-first}
+      rollback_config: *policy
+      restart_policy: {condition: on-failure, max_attempts: 2, delay: 1s, window: 9s}
+      resources:
+        limits: {cpus: "0.9", memory: 48M, pids: 55}
+        reservations: {memory: 16M, cpus: "0.1", generic_resources: [{discrete_resource_spec: {kind: any, value: 1}}]}
   optional: {image: localhost/busybox, profiles: [extra]}
 END
 prepare docker compose up -d
@@ -164,7 +166,7 @@ defaults:hostname               hostname | grep -cE '^[0-9a-f]{12}$'
 defaults:own-address            [ "$(hostname -i)" = "$(ip -4 -o addr show eth0 | awk '{ print $4 }' | cut -d/ -f1)" ] && echo same
 defaults:localhost              awk '/localhost/ { print $1 }' /etc/hosts
 defaults:low-ports              cat /proc/sys/net/ipv4/ip_unprivileged_port_start
-defaults:resolver               grep ^nameserver /etc/resolv.conf | head -n 1
+defaults:resolver               grep -x 'nameserver 127.0.0.11' /etc/resolv.conf || echo nameserver elsewhere
 defaults:chown                  touch /tmp/f; chown 60000:60000 /tmp/f; stat -c %u:%g /tmp/f
 defaults:chown-high             touch /tmp/g; chown 1000000:1000000 /tmp/g && stat -c %u /tmp/g
 defaults:mknod                  mknod /tmp/null c 1 3 && echo made
