@@ -240,11 +240,19 @@ START_TEST(an_image_shows_its_healthcheck)
                 "{'Retries':2}");
 }
 
+START_TEST(a_prune_of_the_build_cache_is_answered)
+{
+    const struct bench_outcome outcome = bench_request("POST /v1.44/build/prune", NULL);
+    ck_assert_uint_eq(outcome.status, 200);
+    assert_json(outcome.result, "CachesDeleted", "[]");
+}
+
 TEST_GROUP(repairs_compose)
 {
     tcase_add_test(tests, needless_settings_are_dropped);
     ADD_TABLE(tests, settings_with_no_effect_get_a_warning, IGNORED);
     tcase_add_test(tests, an_image_shows_its_healthcheck);
+    tcase_add_test(tests, a_prune_of_the_build_cache_is_answered);
     tcase_add_test(tests, a_gpu_is_refused);
     tcase_add_test(tests, a_shared_network_brings_its_host_name);
     tcase_add_test(tests, reserved_addresses_need_a_range);

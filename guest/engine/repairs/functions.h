@@ -22,6 +22,7 @@ repair_function network_names_in_containers, network_names_in_create, network_na
 repair_function volumes_mark_anonymous, volumes_match_all_filters, volumes_prune,
     volumes_remove_by_whole_name, volumes_show_options;
 repair_function archive_owner_keep;
+repair_function build_prune_answer;
 repair_function forced_image_removal_spare_containers;
 repair_function health_at_create, health_in_inspect;
 repair_function image_config_add_healthcheck;

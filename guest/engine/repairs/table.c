@@ -335,5 +335,11 @@ const struct repair repairs[] = {
         .test = "an_image_shows_its_healthcheck",
         .after = image_config_add_healthcheck,
     },
+    {
+        .route = "POST /build/prune",
+        .reason = "It lacks this request, so `docker system prune` ends in an error.",
+        .test = "a_prune_of_the_build_cache_is_answered",
+        .before = build_prune_answer,
+    },
     {0},
 };

@@ -58,5 +58,5 @@ volume.prune:all                docker volume prune -af >/dev/null; docker volum
 volume.rm                       docker rm mounted && docker volume rm kept
 volume.driver:absent            docker volume create -d absent odd
 system.df                       docker system df --format '{{.Type}}'
-system.prune                    docker volume create precious >/dev/null; docker system prune -f --volumes >/dev/null; docker volume ls -q; docker ps -aq --filter status=exited | wc -l
+system.prune                    docker volume create precious >/dev/null; docker system prune -f --volumes >/dev/null && docker volume ls -q; docker ps -aq --filter status=exited | wc -l
 END

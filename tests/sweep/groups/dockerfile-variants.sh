@@ -35,6 +35,7 @@ build:shm-size                  built 'RUN df -k /dev/shm | grep -o 32768 | head
 build:ulimit                    built 'RUN ulimit -n >/out' --ulimit nofile=3456:3456
 build:bake                      echo 'target "default" { tags = ["sweep-baked"] }' >docker-bake.hcl; docker buildx bake -f docker-bake.hcl --load && docker images --format '{{.Repository}}' sweep-baked
 builder.prune                   docker builder prune -f >/dev/null && echo pruned
+system.prune:cache              built 'RUN --mount=type=cache,target=/p echo kept | tee /p/f >/out' >/dev/null; docker system prune -f >/dev/null; built 'RUN --mount=type=cache,target=/p (cat /p/f || echo gone) >/out'
 directive.escape                printf '# escape=`\nFROM scratch\nCOPY note `\n /out\n' | docker build -f - -o - . | tar -xO out
 ARG:patterns                    built 'ARG A=one.two\nENV B=${A%%.*}-${A#*.}\nRUN echo $B >/out'
 ARG:required                    complaint 'ENV B=${ABSENT:?needed}' 'ABSENT: needed'
@@ -56,6 +57,7 @@ COPY:wildcard                   built 'COPY tree/*.md absent* /in/\nRUN ls /in >
 COPY:chown-name                 built 'COPY --chown=nobody note /in\nRUN stat -c %u /in >/out'
 COPY:from-image                 built 'COPY --from=sweep-loaded /out /out'
 COPY:absent                     complaint 'COPY absent /out' 'absent.*(not found|no such file)'
+ADD:keep-git-dir                built 'ADD --keep-git-dir=true note /out'
 ADD:url                         built 'ADD --chmod=644 --chown=1:2 --link http://127.0.0.1:18631/index.html /out'
 ADD:checksum                    built "ADD --checksum=sha256:$(echo served | sha256sum | cut -c1-64) http://127.0.0.1:18631/index.html /out"
 ADD:checksum-wrong              complaint "ADD --checksum=sha256:$(echo other | sha256sum | cut -c1-64) http://127.0.0.1:18631/index.html /out" 'digest|checksum'
