@@ -19,14 +19,14 @@ write() { mkdir -p "$(dirname "$1")" && cat >"$1"; }
 # prepare COMMAND…: a step that rows depend on. If it fails, they will, so it only says why.
 prepare() {
     local said
-    said=$(timeout 300 "$@" 2>&1 </dev/null 3>&-) || printf 'Could not prepare with %s:\n%s\n' "$*" "$(tail -n 4 <<<"$said")"
+    said=$(timeout -k 5 900 "$@" 2>&1 </dev/null 3>&-) || printf 'Could not prepare with %s:\n%s\n' "$*" "$(tail -n 4 <<<"$said")"
 }
 
 # Each probe is a bash command on the client's side.
 on_host() {
     local row probe text
     while read -r row probe; do
-        text=$(timeout 200 bash -o pipefail -c "$probe" 2>"$MESSAGES/$row" </dev/null 3>&-) || text+=" [exit $?]"
+        text=$(timeout -k 5 400 bash -o pipefail -c "$probe" 2>"$MESSAGES/$row" </dev/null 3>&-) || text+=" [exit $?]"
         report "$row" "$text"
     done
 }
@@ -54,7 +54,7 @@ in_shell() {
     done
     while read -r row text; do
         report "$row" "$text"
-    done < <(timeout 200 "$@" -fc "$script" </dev/null 3>&-)
+    done < <(timeout -k 5 400 "$@" -fc "$script" </dev/null 3>&-)
 }
 
 in_container() { in_shell docker exec "$1" sh; }

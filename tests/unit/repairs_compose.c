@@ -247,12 +247,43 @@ START_TEST(a_prune_of_the_build_cache_is_answered)
     assert_json(outcome.result, "CachesDeleted", "[]");
 }
 
+START_TEST(a_container_that_another_shares_is_hidden_and_removed_later)
+{
+    bench_podman_answers("DELETE *", 204, "");
+    bench_podman_answers("DELETE */web*", 500, "{'message':'f00d has dependent containers'}");
+    bench_podman_answers("GET */containers/web/json", 200, "{'Id':'f00d'}");
+    bench_podman_answers("POST */f00d/rename?name=yard-removed-f00d-volumes", 204, "");
+    ck_assert_uint_eq(bench_request("DELETE /containers/web?v=1", NULL).status, 204);
+
+    bench_podman_answers("GET */containers/json*", 200,
+                         "[{'Id':'f00d','Names':['/yard-removed-f00d-volumes']},"
+                         "{'Id':'beef','Names':['/my-yard-removed-']}]");
+    ck_assert_uint_eq(json_array_size(bench_request("GET /containers/json?all=1", NULL).result), 1);
+    bench_request("DELETE /containers/sidecar", NULL);
+    assert_has(bench_podman_log(), "DELETE /v1.44/containers/f00d?v=1");
+    ck_assert_ptr_null(strstr(bench_podman_log(), "containers/beef?v="));
+}
+
+START_TEST(a_failed_start_is_as_dockers)
+{
+    bench_podman_answers("POST */start", 500, "{'message':'a command that was not found'}");
+    bench_podman_answers("GET */kept/json", 200, "{'Id':'f00d'}");
+    bench_podman_answers("GET */brief/json", 200, "{'Id':'beef','HostConfig':{'AutoRemove':true}}");
+    const json_t *result = bench_request("POST /containers/kept/start", NULL).result;
+    assert_has(json_text(result, "message"), "executable file not found");
+    ck_assert_ptr_null(strstr(bench_podman_log(), "DELETE"));
+    bench_request("POST /containers/brief/start", NULL);
+    assert_has(bench_podman_log(), "DELETE /v1.44/containers/beef");
+}
+
 TEST_GROUP(repairs_compose)
 {
     tcase_add_test(tests, needless_settings_are_dropped);
     ADD_TABLE(tests, settings_with_no_effect_get_a_warning, IGNORED);
     tcase_add_test(tests, an_image_shows_its_healthcheck);
     tcase_add_test(tests, a_prune_of_the_build_cache_is_answered);
+    tcase_add_test(tests, a_container_that_another_shares_is_hidden_and_removed_later);
+    tcase_add_test(tests, a_failed_start_is_as_dockers);
     tcase_add_test(tests, a_gpu_is_refused);
     tcase_add_test(tests, a_shared_network_brings_its_host_name);
     tcase_add_test(tests, reserved_addresses_need_a_range);

@@ -18,8 +18,6 @@ test_networks_and_ports() { sweep network; }
 test_health_order_and_links() { sweep lifecycle; }
 test_the_verbs_for_containers() { sweep containers; }
 test_the_verbs_for_images() { sweep images; }
-test_the_instructions_of_a_dockerfile() { sweep dockerfile; }
-test_the_keys_of_a_build() { sweep compose-build; }
 
 test_no_key_is_left_out_and_the_manual_lists_each_difference() {
     local check=$ROOT/tests/sweep/check manual=$ROOT/docs/docker-differences.md

@@ -23,6 +23,7 @@ repair_function volumes_mark_anonymous, volumes_match_all_filters, volumes_prune
     volumes_remove_by_whole_name, volumes_show_options;
 repair_function archive_owner_keep;
 repair_function build_prune_answer;
+repair_function failed_start_name_missing_program, failed_start_remove;
 repair_function forced_image_removal_spare_containers;
 repair_function health_at_create, health_in_inspect;
 repair_function image_config_add_healthcheck;
@@ -32,4 +33,5 @@ repair_function read_only_cover_folders;
 repair_function seccomp_profile_remove, seccomp_profile_store;
 repair_function settings_drop_needless, settings_refuse_gpus, settings_refuse_reserved_addresses;
 repair_function settings_share_hostname, settings_warn_of_ignored;
+repair_function shared_namespaces_at_removal, shared_namespaces_in_list;
 upgrade_function early_attach_defer_failure;

@@ -341,5 +341,29 @@ const struct repair repairs[] = {
         .test = "a_prune_of_the_build_cache_is_answered",
         .before = build_prune_answer,
     },
+    {
+        .route = "DELETE /containers/*",
+        .reason = "It keeps a container whose namespaces another is set to share.",
+        .test = "a_container_that_another_shares_is_hidden_and_removed_later",
+        .after = shared_namespaces_at_removal,
+    },
+    {
+        .route = "GET /containers/json",
+        .reason = "It still has the containers that the client believes to be removed.",
+        .test = "a_container_that_another_shares_is_hidden_and_removed_later",
+        .after = shared_namespaces_in_list,
+    },
+    {
+        .route = "POST /containers/*/start",
+        .reason = "It may keep a container with --rm that fails to start, and the client waits.",
+        .test = "a_failed_start_is_as_dockers",
+        .after = failed_start_remove,
+    },
+    {
+        .route = "POST /containers/*/start",
+        .reason = "It has other words for a missing program, which give another exit status.",
+        .test = "a_failed_start_is_as_dockers",
+        .after = failed_start_name_missing_program,
+    },
     {0},
 };

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The keys under a service's `build`.
+# Slow: the keys under a service's `build`.
 
 echo more | write more/extra
 echo sesame >word.txt

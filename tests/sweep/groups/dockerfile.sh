@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Every Dockerfile instruction, and the usual flags, in one build.
+# Slow: every Dockerfile instruction, and the usual flags, in one build.
 
 echo note >note
 echo deep | write tree/sub/deep.txt

@@ -6,6 +6,13 @@ prepare docker network create one
 prepare docker run -d --name web --network one -p 18611:80 "$IMAGE" sh -c "$SERVE"
 prepare docker run -d --name old -e WORD=linked --expose 80 "$IMAGE" sh -c "$SERVE"
 
+write compose.yaml <<'END'
+name: pair
+services:
+  main: {image: localhost/busybox, command: [sh, -c, "${SERVE}"], environment: [WORD], stop_grace_period: 0s, restart: always}
+  sidecar: {image: localhost/busybox, command: sleep 900, network_mode: "service:main", stop_grace_period: 0s}
+END
+
 on_host <<'END'
 service.dns                     docker run --rm --dns 192.0.2.53 $IMAGE grep ^nameserver /etc/resolv.conf
 service.dns:own-network         docker run --rm --network one --dns 192.0.2.53 $IMAGE wget -qO- web
@@ -19,6 +26,8 @@ service.extra_hosts:published   docker run --rm --network one --add-host host.do
 service.ports:taken             docker run --rm -p 18611:80 $IMAGE true
 service.ports:host-range        docker run -d --name ranged -p 18620-18625:80 $IMAGE sh -c "$SERVE" >/dev/null && docker port ranged | grep -c '0.0.0.0:1862[0-5]'
 service.ports:ipv6              docker run -d -p '[::1]:18626:80' $IMAGE sh -c "$SERVE" >/dev/null && soon get '[::1]:18626'
+service.network_mode:replaced   docker compose up -d && WORD=new docker compose up -d && docker compose exec -T sidecar wget -qO- 127.0.0.1 && docker compose ps -aq | wc -l
+service.network_mode:removed    docker rm -f pair-main-1 && docker compose down && docker network ls -q --filter name=pair | wc -l
 run:publish-all                 docker run -d --name all -P --expose 80 $IMAGE sh -c "$SERVE" >/dev/null && soon get "127.0.0.1:$(docker port all 80 | sed -n '1s/.*://p')"
 run:link                        docker run --rm --link old:nick $IMAGE wget -qO- nick
 run:link-own-network            docker run --rm --network one --link web:nick $IMAGE wget -qO- nick
@@ -32,7 +41,7 @@ network.driver_opts:usual       docker network create -o com.docker.network.brid
 network.driver_opts:no-icc      docker network create -o com.docker.network.bridge.enable_icc=false apart >/dev/null && echo made
 network.driver:overlay          docker network create -d overlay wide
 network.create:twice            docker network create one
-network.create:overlap          docker network create --subnet 10.78.0.0/25 overlap
+network.create:overlap          docker network create --subnet 10.79.0.0/24 wide >/dev/null && docker network create --subnet 10.79.0.0/25 overlap
 network.ls                      docker network ls --format '{{.Name}}' | grep -xE 'bridge|host|none|one' | sort
 network.inspect:bridge          docker network inspect -f '{{.Name}} {{.Driver}}' bridge
 network.inspect:host            docker network inspect -f '{{.Name}} {{.Driver}}' host
