@@ -121,6 +121,17 @@ static int claim_all(struct review *review, json_t *ports, bool alone, struct er
     return 0;
 }
 
+/* `docker run --rm` waits for the removal, and the engine never hears of a refused start. */
+static void remove_refused(const struct review *review, const char *id)
+{
+    if (!text_is_plain(id, ""))
+        return;
+    struct error ignored;
+    json_auto_t *reply = NULL;
+    AUTO_FREE char *url = text_format("/containers/%s?force=1&v=1", id);
+    guest_engine(&review->guest, "DELETE", url, NULL, &reply, &ignored);
+}
+
 int review_start(struct review *review, struct error *error)
 {
     LOOP_ASSERT_OFF_THREAD();
@@ -140,5 +151,8 @@ int review_start(struct review *review, struct error *error)
     for (size_t i = 0; i < COUNT_OF(places) && result == 0; i++)
         result = claim_all(review, json_at(facts, places[i]), alone, error);
     json_replace(&review->running, NULL);
+    if (result < 0 && json_is_false(json_at(facts, "State.Running")) &&
+        json_flag(facts, "HostConfig.AutoRemove"))
+        remove_refused(review, json_text(facts, "Id"));
     return result;
 }
