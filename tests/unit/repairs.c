@@ -151,6 +151,35 @@ START_TEST(a_start_gives_a_new_target_its_alias)
                 "['db','nickname']");
 }
 
+static bool gets_resolver(const char *mode)
+{
+    AUTO_FREE char *body = text_format("{'HostConfig':{'NetworkMode':'%s'}}", mode);
+    const json_t *notes = json_at(bench_request(CREATE, body).body, "HostConfig.Annotations");
+    return json_object_get(notes, "yard.resolver") != NULL;
+}
+
+START_TEST(a_container_on_a_users_network_gets_dockers_resolver)
+{
+    ck_assert(gets_resolver("app_default"));
+    ck_assert(!gets_resolver("bridge"));
+    ck_assert(!gets_resolver("host"));
+    ck_assert(!gets_resolver("container:web"));
+}
+
+START_TEST(names_also_resolve_with_their_networks)
+{
+    assert_json(bench_request(CREATE "?name=one", "{'HostConfig':{'NetworkMode':'net'}}").body,
+                "NetworkingConfig.EndpointsConfig.net.Aliases", "['one.net']");
+    assert_json(bench_request(CREATE, "{'HostConfig':{'NetworkMode':'net'},'NetworkingConfig':"
+                                      "{'EndpointsConfig':{'net':{'Aliases':['web']}}}}")
+                    .body,
+                "NetworkingConfig.EndpointsConfig.net.Aliases", "['web','web.net']");
+    bench_podman_answers("GET */one/json", 200,
+                         "{'NetworkSettings':{'Networks':{'net':{'Aliases':['web','web.net']}}}}");
+    assert_json(bench_request("GET /containers/one/json", NULL).result,
+                "NetworkSettings.Networks.net.Aliases", "['web']");
+}
+
 #define MOVED "\r\nYard-Moved-Ports: 80/tcp=18080 53/udp=18053"
 
 START_TEST(moved_ports_are_shown_as_the_host_has_them)
@@ -186,5 +215,7 @@ TEST_GROUP(repairs)
     tcase_add_test(tests, a_link_may_not_take_the_name_of_another_container);
     tcase_add_test(tests, a_link_on_the_default_network_goes_into_the_hosts_file);
     tcase_add_test(tests, a_start_gives_a_new_target_its_alias);
+    tcase_add_test(tests, a_container_on_a_users_network_gets_dockers_resolver);
+    tcase_add_test(tests, names_also_resolve_with_their_networks);
     tcase_add_test(tests, moved_ports_are_shown_as_the_host_has_them);
 }

@@ -60,13 +60,14 @@ test_busybox_is_asked_of_the_public_registry() {
     fails_with "$public" box 'podman pull --retry 0 busybox'
 }
 
-test_a_link_follows_a_target_that_is_made_anew() {
+test_dockers_resolver_answers_and_a_link_follows_a_target_that_is_made_anew() {
     attach app
     defer docker rm -f store linker
     docker network create linked
     docker run -d --name store --network linked --init localhost/busybox nc -ll -p 80 -e echo first
     docker run -d --name linker --network linked --link store:nickname --init localhost/busybox sleep 9999
     eventually gives first docker exec linker nc nickname 80
+    prints 'Address: 10.' docker exec linker nslookup -type=a store.linked 127.0.0.11
     docker rm -f store
     docker run -d --name store --network linked --init -p 7300:80 localhost/busybox nc -ll -p 80 -e echo second
     docker restart linker

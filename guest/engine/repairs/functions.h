@@ -13,6 +13,8 @@ repair_function container_settings_mac_address, container_settings_runtime,
     container_settings_unset_variables, container_settings_volume_driver;
 repair_function container_update_cpus, container_update_keep_restart_policy;
 repair_function image_names_in_containers, image_names_in_images, image_names_in_removal;
+repair_function container_dns_ask_for_resolver, container_dns_hide_names,
+    container_dns_qualify_names;
 repair_function links_at_create, links_at_start;
 repair_function log_driver_choose;
 repair_function moved_ports_in_inspect, moved_ports_in_list;

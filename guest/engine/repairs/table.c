@@ -365,5 +365,23 @@ const struct repair repairs[] = {
         .test = "a_failed_start_is_as_dockers",
         .after = failed_start_name_missing_program,
     },
+    {
+        .route = "POST /containers/create",
+        .reason = "Nothing answers at the address of Docker's DNS server.",
+        .test = "a_container_on_a_users_network_gets_dockers_resolver",
+        .before = container_dns_ask_for_resolver,
+    },
+    {
+        .route = "POST /containers/create",
+        .reason = "It does not resolve a name that has its network's after it.",
+        .test = "names_also_resolve_with_their_networks",
+        .before = container_dns_qualify_names,
+    },
+    {
+        .route = "GET /containers/*/json",
+        .reason = "It would show the aliases that stand for those names.",
+        .test = "names_also_resolve_with_their_networks",
+        .after = container_dns_hide_names,
+    },
     {0},
 };
