@@ -15,6 +15,7 @@ static void pass_or_hold(struct http_gate *gate, const char *data, size_t length
     if (gate->treatment == HTTP_HOLD)
         gate->treatment = HTTP_PASS;
     gate->reader.keep_body = false;
+    gate->was_asked = true;
     relay_to_server(gate->relay, gate->held.data, gate->held.length);
     buffer_free(&gate->held);
     relay_to_server(gate->relay, data, length);
@@ -90,7 +91,10 @@ static void on_client_data(void *context, const char *data, size_t length)
 static void on_server_data(void *context, const char *data, size_t length)
 {
     const struct http_gate *gate = context;
-    if (gate->hooks->from_server)
+    /* What comes unasked would pass for the reply to a request that the owner has yet to see. */
+    if (!gate->was_asked)
+        relay_cut_off_server(gate->relay);
+    else if (gate->hooks->from_server)
         gate->hooks->from_server(gate->context, data, length);
     else
         relay_to_client(gate->relay, data, length);
@@ -116,6 +120,7 @@ static void send_request(struct http_gate *gate)
 {
     AUTO_BUFFER struct buffer text = {0};
     http_message_put(&gate->request, &text);
+    gate->was_asked = true;
     relay_to_server(gate->relay, text.data, text.length);
 }
 

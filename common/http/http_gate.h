@@ -35,6 +35,7 @@ struct http_gate {
     struct buffer held;    /* the request, as it came */
     struct buffer waiting; /* what came after it */
     bool with_owner, finished;
+    bool was_asked; /* the server has been sent something */
 };
 
 /* Owns both streams. `gate` is zeroed, and stays where it is. */

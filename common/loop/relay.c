@@ -53,6 +53,8 @@ static void on_data(void *context, const char *data, size_t length)
 {
     const struct side *side = context;
     struct relay *relay = side->relay;
+    if (side->broken)
+        return;
     if (side == &relay->server && relay->hooks.from_server)
         relay->hooks.from_server(relay->context, data, length);
     else if (side == &relay->client && relay->hooks.from_client)
@@ -125,6 +127,11 @@ void relay_finish(struct relay *relay)
 {
     stream_finish(relay->client.stream);
     stream_finish(relay->server.stream);
+}
+
+void relay_cut_off_server(struct relay *relay)
+{
+    relay->server.broken = true;
 }
 
 void relay_replace_server(struct relay *relay, struct stream *server)

@@ -26,6 +26,8 @@ void relay_hold(struct relay *relay, bool held);
 void relay_hold_server(struct relay *relay, bool held);
 /* Ends both directions, after what was written. */
 void relay_finish(struct relay *relay);
+/* For the hook `from_server`: reads no more, and closes once the client has what was written. */
+void relay_cut_off_server(struct relay *relay);
 /* Drops the server, which must not have been sent anything that is still to be answered. */
 void relay_replace_server(struct relay *relay, struct stream *server);
 /* Resets both sides. May be called from a hook. */

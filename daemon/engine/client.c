@@ -6,6 +6,7 @@
 
 #include "common/http/engine_url.h"
 #include "common/http/http_gate.h"
+#include "common/log.h"
 #include "common/net/refusal_notes.h"
 #include "common/os/clock.h"
 #include "common/text.h"
@@ -13,6 +14,7 @@
 #include "daemon/engine/reply.h"
 #include "daemon/engine/review.h"
 #include "daemon/engine/review_queue.h"
+#include "daemon/engine/session_guard.h"
 #include "daemon/job/refusals.h"
 
 enum {
@@ -24,6 +26,8 @@ enum treatment {
     TREAT_CREATE,
     TREAT_START,
     TREAT_SHOW_PORTS,
+    TREAT_OTHER_BUILDER,
+    TREAT_SESSION,
 };
 
 struct client {
@@ -38,6 +42,7 @@ struct client {
     struct reply reply;
     int64_t followed_since; /* by clock_wall */
     struct build_hints build_hints;
+    struct session_guard session_guard;
     unsigned holders;
 };
 
@@ -50,6 +55,7 @@ static void release(struct client *client)
     free(client->claims.items);
     http_gate_free(&client->gate);
     reply_free(&client->reply);
+    session_guard_free(&client->session_guard);
     engine_url_free(&client->url);
     free(client);
 }
@@ -84,10 +90,18 @@ static void hand_over_claims(void *context)
     agent_connection_call(client->host.agent, "listeners", NULL, on_listeners, handover);
 }
 
-static void set_answer(struct client *client, unsigned status, const json_t *body)
+static void set_answer(struct http_message *answer, unsigned status, const json_t *body)
 {
-    http_message_set_status(&client->answer, status);
-    http_message_set_json(&client->answer, body);
+    http_message_set_status(answer, status);
+    http_message_set_json(answer, body);
+}
+
+static void set_refusal(struct http_message *answer, const char *reason)
+{
+    AUTO_FREE char *text = text_format("yard: %s", reason);
+    json_auto_t *body = json_pack("{so ss si}", "message", json_printable(text), "cause",
+                                  "refused by yard", "response", REFUSAL_STATUS);
+    set_answer(answer, REFUSAL_STATUS, body);
 }
 
 static int perform_create(struct client *client, struct error *error)
@@ -115,7 +129,7 @@ static int perform_create(struct client *client, struct error *error)
     json_auto_t *warnings = text_list_to_json(&review->warnings);
     json_array_extend(warnings, json_at(reply, "Warnings"));
     json_object_set(reply, "Warnings", warnings);
-    set_answer(client, (unsigned)status, reply);
+    set_answer(&client->answer, (unsigned)status, reply);
     return 0;
 }
 
@@ -126,12 +140,8 @@ static void perform_review(void *context)
     const int result = client->treatment == TREAT_CREATE ? perform_create(client, &error)
                                                          : review_start(&client->review, &error);
     text_list_free(&client->review.warnings);
-    if (result == 0)
-        return;
-    AUTO_FREE char *text = text_format("yard: %s", error.message);
-    json_auto_t *body = json_pack("{so ss si}", "message", json_printable(text), "cause",
-                                  "refused by yard", "response", REFUSAL_STATUS);
-    set_answer(client, REFUSAL_STATUS, body);
+    if (result < 0)
+        set_refusal(&client->answer, error.message);
 }
 
 static void on_reviewed(void *context)
@@ -177,11 +187,24 @@ static void name_moved_ports(struct client *client)
     http_gate_resume(&client->gate, NULL);
 }
 
+/*
+ * If /grpc fails, buildx turns to a builder in a container, and its session is then hidden in an
+ * exec. A guest could bring that about to get past the session's guard.
+ */
+static void refuse_other_builder(struct client *client)
+{
+    AUTO_HTTP_MESSAGE struct http_message answer = {0};
+    set_refusal(&answer, "the VM's builder does not answer; `yard restart` starts it anew");
+    http_gate_resume(&client->gate, &answer);
+}
+
 static void on_held(void *context)
 {
     struct client *client = context;
     if (client->treatment == TREAT_SHOW_PORTS)
         name_moved_ports(client);
+    else if (client->treatment == TREAT_OTHER_BUILDER)
+        refuse_other_builder(client);
     else
         begin_review(client);
 }
@@ -200,6 +223,8 @@ static enum treatment treatment_of(const char *method, const char *path)
         {"POST", "/pods/*/restart", TREAT_START},
         {"GET", "/containers/json", TREAT_SHOW_PORTS},
         {"GET", "/containers/*/json", TREAT_SHOW_PORTS},
+        {"POST", "/containers/buildx_buildkit_default/exec", TREAT_OTHER_BUILDER},
+        {"POST", "/session", TREAT_SESSION},
     };
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         if (text_equal(method, routes[i].method) &&
@@ -227,9 +252,11 @@ static enum http_treatment classify(void *context, const struct http_reader *hea
     engine_url_parse(&client->url, buffer_text(&head->url));
     if (head->upgrade && text_equal(client->url.path, "/grpc"))
         offer_build_hints(client);
-    if (head->upgrade || engine_url_is_hijacked(&client->url))
-        return HTTP_HIJACK;
     client->treatment = treatment_of(head->method, client->url.path);
+    if (client->treatment == TREAT_OTHER_BUILDER && !client->host.has_builder)
+        client->treatment = TREAT_PASS;
+    if (client->treatment == TREAT_SESSION || head->upgrade || engine_url_is_hijacked(&client->url))
+        return HTTP_HIJACK;
     if (client->treatment != TREAT_PASS)
         return HTTP_HOLD;
     if (reply_is_worth_following(head->method, client->url.path)) {
@@ -254,10 +281,25 @@ static void add_refusals_to_reply(void *context)
     release(client);
 }
 
+static void guard_session(struct client *client, const char *data, size_t length)
+{
+    AUTO_BUFFER struct buffer output = {0};
+    const bool is_permitted = session_guard_feed(&client->session_guard, data, length, &output);
+    relay_to_client(client->gate.relay, output.data, output.length);
+    if (is_permitted)
+        return;
+    log_line("ended a build's session, in which the VM sent what no build needs");
+    relay_cut_off_server(client->gate.relay);
+}
+
 static void on_engine_data(void *context, const char *data, size_t length)
 {
     struct client *client = context;
     hand_over_claims(client);
+    if (client->treatment == TREAT_SESSION) {
+        guard_session(client, data, length);
+        return;
+    }
     if (!reply_is_followed(&client->reply)) {
         relay_to_client(client->gate.relay, data, length);
         return;

@@ -12,12 +12,14 @@ struct client_host {
     const struct vm_connections *connections;
     struct forwards *forwards;
     const struct plan *plan; /* of the running VM; the connection holds it for itself */
+    bool has_builder;
     loop_function *closed;
     void *context;
 };
 
 /*
  * Relays it to the engine. Creates and starts are reviewed first, and the error of a pull, a build
- * or the like is told what the VM was refused meanwhile. All else passes untouched.
+ * or the like is told what the VM was refused meanwhile. A build's session is guarded. All else
+ * passes untouched.
  */
 void client_serve(int fd, const struct client_host *host);

@@ -79,10 +79,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         property *holds;
     } targets[] = {
-        {"config", property_config}, {"control", fuzz_control},
-        {"channel", fuzz_channel},   {"http", property_inspector},
-        {"dns", property_dns},       {"tls", fuzz_server_name},
-        {"rule", property_rule},     {"egress", property_egress_report},
+        {"config", property_config},
+        {"control", fuzz_control},
+        {"channel", fuzz_channel},
+        {"http", property_inspector},
+        {"dns", property_dns},
+        {"tls", fuzz_server_name},
+        {"rule", property_rule},
+        {"egress", property_egress_report},
+        {"session", property_build_session},
     };
     AUTO_BUFFER struct buffer input = {0};
     buffer_add(&input, data, size);

@@ -92,10 +92,24 @@ START_TEST(buildkit_requests_go_to_the_builder)
     say_and_await("POST /v1.44/grpc HTTP/1.1\r\n\r\n", "builder");
 }
 
+START_TEST(a_server_that_speaks_unasked_is_cut_off)
+{
+    AUTO_FREE char *path = text_format("%s.early", bench_podman_socket());
+    AUTO_CLOSE int listener = io_listen(path, 0600);
+    connect_client(path, "/absent");
+    unlink(path);
+    AUTO_CLOSE int server = accept(listener, NULL, NULL);
+    ck_assert_int_eq(io_write(server, "early", strlen("early")), 0);
+    while (!ended && !heard.length)
+        uv_run(loop_get(), UV_RUN_ONCE);
+    ck_assert_str_eq(buffer_text(&heard), "");
+}
+
 TEST_GROUP(engine_connection)
 {
     tcase_add_test(tests, a_held_request_is_invited_to_send_its_body);
     tcase_add_test(tests, a_refusal_keeps_the_connection_for_the_next_request);
     ADD_TABLE(tests, a_refusal_closes_the_connection_if_asked, last_requests);
     tcase_add_test(tests, buildkit_requests_go_to_the_builder);
+    tcase_add_test(tests, a_server_that_speaks_unasked_is_cut_off);
 }

@@ -27,6 +27,7 @@ static const struct {
     {property_inspector, SAMPLE(HTTP_REQUESTS "GET / HTTP/1.1\r\nHost: b.test\r\n\r\n")},
     {property_egress_report, SAMPLE("{\"type\":\"log\",\"host\":\"a.test\",\"verdict\":10}\n")},
     {property_dns, SAMPLE(DNS_QUERY)},
+    {property_build_session, SAMPLE(SESSION_CALL SESSION_CALL)},
 };
 
 START_TEST(damaged_input_breaks_no_parser)

@@ -5,12 +5,14 @@
 #include "common/http/http_reader.h"
 #include "common/text.h"
 #include "config/parse.h"
+#include "daemon/engine/session_guard.h"
 #include "egress/filters/client_hello.h"
 #include "egress/filters/table.h"
 #include "egress/supervisor/protocol.h"
 #include "guest/net/dns_message.h"
 #include "model/rule.h"
 #include "tests/unit/filter_bench.h"
+#include "tests/unit/samples.h"
 
 bool property_config(const struct buffer *input)
 {
@@ -111,4 +113,16 @@ bool property_dns(const struct buffer *input)
         return true;
     return question.wire_length <= input->length &&
            (!*question.name || text_is_plain(question.name, "-_."));
+}
+
+bool property_build_session(const struct buffer *input)
+{
+    struct session_guard guard = {0};
+    AUTO_BUFFER struct buffer output = {0};
+    session_guard_feed(&guard, SESSION_OPENING, strlen(SESSION_OPENING), &output);
+    buffer_free(&output);
+    session_guard_feed(&guard, buffer_text(input), input->length, &output);
+    session_guard_free(&guard);
+    return output.length <= input->length &&
+           memcmp(buffer_text(&output), buffer_text(input), output.length) == 0;
 }

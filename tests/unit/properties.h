@@ -17,3 +17,5 @@ property property_inspector;
 property property_egress_report;
 /* A question's name is a plain one, or empty. */
 property property_dns;
+/* What passes of a build's session is the start of what came in. */
+property property_build_session;

@@ -17,3 +17,12 @@
 #define HTTP_REQUESTS                                                                              \
     "POST / HTTP/1.1\r\nHost: a.test\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n"    \
     "GET /x HTTP/1.1\r\nhost: A.test:80\r\n\r\n"
+
+/* What a builder sends on a build's session before its first frame, and a call that is permitted.
+ */
+#define SESSION_OPENING                                                                            \
+    "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n"              \
+    "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+#define SESSION_CALL                                                                               \
+    "\0\0\x1d\1\4\0\0\0\1"                                                                         \
+    "\x44\x1b/moby.upload.v1.Upload/Pull"

@@ -107,6 +107,32 @@ test_what_cannot_be_done_is_refused_with_the_reason() {
     fails_with 'yard cannot run the frontend site.test/other' docker build - <<<'# syntax=site.test/other'
 }
 
+# as_builder CALL: guest root answers a session in the builder's place, and makes that call.
+# Prints what a client on the host then receives.
+as_builder() {
+    local length=${#1}
+    {
+        printf 'HTTP/1.1 101 Hostile\r\n\r\nPRI * HTTP/2.0\r\n\r\nSM\r\n\r\n'
+        printf '\0\0%b\1\4\0\0\0\1\x44%b%s' "\\x$(printf %x $((length + 2)))" "\\x$(printf %x "$length")" "$1"
+    } >reply
+    printf 'POST /session HTTP/1.1\r\nHost: d\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n' |
+        socat -t 60 - "UNIX-CONNECT:${DOCKER_HOST#unix://}" | tr -d '\0'
+}
+
+test_a_hostile_builder_cannot_have_the_client_fetch_a_url() {
+    enter hostile <<<'FROM scratch'
+    local socket=/run/user/1000/yard-builder.sock
+    cp /usr/bin/socat /usr/lib/*/libwrap.so.0 .
+    root_box 'mv "$1" "$1.real"' "$socket"
+    defer root_box 'pkill -x socat; mv "$1.real" "$1"' "$socket"
+    background root_box 'LD_LIBRARY_PATH=. ./socat "UNIX-LISTEN:$1,fork,mode=666,unlink-close=0" "SYSTEM:head -n 5 >/dev/null; cat reply"' "$socket"
+    eventually prints Auth/Credentials as_builder /moby.filesync.v1.Auth/Credentials
+    prints 'PRI * HTTP/2.0' as_builder /moby.filesync.v1.Auth/FetchToken
+    lacks "$OUTPUT" FetchToken
+    # Nor can it lead buildx to a builder whose session yardd does not see.
+    prints "the VM's builder does not answer" engine /containers/buildx_buildkit_default/exec --json '{}'
+}
+
 working_containers() { podman --remote ps --all --external --format '{{.Names}}' | grep -c working-container || true; }
 
 test_a_cancelled_build_leaves_nothing() {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/os/file.h"
+#include "common/protocol/build_session.h"
 #include "common/text.h"
 #include "guest/builder/client/session.h"
 
@@ -25,7 +26,7 @@ int logins_write(struct grpc_connection *session, const struct text_list *regist
         const char *host = text_equal(registry, "docker.io") ? "registry-1.docker.io" : registry;
         AUTO_BUFFER struct buffer reply = {0};
         /* The image may well be here already, so a broken credential helper stops nothing yet. */
-        if (session_ask(session, "/moby.filesync.v1.Auth/Credentials", host, &reply, error) < 0)
+        if (session_ask(session, BUILD_SESSION_LOGIN, host, &reply, error) < 0)
             task_report(task, TASK_NOTICE, "no login for %s: %s", registry, error->message);
         AUTO_FREE char *user = protobuf_text(protobuf_view(&reply), 1);
         AUTO_FREE char *secret = protobuf_text(protobuf_view(&reply), 2);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/os/io.h"
+#include "common/protocol/build_session.h"
 #include "common/text.h"
 #include "guest/builder/client/packet.h"
 #include "guest/builder/wire/percent.h"
@@ -224,7 +225,7 @@ int receive_folder(struct grpc_connection *session, const struct receive_request
     add_headers(&headers, "followpaths", request->paths);
     add_headers(&headers, "exclude-patterns", request->excluded);
     __attribute__((cleanup(free_transfer))) struct transfer transfer = {
-        .call = grpc_open(session, "/moby.filesync.v1.FileSync/DiffCopy", &headers),
+        .call = grpc_open(session, BUILD_SESSION_READ_FILES, &headers),
         .root = root,
         .types = json_object()};
     if (receive_entries(&transfer, request->listing, error) < 0)

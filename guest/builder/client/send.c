@@ -7,6 +7,7 @@
 
 #include "common/os/file.h"
 #include "common/os/path.h"
+#include "common/protocol/build_session.h"
 #include "guest/builder/client/packet.h"
 
 enum {
@@ -25,7 +26,7 @@ static struct grpc_call *open_output(struct grpc_connection *session, size_t out
     AUTO_TEXT_LIST struct text_list headers = {0};
     text_list_add(&headers, "buildkit-attachable-exporter-id");
     text_list_add_format(&headers, "%zu", output);
-    return grpc_open(session, "/moby.filesync.v1.FileSend/DiffCopy", &headers);
+    return grpc_open(session, BUILD_SESSION_WRITE_FILES, &headers);
 }
 
 /* Only its verdict shows that the client has written everything. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/os/io.h"
+#include "common/protocol/build_session.h"
 #include "common/text.h"
 #include "guest/builder/wire/tunnel.h"
 
@@ -120,8 +121,7 @@ int session_read_secret(struct grpc_connection *session, const char *id, struct 
                         struct error *error)
 {
     AUTO_BUFFER struct buffer reply = {0};
-    const int found =
-        session_ask(session, "/moby.buildkit.secrets.v1.Secrets/GetSecret", id, &reply, error);
+    const int found = session_ask(session, BUILD_SESSION_SECRET, id, &reply, error);
     if (found < 0)
         return error_wrap(error, "cannot get the secret %s", id);
     const struct bytes data = protobuf_bytes(protobuf_view(&reply), 1);
@@ -138,7 +138,7 @@ int session_download(struct grpc_connection *session, const char *url_path, cons
     AUTO_TEXT_LIST struct text_list headers = {0};
     text_list_add(&headers, "urlpath");
     text_list_add(&headers, url_path);
-    AUTO_CALL struct grpc_call *call = grpc_open(session, "/moby.upload.v1.Upload/Pull", &headers);
+    AUTO_CALL struct grpc_call *call = grpc_open(session, BUILD_SESSION_UPLOAD, &headers);
     AUTO_BUFFER struct buffer message = {0};
     int received;
     while ((received = grpc_receive(call, &message, error)) > 0) {

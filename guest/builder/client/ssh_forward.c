@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/os/io.h"
+#include "common/protocol/build_session.h"
 #include "common/text.h"
 #include "guest/builder/client/session.h"
 #include "guest/builder/wire/event.h"
@@ -27,7 +28,7 @@ bool ssh_forward_is_offered(struct grpc_connection *session, const char *id)
 {
     AUTO_BUFFER struct buffer reply = {0};
     struct error ignored;
-    return session_ask(session, "/moby.sshforward.v1.SSH/CheckAgent", id, &reply, &ignored) > 0;
+    return session_ask(session, BUILD_SESSION_CHECK_AGENT, id, &reply, &ignored) > 0;
 }
 
 static void free_forward(struct forward *forward)
@@ -62,8 +63,8 @@ static void run_listener(void *context)
             break;
         struct forward *forward = memory_new(sizeof(*forward));
         forward->fd = fd;
-        forward->call = grpc_open(listener->session, "/moby.sshforward.v1.SSH/ForwardAgent",
-                                  &listener->headers);
+        forward->call =
+            grpc_open(listener->session, BUILD_SESSION_FORWARD_AGENT, &listener->headers);
         if (!threads_start(run_forward, forward))
             free_forward(forward);
     }
