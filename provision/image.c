@@ -80,7 +80,7 @@ static int build(void *context, const char *draft, const struct task *task, stru
         return error_hint(error, "run `" ADVICE_SUBORDINATE_IDS
                                  "`, or `yard image import` one that another user exported");
     }
-    task_report(task, TASK_STEP, "Building the guest image from Debian 13 (a minute or two)");
+    task_report(task, TASK_STEP, "Building the guest image from Debian 13 (a few minutes)");
     const struct program program = {
         .arguments = PROGRAM_ARGUMENTS(script, draft, host_architecture()->debian, IMAGE_KEYRING),
         .line = report_progress};

@@ -11,7 +11,7 @@
 /* Its name for the network that Docker calls "bridge". */
 #define PODMAN_DEFAULT "podman"
 
-enum http_status {
+enum reply_status {
     STATUS_OK = 200,
     STATUS_CREATED = 201,
     STATUS_NO_CONTENT = 204,
