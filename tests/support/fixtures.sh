@@ -66,6 +66,7 @@ fixtures_warm() {
 }
 
 # The first release builds its own image, with the podman that wrote its users' data disks.
+# shellcheck disable=SC2153 # tests/run sets ROOT
 fixtures_release() { as_tester env RELEASES="$FIXTURES/releases" "$ROOT/tests/releases/build" d810583 --image >/dev/null; }
 
 fixtures_make() {

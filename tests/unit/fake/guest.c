@@ -120,9 +120,23 @@ static void close_stream(void *stream)
     stream_close(stream);
 }
 
+static const struct stream_handler silent = {ignore_data, close_stream, NULL, close_stream};
+
+static void answer_as_engine(void *stream, const char *data, size_t length)
+{
+    const char *reply = engine_is_broken ? "HTTP/1.0 500 No\r\n\r\n" : "HTTP/1.0 200 OK\r\n\r\n";
+    const char *body = engine_body;
+    stream_write(stream, reply, strlen(reply));
+    if (*body)
+        stream_write(stream, body, strlen(body));
+    stream_finish(stream);
+    stream_attach(stream, &silent, stream);
+}
+
 static void on_opened(void *context, struct stream *stream, const char *target)
 {
-    static const struct stream_handler silent = {ignore_data, close_stream, NULL, close_stream};
+    static const struct stream_handler engine = {answer_as_engine, close_stream, NULL,
+                                                 close_stream};
     const struct port *port = context;
     if (fake_disk_serve(stream, target, &port->guest->frozen))
         return;
@@ -132,14 +146,7 @@ static void on_opened(void *context, struct stream *stream, const char *target)
         text_store(call->name, sizeof(call->name), target + strlen("call "));
         exchange_read(stream, CONTROL_LINE_LIMIT, REQUEST_MS, on_call, call);
     } else if (text_equal(target, "engine")) {
-        const char *reply =
-            engine_is_broken ? "HTTP/1.0 500 No\r\n\r\n" : "HTTP/1.0 200 OK\r\n\r\n";
-        const char *body = engine_body;
-        stream_write(stream, reply, strlen(reply));
-        if (*body)
-            stream_write(stream, body, strlen(body));
-        stream_finish(stream);
-        stream_attach(stream, &silent, stream);
+        stream_attach(stream, &engine, stream);
     } else {
         /* A session's command runs for ever, and nothing ever listens. */
         stream_attach(stream, &silent, stream);

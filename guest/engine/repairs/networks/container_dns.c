@@ -34,7 +34,8 @@ static void qualify_aliases(json_t *endpoint, const char *network, const char *c
         text_list_add_once(&names, container + (*container == '/'));
     for (size_t i = 0; i < names.count; i++)
         text_list_add_format(&aliases, "%s.%s", names.items[i], network);
-    json_object_set_new(endpoint, "Aliases", text_list_to_json(&aliases));
+    if (aliases.count)
+        json_object_set_new(endpoint, "Aliases", text_list_to_json(&aliases));
 }
 
 void container_dns_qualify_names(struct transaction *transaction)
