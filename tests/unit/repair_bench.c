@@ -20,6 +20,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static json_t *script, *received, *kept;
 static struct buffer log_text;
 
+const char *bench_podman_server = "bench";
+
 static char *with_double_quotes(const char *text)
 {
     char *copy = text_copy(text ? text : "");
@@ -50,9 +52,9 @@ static void answer(int fd, const struct http_reader *reader)
         received, json_pack("[s o?]", line, json_loads(buffer_text(&reader->body), 0, NULL)));
     const json_t *entry = find_last(script, NULL, line);
     const char *body = json_text_item(entry, 2);
-    buffer_printf(&reply, "HTTP/1.1 %d X\r\nServer: bench\r\nContent-Length: %zu\r\n\r\n%s",
-                  entry ? (int)json_integer_value(json_array_get(entry, 1)) : 404, strlen(body),
-                  body);
+    buffer_printf(&reply, "HTTP/1.1 %d X\r\nServer: %s\r\nContent-Length: %zu\r\n\r\n%s",
+                  entry ? (int)json_integer_value(json_array_get(entry, 1)) : 404,
+                  bench_podman_server, strlen(body), body);
     pthread_mutex_unlock(&lock);
     io_write(fd, reply.data, reply.length);
 }

@@ -7,6 +7,8 @@
 void bench_podman_answers(const char *pattern, unsigned status, const char *body);
 /* The path of its socket. What no pattern matches gets a 404. */
 const char *bench_podman_socket(void);
+/* The header "Server" of its replies. */
+extern const char *bench_podman_server;
 
 /* All of it lasts until the test ends. */
 struct bench_outcome {

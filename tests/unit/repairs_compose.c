@@ -62,6 +62,14 @@ START_TEST(settings_with_no_effect_get_a_warning)
     assert_has(json_text_item(json_at(result, "Warnings"), 0), IGNORED[_i].setting);
 }
 
+START_TEST(an_old_podman_gets_a_warning)
+{
+    bench_podman_server = "Libpod/5.10.0 (linux)";
+    ck_assert_uint_eq(json_array_size(json_at(create_with("").result, "Warnings")), 0);
+    bench_podman_server = "Libpod/5.4.2 (linux)";
+    assert_has(json_text_item(json_at(create_with("").result, "Warnings"), 0), "podman 5.4.2,");
+}
+
 START_TEST(a_gpu_is_refused)
 {
     const struct bench_outcome refused = create_with("'DeviceRequests':[{'Count':-1}]");
@@ -284,6 +292,7 @@ TEST_GROUP(repairs_compose)
     tcase_add_test(tests, a_prune_of_the_build_cache_is_answered);
     tcase_add_test(tests, a_container_that_another_shares_is_hidden_and_removed_later);
     tcase_add_test(tests, a_failed_start_is_as_dockers);
+    tcase_add_test(tests, an_old_podman_gets_a_warning);
     tcase_add_test(tests, a_gpu_is_refused);
     tcase_add_test(tests, a_shared_network_brings_its_host_name);
     tcase_add_test(tests, reserved_addresses_need_a_range);

@@ -16,6 +16,7 @@ upgrade_function early_attach_defer_failure;
 repair_function failed_start_name_missing_program, failed_start_remove;
 repair_function health_at_create, health_in_inspect;
 repair_function log_driver_choose;
+repair_function old_podman_warn;
 repair_function seccomp_profile_remove, seccomp_profile_store;
 repair_function settings_drop_needless, settings_refuse_gpus, settings_refuse_reserved_addresses,
     settings_share_hostname, settings_warn_of_ignored;

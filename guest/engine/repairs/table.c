@@ -383,5 +383,11 @@ const struct repair repairs[] = {
         .test = "names_also_resolve_with_their_networks",
         .after = container_dns_hide_names,
     },
+    {
+        .route = "POST /containers/create",
+        .reason = "Before 5.8, it ignores more settings than are repaired here.",
+        .test = "an_old_podman_gets_a_warning",
+        .after = old_podman_warn,
+    },
     {0},
 };
