@@ -124,7 +124,7 @@ test_a_hostile_builder_cannot_have_the_client_fetch_a_url() {
     local socket=/run/user/1000/yard-builder.sock
     cp /usr/bin/socat /usr/lib/*/libwrap.so.0 .
     root_box 'mv "$1" "$1.real"' "$socket"
-    defer root_box 'pkill -x socat; mv "$1.real" "$1"' "$socket"
+    defer root_box 'pkill -x socat || true; mv "$1.real" "$1"' "$socket"
     background root_box 'LD_LIBRARY_PATH=. ./socat "UNIX-LISTEN:$1,fork,mode=666,unlink-close=0" "SYSTEM:head -n 5 >/dev/null; cat reply"' "$socket"
     eventually prints Auth/Credentials as_builder /moby.filesync.v1.Auth/Credentials
     prints 'PRI * HTTP/2.0' as_builder /moby.filesync.v1.Auth/FetchToken
