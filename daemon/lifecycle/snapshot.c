@@ -16,7 +16,8 @@ enum {
 };
 
 enum {
-    FREEZE_MS = 60000
+    FREEZE_MS = 60000,
+    SETTLE_MS = 10000,
 };
 
 static int check_room(const struct job *job, const char *top, struct error *error)
@@ -48,10 +49,22 @@ static int refuse_unquiet(struct error *error)
     return error_hint(error, "try again, or run `yard down` first and save the stopped VM");
 }
 
+/*
+ * podman tells a client that a container has ended before it stores that, and a restore would run
+ * such a container again. A list waits until it is stored. A broken podman does not stop a save.
+ */
+static void settle_containers(const struct job *job)
+{
+    const struct guest guest = {job->guest.agent, &job->task, SETTLE_MS};
+    struct error ignored;
+    guest_engine(&guest, "GET", "/v4.0.0/libpod/containers/json", NULL, NULL, &ignored);
+}
+
 /* The disk is thawed whatever happens, since all that writes in the guest waits until then. */
 static int switch_running_vm(struct job *job, struct error *error)
 {
     job_need(job, PART_HYPERVISOR);
+    settle_containers(job);
     /* If a wait were given up, the thaw might overtake the freeze, or undo that of a stop. */
     const struct task steady = task_uncancellable(&job->task);
     const struct guest guest = {job->guest.agent, &steady, FREEZE_MS};

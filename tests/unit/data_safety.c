@@ -60,6 +60,16 @@ START_TEST(the_disk_is_frozen_during_the_switch_and_no_longer)
     ck_assert_uint_eq(count_snapshots(), 1);
 }
 
+START_TEST(podman_is_made_to_store_its_containers_states_before_the_switch)
+{
+    start_with_disk();
+    const unsigned lists = fake_guests_container_lists();
+    const int save = save_up_to_the_switch();
+    ck_assert_uint_gt(fake_guests_container_lists(), lists);
+    fake_release();
+    json_decref(request_end(save));
+}
+
 START_TEST(a_freeze_that_fails_saves_nothing)
 {
     start_with_disk();
@@ -136,6 +146,7 @@ TEST_GROUP(data_safety)
 {
     tcase_add_checked_fixture(tests, set_up, test_daemon_tear_down);
     tcase_set_tags(tests, "threads");
+    tcase_add_test(tests, podman_is_made_to_store_its_containers_states_before_the_switch);
     ADD_TABLE(tests, the_disk_is_frozen_during_the_switch_and_no_longer, first_agent);
     tcase_add_test(tests, a_freeze_that_fails_saves_nothing);
     tcase_add_test(tests, a_freeze_that_runs_out_thaws_and_saves_nothing);

@@ -120,12 +120,21 @@ static void close_stream(void *stream)
     stream_close(stream);
 }
 
+static atomic_uint container_lists;
+
+unsigned fake_guests_container_lists(void)
+{
+    return container_lists;
+}
+
 static const struct stream_handler silent = {ignore_data, close_stream, NULL, close_stream};
 
 static void answer_as_engine(void *stream, const char *data, size_t length)
 {
     const char *reply = engine_is_broken ? "HTTP/1.0 500 No\r\n\r\n" : "HTTP/1.0 200 OK\r\n\r\n";
     const char *body = engine_body;
+    if (memmem(data, length, "/containers/json", strlen("/containers/json")))
+        container_lists++;
     stream_write(stream, reply, strlen(reply));
     if (*body)
         stream_write(stream, body, strlen(body));

@@ -27,5 +27,7 @@ void fake_guests_set_builder(bool value);
 void fake_guests_set_engine_body(const char *text);
 /* podman answers with an error until a guest is next given its identity. */
 void fake_guests_break_engine(void);
+/* How often podman was asked for its containers. */
+unsigned fake_guests_container_lists(void);
 /* How often they were asked whether they are busy. */
 unsigned fake_guests_activity_questions(void);
