@@ -199,9 +199,12 @@ START_TEST(moved_ports_are_shown_as_the_host_has_them)
         "[{'Ports':[{'PublicPort':80,'Type':'tcp'},{'PublicPort':0,'Type':'tcp'}]}]");
     assert_json(json_array_get(bench_request("GET /containers/json" MOVED, NULL).result, 0),
                 "Ports", "[{'PublicPort':18080,'Type':'tcp'},{'PublicPort':0,'Type':'tcp'}]");
-    bench_podman_answers("GET /libpod/*", 200, "[{'Ports':[{'host_port':53,'protocol':'udp'}]}]");
+    bench_podman_answers(
+        "GET /libpod/*", 200,
+        "[{'Ports':[{'host_port':53,'container_port':1,'range':3,'protocol':'udp'}]}]");
     assert_json(bench_request("GET /libpod/containers/json" MOVED, NULL).result, "",
-                "[{'Ports':[{'host_port':18053,'protocol':'udp'}]}]");
+                "[{'Ports':[{'host_port':18053,'container_port':1,'range':1,'protocol':'udp'},"
+                "{'host_port':54,'container_port':2,'range':2,'protocol':'udp'}]}]");
 }
 
 TEST_GROUP(repairs)

@@ -126,8 +126,7 @@ published-container|reset-with-data|data, then closed|Resets
 published-container|reset-after-data|data, then closed|Resets
 published-container|reset-amid-upload|broken pipe or reset|Resets
 outbound-container|client-half-closes $IDLE|hung|A very late reply
-outbound-container|udp-echo 60000|no answer|Large and empty datagrams
-published-container|udp-echo 0|no answer|Large and empty datagrams"
+published-container|udp-echo 0|no answer|Empty datagrams"
 
 MANUAL=$ROOT/docs/network-differences.md
 PROBE=$ROOT/build/net-probe

@@ -1,5 +1,4 @@
-/* A client on the host is told the host's numbers. One in the VM sends no list, and gets the VM's.
- */
+/* A client on the host is told the host's numbers. One in the VM gets the VM's. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,17 +32,46 @@ void moved_ports_in_inspect(struct transaction *transaction)
     }
 }
 
+static void move_listed_port(const struct transaction *transaction, json_t *entry)
+{
+    json_t *port = json_at(entry, "PublicPort");
+    const char *transport = json_text(entry, "Type");
+    json_integer_set(port, host_port(transaction, json_integer_value(port), transport));
+}
+
+/* libpod lists neighbouring ports as one range, which is cut where one of them has moved. */
+static void add_ranges(const struct transaction *transaction, json_t *entry, json_t *ranges)
+{
+    const json_int_t first = json_integer_value(json_at(entry, "host_port"));
+    const json_int_t first_inside = json_integer_value(json_at(entry, "container_port"));
+    const json_int_t count = json_integer_value(json_at(entry, "range"));
+    const char *transport = json_text(entry, "protocol");
+    for (json_int_t start = 0, end; start < count; start = end) {
+        const json_int_t port = host_port(transaction, first + start, transport);
+        end = start + 1;
+        while (end < count && host_port(transaction, first + end, transport) == port + end - start)
+            end++;
+        json_t *range = json_copy(entry);
+        json_object_set_new(range, "host_port", json_integer(port));
+        json_object_set_new(range, "container_port", json_integer(first_inside + start));
+        json_object_set_new(range, "range", json_integer(end - start));
+        json_array_append_new(ranges, range);
+    }
+}
+
 void moved_ports_in_list(struct transaction *transaction)
 {
-    const char *port_key = transaction->url.libpod ? "host_port" : "PublicPort";
-    const char *transport_key = transaction->url.libpod ? "protocol" : "Type";
     json_t *container, *entry;
     size_t i, j;
     json_array_foreach (transaction->result, i, container) {
+        json_auto_t *ranges = json_array();
         json_array_foreach (json_at(container, "Ports"), j, entry) {
-            json_t *port = json_at(entry, port_key);
-            const char *transport = json_text(entry, transport_key);
-            json_integer_set(port, host_port(transaction, json_integer_value(port), transport));
+            if (transaction->url.libpod)
+                add_ranges(transaction, entry, ranges);
+            else
+                move_listed_port(transaction, entry);
         }
+        if (json_array_size(ranges))
+            json_object_set(container, "Ports", ranges);
     }
 }
