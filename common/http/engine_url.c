@@ -71,13 +71,22 @@ static bool has_name(const char *pair, const char *name)
     return text_starts(pair, name) && pair[strlen(name)] == '=';
 }
 
-char *engine_url_get(const struct engine_url *url, const char *name)
+void engine_url_get_all(const struct engine_url *url, const char *name, struct text_list *values)
 {
     AUTO_FREE char *query = text_copy(url->query);
-    for (char *rest = query, *pair; (pair = strsep(&rest, "&"));)
-        if (has_name(pair, name))
-            return decode(pair + strlen(name) + 1);
-    return text_copy("");
+    for (char *rest = query, *pair; (pair = strsep(&rest, "&"));) {
+        if (!has_name(pair, name))
+            continue;
+        AUTO_FREE char *value = decode(pair + strlen(name) + 1);
+        text_list_add(values, value);
+    }
+}
+
+char *engine_url_get(const struct engine_url *url, const char *name)
+{
+    AUTO_TEXT_LIST struct text_list values = {0};
+    engine_url_get_all(url, name, &values);
+    return text_copy(values.count ? values.items[0] : "");
 }
 
 void engine_url_set(struct engine_url *url, const char *name, const char *value)

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "common/text_list.h"
+
 #define AUTO_ENGINE_URL __attribute__((cleanup(engine_url_free)))
 
 /* yardd adds this field to a request: the VM's ports that are others on the host, as
@@ -31,6 +33,8 @@ bool engine_url_is_hijacked(const struct engine_url *url);
 char *engine_url_format(const struct engine_url *url);
 /* The first value of that name, or "". Caller frees. */
 char *engine_url_get(const struct engine_url *url, const char *name);
+/* Adds every value of that name. */
+void engine_url_get_all(const struct engine_url *url, const char *name, struct text_list *values);
 /* Replaces all values of that name. NULL removes them. */
 void engine_url_set(struct engine_url *url, const char *name, const char *value);
 /* Makes text fit for a query or for one step of a path. Caller frees. */

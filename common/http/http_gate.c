@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/text.h"
 #include "common/units.h"
 
 #define HELD_LIMIT (4 * MIB)
@@ -31,6 +32,21 @@ static void invite_body(struct http_gate *gate)
         relay_to_client(gate->relay, invitation, strlen(invitation));
 }
 
+static void pass_head(struct http_gate *gate)
+{
+    const struct http_reader *reader = &gate->reader;
+    const char *url = buffer_text(&reader->url);
+    AUTO_FREE char *target =
+        gate->hooks->retarget ? gate->hooks->retarget(reader->method, url) : NULL;
+    if (!target) {
+        pass_or_hold(gate, reader->head.data, reader->head.length);
+        return;
+    }
+    const char *rest = strstr(reader->head.data, url) + reader->url.length;
+    AUTO_FREE char *head = text_format("%s %s%s", reader->method, target, rest);
+    pass_or_hold(gate, head, strlen(head));
+}
+
 static void on_head(struct http_gate *gate)
 {
     struct http_reader *reader = &gate->reader;
@@ -40,7 +56,10 @@ static void on_head(struct http_gate *gate)
     reader->keep_body = gate->treatment == HTTP_HOLD;
     if (gate->treatment == HTTP_HOLD && !reader->complete)
         invite_body(gate);
-    pass_or_hold(gate, reader->head.data, reader->head.length);
+    if (gate->treatment == HTTP_PASS)
+        pass_head(gate);
+    else
+        pass_or_hold(gate, reader->head.data, reader->head.length);
 }
 
 static void hand_to_owner(struct http_gate *gate)

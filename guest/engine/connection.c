@@ -99,7 +99,8 @@ static enum http_treatment classify(void *context, const struct http_reader *hea
 void connection_serve(struct stream *client, const struct engine_sockets *sockets)
 {
     LOOP_ASSERT_ON_THREAD();
-    static const struct http_gate_hooks hooks = {classify, on_held, on_reply, on_closed};
+    static const struct http_gate_hooks hooks = {classify, on_held, on_reply, on_closed,
+                                                 repair_target};
     const int fd = io_connect(sockets->podman, IO_NONBLOCKING);
     if (fd < 0) {
         stream_close(client);

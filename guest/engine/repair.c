@@ -21,7 +21,7 @@ bool repair_is_needed(const char *method, const struct engine_url *url)
 {
     AUTO_FREE char *route = route_of(method, url);
     for (const struct repair *repair = repairs; repair->route; repair++)
-        if (applies(repair, route))
+        if (!repair->target && applies(repair, route))
             return true;
     return false;
 }
@@ -33,6 +33,21 @@ upgrade_function *repair_for_upgrade(const char *method, const struct engine_url
         if (repair->upgrade && applies(repair, route))
             return repair->upgrade;
     return NULL;
+}
+
+char *repair_target(const char *method, const char *target)
+{
+    AUTO_ENGINE_URL struct engine_url url = {0};
+    engine_url_parse(&url, target);
+    AUTO_FREE char *route = route_of(method, &url);
+    bool is_repaired = false;
+    for (const struct repair *repair = repairs; repair->route; repair++) {
+        if (!repair->target || !applies(repair, route))
+            continue;
+        repair->target(&url);
+        is_repaired = true;
+    }
+    return is_repaired ? engine_url_format(&url) : NULL;
 }
 
 /* Gives whether a repair wants to see the reply. */

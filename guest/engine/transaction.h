@@ -40,6 +40,7 @@ struct transaction {
 
 /* Runs on a job's thread, as root. It must not open a path that the client names. */
 typedef void repair_function(struct transaction *transaction);
+typedef void target_function(struct engine_url *url);
 typedef const char *upgrade_function(const char *reply, size_t length);
 
 /* Answers in podman's place, or replaces its answer. Takes over `result`, which may be NULL. */

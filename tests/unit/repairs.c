@@ -5,7 +5,7 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "guest/engine/repairs/table.h"
+#include "guest/engine/repair.h"
 #include "tests/unit/repair_bench.h"
 #include "tests/unit/suites.h"
 
@@ -180,6 +180,26 @@ START_TEST(names_also_resolve_with_their_networks)
                 "NetworkSettings.Networks.net.Aliases", "['web']");
 }
 
+#define NO_LABEL "identitylabel=false"
+
+static const struct {
+    const char *sent, *repaired;
+} builds[] = {
+    {"/v1.44/build?t=app&networkmode=default", "/v1.44/build?t=app&networkmode=default&" NO_LABEL},
+    {"/build?extrahosts=a%3A1&extrahosts=b",
+     "/build?extrahosts=%5B%22a%3A1%22%2C%22b%22%5D&" NO_LABEL},
+    {"/build?extrahosts=%5B%5D", "/build?extrahosts=%5B%5D&" NO_LABEL},
+    {"/build?networkmode=none", "/build?nsoptions=%5B%7B%22Name%22%3A%22network%22%2C%22Path%22%3A%"
+                                "22%22%7D%5D&networkmode=NetworkDisabled&" NO_LABEL},
+    {"/v5.0.0/libpod/build?networkmode=1", NULL},
+};
+
+START_TEST(a_classic_build_gets_its_hosts_and_network_and_no_label)
+{
+    AUTO_FREE char *repaired = repair_target("POST", builds[_i].sent);
+    ck_assert_pstr_eq(repaired, builds[_i].repaired);
+}
+
 #define MOVED "\r\nYard-Moved-Ports: 80/tcp=18080 53/udp=18053"
 
 START_TEST(moved_ports_are_shown_as_the_host_has_them)
@@ -220,5 +240,6 @@ TEST_GROUP(repairs)
     tcase_add_test(tests, a_start_gives_a_new_target_its_alias);
     tcase_add_test(tests, a_container_on_a_users_network_gets_dockers_resolver);
     tcase_add_test(tests, names_also_resolve_with_their_networks);
+    ADD_TABLE(tests, a_classic_build_gets_its_hosts_and_network_and_no_label, builds);
     tcase_add_test(tests, moved_ports_are_shown_as_the_host_has_them);
 }

@@ -71,6 +71,13 @@ test_a_build_obeys_the_network_policy_and_fails_with_the_real_error() {
     has "$OUTPUT" 'to allow it: yard allow elsewhere.test'
 }
 
+test_a_classic_build_gets_its_hosts_and_its_network() {
+    enter classic <<<$'FROM localhost/busybox\nRUN echo seen: $(grep buddy /etc/hosts) $(ls /sys/class/net) end'
+    # A context that is too long for the relay to hold.
+    head -c 5M /dev/urandom >large
+    DOCKER_BUILDKIT=0 prints 'seen: 203.0.113.7 buddy lo end' docker build --network none --add-host buddy:203.0.113.7 .
+}
+
 test_compose_builds_on_the_host_and_pushes_with_buildx() {
     enter compose <<<$'FROM scratch\nCOPY --from=more note /'
     mkdir more

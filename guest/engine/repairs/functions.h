@@ -24,6 +24,7 @@ repair_function shared_namespaces_at_removal, shared_namespaces_in_list;
 
 /* images/ */
 repair_function build_prune_answer;
+target_function classic_build_list_hosts, classic_build_omit_label, classic_build_set_network;
 repair_function busybox_qualify_in_body, busybox_qualify_in_path, busybox_qualify_in_query;
 repair_function forced_image_removal_spare_containers;
 repair_function image_config_add_healthcheck;

@@ -389,5 +389,23 @@ const struct repair repairs[] = {
         .test = "an_old_podman_gets_a_warning",
         .after = old_podman_warn,
     },
+    {
+        .route = "POST /build",
+        .reason = "It refuses extra hosts unless they are one JSON list.",
+        .test = "a_classic_build_gets_its_hosts_and_network_and_no_label",
+        .target = classic_build_list_hosts,
+    },
+    {
+        .route = "POST /build",
+        .reason = "It ignores the network, so a build with \"none\" has one.",
+        .test = "a_classic_build_gets_its_hosts_and_network_and_no_label",
+        .target = classic_build_set_network,
+    },
+    {
+        .route = "POST /build",
+        .reason = "It adds a label with buildah's version.",
+        .test = "a_classic_build_gets_its_hosts_and_network_and_no_label",
+        .target = classic_build_omit_label,
+    },
     {0},
 };

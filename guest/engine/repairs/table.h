@@ -16,6 +16,8 @@ struct repair {
      * loop's thread. If it gives a text, the client gets that in their place, and nothing more.
      */
     upgrade_function *upgrade;
+    /* For a request whose body is too long to hold. It runs on the loop's thread. */
+    target_function *target;
 };
 
 /* In the order in which they run. The last has no route. */
