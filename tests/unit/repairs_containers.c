@@ -27,16 +27,21 @@ START_TEST(an_inspect_shows_settings_as_they_were_given)
 {
     const json_t *shown = inspect_after(
         "{'Image':'busybox','HostConfig':{'NetworkMode':'net','Tmpfs':{'/a':'size=3M'},"
+        "'Isolation':'default','DeviceCgroupRules':['a'],'LogConfig':{'Config':{'max-file':'2'}},"
         "'Mounts':[{'Type':'tmpfs','Target':'/b'}]},'NetworkingConfig':{'EndpointsConfig':{"
         "'net':{'IPAMConfig':{'IPv4Address':'10.5.0.9'}},"
         "'left':{'IPAMConfig':{'IPv4Address':'10.6.0.9'}}}}}",
         "{'Config':{'Image':'docker.io/library/busybox:latest'},'Mounts':[],"
-        "'HostConfig':{'NetworkMode':'bridge','Tmpfs':{'/a':'size=3M,rw','/b':'rw'}},"
+        "'HostConfig':{'NetworkMode':'bridge','Tmpfs':{'/a':'size=3M,rw','/b':'rw'},"
+        "'LogConfig':{'Type':'json-file'}},"
         "'NetworkSettings':{'Networks':{'net':{'IPAddress':'10.5.0.9'},"
         "'left':{'IPAddress':'10.6.0.2'}}}}");
     assert_json(shown, "Config.Image", "'busybox'");
     assert_json(shown, "HostConfig.NetworkMode", "'net'");
     assert_json(shown, "HostConfig.Tmpfs", "{'/a':'size=3M'}");
+    assert_json(shown, "HostConfig.Isolation", "'default'");
+    assert_json(shown, "HostConfig.DeviceCgroupRules", "['a']");
+    assert_json(shown, "HostConfig.LogConfig", "{'Type':'json-file','Config':{'max-file':'2'}}");
     assert_json(json_array_get(json_at(shown, "Mounts"), 0), "Destination", "'/b'");
     assert_json(shown, "NetworkSettings.Networks.net.IPAMConfig", "{'IPv4Address':'10.5.0.9'}");
     assert_json(shown, "NetworkSettings.Networks.left", "{'IPAddress':'10.6.0.2'}");

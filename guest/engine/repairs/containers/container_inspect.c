@@ -51,6 +51,10 @@ void container_inspect_note_given(struct transaction *transaction)
     copy_if_set(json_at(given, "Config"), body, "StopSignal");
     json_t *host = json_obtain_object(given, "HostConfig");
     copy_if_set(host, json_at(body, "HostConfig"), "Tmpfs");
+    copy_if_set(host, json_at(body, "HostConfig"), "DeviceCgroupRules");
+    copy_if_set(host, json_at(body, "HostConfig"), "Isolation");
+    copy_if_set(json_obtain_object(given, "LogConfig"), json_at(body, "HostConfig.LogConfig"),
+                "Config");
     if (!text_equal(json_text(body, "HostConfig.NetworkMode"), "default"))
         copy_if_set(host, json_at(body, "HostConfig"), "NetworkMode");
     json_object_set_new(given, "Endpoints", given_endpoints(body));
@@ -88,6 +92,7 @@ void container_inspect_show_given(struct transaction *transaction)
     json_object_del(annotations, GIVEN_NOTE);
     json_object_update(json_at(container, "Config"), json_at(given, "Config"));
     json_object_update(json_at(container, "HostConfig"), json_at(given, "HostConfig"));
+    json_object_update(json_at(container, "HostConfig.LogConfig"), json_at(given, "LogConfig"));
     json_array_extend(json_at(container, "Mounts"), json_at(given, "Mounts"));
     show_endpoints(container, json_at(given, "Endpoints"));
 }
