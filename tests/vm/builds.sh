@@ -75,7 +75,9 @@ test_a_classic_build_gets_its_hosts_and_its_network() {
     enter classic <<<$'FROM localhost/busybox\nRUN echo seen: $(grep buddy /etc/hosts) $(ls /sys/class/net) end'
     # A context that is too long for the relay to hold.
     head -c 5M /dev/urandom >large
-    DOCKER_BUILDKIT=0 prints 'seen: 203.0.113.7 buddy lo end' docker build --network none --add-host buddy:203.0.113.7 .
+    DOCKER_BUILDKIT=0 prints 'seen: 203.0.113.7 buddy' docker build --add-host buddy:203.0.113.7 .
+    DOCKER_BUILDKIT=0 prints 'seen: lo end' docker build --no-cache --network none .
+    DOCKER_BUILDKIT=0 fails_with 'cannot use networks' docker build --no-cache --network own .
 }
 
 test_compose_builds_on_the_host_and_pushes_with_buildx() {
