@@ -89,6 +89,13 @@ char *engine_url_get(const struct engine_url *url, const char *name)
     return text_copy(values.count ? values.items[0] : "");
 }
 
+void engine_url_add(struct engine_url *url, const char *name, const char *value)
+{
+    AUTO_FREE char *old = url->query;
+    AUTO_FREE char *encoded = engine_url_encode(value);
+    url->query = text_format("%s%s%s=%s", old, *old ? "&" : "", name, encoded);
+}
+
 void engine_url_set(struct engine_url *url, const char *name, const char *value)
 {
     AUTO_FREE char *old = url->query;
@@ -96,11 +103,9 @@ void engine_url_set(struct engine_url *url, const char *name, const char *value)
     for (char *rest = old, *pair; (pair = strsep(&rest, "&"));)
         if (*pair && !has_name(pair, name))
             buffer_printf(&query, "%s%s", query.length ? "&" : "", pair);
-    if (value) {
-        AUTO_FREE char *encoded = engine_url_encode(value);
-        buffer_printf(&query, "%s%s=%s", query.length ? "&" : "", name, encoded);
-    }
     url->query = buffer_take(&query);
+    if (value)
+        engine_url_add(url, name, value);
 }
 
 void engine_url_free(struct engine_url *url)

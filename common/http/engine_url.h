@@ -35,6 +35,7 @@ char *engine_url_format(const struct engine_url *url);
 char *engine_url_get(const struct engine_url *url, const char *name);
 /* Adds every value of that name. */
 void engine_url_get_all(const struct engine_url *url, const char *name, struct text_list *values);
+void engine_url_add(struct engine_url *url, const char *name, const char *value);
 /* Replaces all values of that name. NULL removes them. */
 void engine_url_set(struct engine_url *url, const char *name, const char *value);
 /* Makes text fit for a query or for one step of a path. Caller frees. */

@@ -56,10 +56,7 @@ static void on_head(struct http_gate *gate)
     reader->keep_body = gate->treatment == HTTP_HOLD;
     if (gate->treatment == HTTP_HOLD && !reader->complete)
         invite_body(gate);
-    if (gate->treatment == HTTP_PASS)
-        pass_head(gate);
-    else
-        pass_or_hold(gate, reader->head.data, reader->head.length);
+    pass_head(gate);
 }
 
 static void hand_to_owner(struct http_gate *gate)

@@ -21,7 +21,8 @@ struct http_gate_hooks {
     /* These two are the relay's. The first may be NULL. */
     void (*from_server)(void *context, const char *data, size_t length);
     void (*closed)(void *context);
-    /* Another target for a request that passes, which the gate frees, or NULL. May be NULL. */
+    /* Another target for a request that the owner does not get, which the gate frees, or NULL. May
+     * be NULL. */
     char *(*retarget)(const char *method, const char *target);
 };
 

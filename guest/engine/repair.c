@@ -57,6 +57,8 @@ static bool mend_request(struct transaction *transaction, const char *route)
     for (const struct repair *repair = repairs; repair->route && !transaction->status; repair++) {
         if (!applies(repair, route))
             continue;
+        if (repair->target)
+            repair->target(&transaction->url);
         if (repair->before)
             repair->before(transaction);
         wants_reply |= repair->after != NULL;

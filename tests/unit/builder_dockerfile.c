@@ -1,7 +1,7 @@
 /* How the builder reads a Dockerfile, and what it gives podman in its place. */
+#include "common/image_reference.h"
 #include "common/json.h"
 #include "common/text.h"
-#include "guest/builder/dockerfile/reference.h"
 #include "guest/builder/dockerfile/translation.h"
 #include "tests/unit/suites.h"
 
@@ -221,8 +221,8 @@ static const struct {
 
 START_TEST(names_are_completed_as_docker_does)
 {
-    AUTO_FREE char *complete = reference_complete(names[_i].name);
-    AUTO_FREE char *again = reference_complete(complete);
+    AUTO_FREE char *complete = image_reference_complete(names[_i].name);
+    AUTO_FREE char *again = image_reference_complete(complete);
     ck_assert_msg(text_ends(complete, names[_i].ending), "%s", complete);
     ck_assert_str_eq(again, complete);
 }

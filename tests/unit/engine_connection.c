@@ -57,7 +57,7 @@ START_TEST(a_held_request_is_invited_to_send_its_body)
                   "Transfer-Encoding: chunked\r\n\r\n",
                   "HTTP/1.1 100 Continue\r\n\r\n");
     say_and_await("d\r\n{\"Image\":\"x\"}\r\n0\r\n\r\n", "made");
-    assert_json(bench_podman_received("POST *"), "Image", "'x'");
+    assert_json(bench_podman_received("POST *"), "Image", "'docker.io/library/x'");
 }
 
 START_TEST(a_refusal_keeps_the_connection_for_the_next_request)

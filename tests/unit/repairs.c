@@ -32,22 +32,58 @@ START_TEST(each_repair_has_a_reason_and_a_test)
 START_TEST(busybox_is_the_public_image)
 {
     bench_podman_answers("POST *", 201, "{}");
-    assert_json(bench_request(CREATE, "{'Image':'busybox'}").body, "Image", "'library/busybox'");
     assert_json(
         bench_request("POST /v5/libpod/containers/create", "{'image':'busybox:latest'}").body,
         "image", "'library/busybox:latest'");
-    assert_json(bench_request(CREATE, "{'Image':'localhost/busybox'}").body, "Image",
-                "'localhost/busybox'");
-    ck_assert_str_eq(bench_request("POST /images/create?fromImage=busybox&tag=latest", NULL).url,
-                     "/images/create?tag=latest&fromImage=library%2Fbusybox");
     ck_assert_str_eq(bench_request("POST /libpod/images/pull?reference=busybox%3Alatest", NULL).url,
                      "/libpod/images/pull?reference=library%2Fbusybox%3Alatest");
-    ck_assert_str_eq(bench_request("DELETE /images/busybox?force=1", NULL).url,
-                     "/images/library/busybox?force=1");
-    ck_assert_str_eq(bench_request("GET /images/busybox/json", NULL).url,
-                     "/images/library/busybox/json");
-    ck_assert_str_eq(bench_request("GET /images/busybox/tools/json", NULL).url,
-                     "/images/busybox/tools/json");
+    ck_assert_str_eq(bench_request("DELETE /libpod/images/busybox?force=1", NULL).url,
+                     "/libpod/images/library/busybox?force=1");
+    ck_assert_str_eq(bench_request("GET /libpod/images/busybox/tools/json", NULL).url,
+                     "/libpod/images/busybox/tools/json");
+}
+
+#define HUB "docker.io/"
+#define HUB_IN_QUERY "docker.io%2F"
+
+START_TEST(a_new_name_is_made_whole)
+{
+    ck_assert_str_eq(bench_request("POST /images/a.test/web/tag?tag=1&repo=web", NULL).url,
+                     "/images/a.test/web/tag?tag=1&repo=" HUB_IN_QUERY "library%2Fweb");
+    AUTO_FREE char *pull = repair_target("POST", "/images/create?fromImage=team%2Fweb&repo=");
+    ck_assert_str_eq(pull, "/images/create?fromImage=" HUB_IN_QUERY "team%2Fweb&repo=");
+    AUTO_FREE char *build = repair_target("POST", "/build?t=db%3A1&t=localhost%2Fdb");
+    assert_has(build, "?t=" HUB_IN_QUERY "library%2Fdb%3A1&t=localhost%2Fdb&");
+}
+
+static const struct {
+    const char *given, *sent;
+} short_names[] = {
+    {"web", HUB "library/web"},
+    {"team/web:1", HUB "team/web:1"},
+    {"busybox", HUB "library/busybox"},
+    {"twice", HUB "library/twice"},
+    {"built", "built"},
+    {"localhost/busybox", "localhost/busybox"},
+    {"979ee66c418c", "979ee66c418c"},
+    {"sha256:979e", "sha256:979e"},
+};
+
+START_TEST(a_short_name_means_dockers_image_or_else_one_that_podman_built)
+{
+    const char *given = short_names[_i].given, *sent = short_names[_i].sent;
+    bench_podman_answers("POST *", 201, "{}");
+    bench_podman_answers("GET */localhost/b*/exists", 204, "");
+    bench_podman_answers("GET */twice/exists", 204, "");
+    AUTO_FREE char *body = text_format("{'Image':'%s'}", given);
+    ck_assert_str_eq(json_text(bench_request(CREATE, body).body, "Image"), sent);
+
+    AUTO_FREE char *removal = text_format("DELETE /images/%s", given);
+    ck_assert_str_eq(bench_request(removal, NULL).url + strlen("/images/"), sent);
+
+    AUTO_FREE char *save = text_format("GET /images/get?names=%s", given);
+    AUTO_FREE char *encoded = engine_url_encode(sent);
+    ck_assert_str_eq(bench_request(save, NULL).url + strlen("/images/get?names="), encoded);
 }
 
 START_TEST(log_drivers_are_mapped_or_refused)
@@ -185,7 +221,7 @@ START_TEST(names_also_resolve_with_their_networks)
 static const struct {
     const char *sent, *repaired;
 } builds[] = {
-    {"/v1.44/build?t=app&networkmode=default", "/v1.44/build?t=app&networkmode=default&" NO_LABEL},
+    {"/v1.44/build?q=1&networkmode=default", "/v1.44/build?q=1&networkmode=default&" NO_LABEL},
     {"/build?extrahosts=a%3A1&extrahosts=b",
      "/build?extrahosts=%5B%22a%3A1%22%2C%22b%22%5D&" NO_LABEL},
     {"/build?extrahosts=%5B%5D", "/build?extrahosts=%5B%5D&" NO_LABEL},
@@ -231,6 +267,8 @@ TEST_GROUP(repairs)
 {
     tcase_add_test(tests, each_repair_has_a_reason_and_a_test);
     tcase_add_test(tests, busybox_is_the_public_image);
+    tcase_add_test(tests, a_new_name_is_made_whole);
+    ADD_TABLE(tests, a_short_name_means_dockers_image_or_else_one_that_podman_built, short_names);
     tcase_add_test(tests, log_drivers_are_mapped_or_refused);
     tcase_add_test(tests, a_link_gives_its_target_an_alias);
     tcase_add_test(tests, a_link_to_a_name_that_works_leaves_its_target_alone);

@@ -107,7 +107,7 @@ START_TEST(one_free_port_of_a_range_is_chosen)
 START_TEST(a_healthcheck_is_merged_and_its_early_failure_forgiven)
 {
     bench_podman_answers("POST *", 201, "{}");
-    bench_podman_answers("GET */images/app/json", 200,
+    bench_podman_answers("GET */images/*app/json", 200,
                          "{'Healthcheck':{'Test':['CMD','a'],'Interval':5,'Retries':2}}");
     assert_json(
         bench_request(CREATE, "{'Image':'app','Healthcheck':{'Interval':9,'Retries':0}}").body,
@@ -188,7 +188,7 @@ START_TEST(a_tmpfs_is_as_dockers)
 
 START_TEST(a_read_only_container_has_no_writable_folders)
 {
-    bench_podman_answers("GET */images/app/json", 200, "{'Config':{'Volumes':{'/run':{}}}}");
+    bench_podman_answers("GET */images/*app/json", 200, "{'Config':{'Volumes':{'/run':{}}}}");
     assert_json(create_with("'ReadonlyRootfs':true,'Binds':['v:/var/tmp/:rw']").body,
                 "HostConfig.Tmpfs", "{'/tmp':'ro,exec,tmpcopyup'}");
     ck_assert_ptr_null(json_at(create_with("").body, "HostConfig.Tmpfs"));
@@ -242,8 +242,8 @@ START_TEST(a_forced_removal_of_an_image_spares_its_containers)
 
 START_TEST(an_image_shows_its_healthcheck)
 {
-    bench_podman_answers("GET */images/app/json", 200, "{'Config':{}}");
-    bench_podman_answers("GET */libpod/images/app/json", 200, "{'Healthcheck':{'Retries':2}}");
+    bench_podman_answers("GET */images/*app/json", 200, "{'Config':{}}");
+    bench_podman_answers("GET */libpod/images/*app/json", 200, "{'Healthcheck':{'Retries':2}}");
     assert_json(bench_request("GET /images/app/json", NULL).result, "Config.Healthcheck",
                 "{'Retries':2}");
 }

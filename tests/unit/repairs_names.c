@@ -4,7 +4,7 @@
 
 START_TEST(images_have_their_short_names)
 {
-    bench_podman_answers("GET /images/alpine/json", 200,
+    bench_podman_answers("GET /images/*alpine/json", 200,
                          "{'Id':'sha256:a','Parent':'b','RepoDigests':['docker.io/library/x@d'],"
                          "'RepoTags':['docker.io/library/alpine:3','docker.io/team/app:1',"
                          "'docker.io/library/a/b:1','registry.test/library/x:1']}");

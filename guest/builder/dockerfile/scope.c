@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "common/image_reference.h"
 #include "common/os/path.h"
 #include "common/text.h"
-#include "guest/builder/dockerfile/reference.h"
 #include "guest/builder/dockerfile/words.h"
 
 const char *scope_stage(const struct scope *scope)
@@ -38,11 +38,11 @@ void scope_declare(const struct scope *scope, const char *rest)
 
 static const char *find_context(const struct scope *scope, const char *name)
 {
-    AUTO_FREE char *wanted = reference_complete(name);
+    AUTO_FREE char *wanted = image_reference_complete(name);
     const char *key;
     json_t *value;
     json_object_foreach (scope->input->contexts, key, value) {
-        AUTO_FREE char *offered = reference_complete(key);
+        AUTO_FREE char *offered = image_reference_complete(key);
         if (strcasecmp(wanted, offered) == 0)
             return key;
     }
@@ -65,7 +65,7 @@ char *scope_resolve(const struct scope *scope, const char *word, const json_t *v
         return text_copy(context);
     if (scope_is_stage(scope, lowered) || text_equal(name, "scratch"))
         return text_copy(lowered);
-    char *image = reference_complete(name);
+    char *image = image_reference_complete(name);
     text_list_add_once(&scope->result->images, image);
     return image;
 }

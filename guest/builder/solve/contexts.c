@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/image_reference.h"
 #include "common/json.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
 #include "guest/builder/client/receive.h"
 #include "guest/builder/client/session.h"
-#include "guest/builder/dockerfile/reference.h"
 #include "guest/builder/dockerfile/translation.h"
 #include "guest/builder/solve/remote.h"
 
@@ -131,7 +131,7 @@ static char *fetch_further(struct contexts *contexts, const char *name, const ch
     if (text_equal(value, "docker-image://scratch"))
         return text_copy(value);
     if (text_starts(value, "docker-image://")) {
-        AUTO_FREE char *image = reference_complete(detail + strlen("//"));
+        AUTO_FREE char *image = image_reference_complete(detail + strlen("//"));
         text_list_add(&contexts->images, image);
         return text_format("docker-image://%s", image);
     }

@@ -1,8 +1,8 @@
 #include "guest/builder/solve/job.h"
 
+#include "common/image_reference.h"
 #include "common/os/program.h"
 #include "guest/builder/client/logins.h"
-#include "guest/builder/dockerfile/reference.h"
 
 static void report(void *context, enum task_news news, const char *text)
 {
@@ -30,7 +30,7 @@ int job_add_logins(const struct job *job, const struct text_list *images, struct
 {
     AUTO_TEXT_LIST struct text_list registries = {0};
     for (size_t i = 0; i < images->count; i++) {
-        AUTO_FREE char *registry = reference_registry(images->items[i]);
+        AUTO_FREE char *registry = image_reference_registry(images->items[i]);
         if (registry)
             text_list_add_once(&registries, registry);
     }

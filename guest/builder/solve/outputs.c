@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/image_reference.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/program.h"
 #include "common/text.h"
 #include "guest/builder/client/send.h"
-#include "guest/builder/dockerfile/reference.h"
 #include "guest/builder/dockerfile/words.h"
 #include "guest/builder/solve/pushes.h"
 
@@ -48,7 +48,7 @@ static int read_attribute(struct output *output, const char *name, const char *v
         AUTO_TEXT_LIST struct text_list names = {0};
         words_split(value, &names);
         for (size_t i = 0; i < names.count; i++) {
-            AUTO_FREE char *complete = reference_complete(names.items[i]);
+            AUTO_FREE char *complete = image_reference_complete(names.items[i]);
             text_list_add_once(&output->names, complete);
         }
     } else if (text_equal(name, "push")) {

@@ -2,10 +2,10 @@
 
 #include <pthread.h>
 
+#include "common/image_reference.h"
 #include "common/json.h"
 #include "common/os/clock.h"
 #include "common/text.h"
-#include "guest/builder/dockerfile/reference.h"
 
 enum {
     RECENT_MS = 10 * 60 * 1000
@@ -16,7 +16,7 @@ static json_t *pushes;
 
 void pushes_note(const char *name, const char *digest)
 {
-    AUTO_FREE char *complete = reference_complete(name);
+    AUTO_FREE char *complete = image_reference_complete(name);
     pthread_mutex_lock(&lock);
     if (!pushes)
         pushes = json_object();
@@ -27,7 +27,7 @@ void pushes_note(const char *name, const char *digest)
 
 char *pushes_take(const char *name)
 {
-    AUTO_FREE char *complete = reference_complete(name);
+    AUTO_FREE char *complete = image_reference_complete(name);
     pthread_mutex_lock(&lock);
     const json_t *push = json_object_get(pushes, complete);
     const bool recent = push && clock_now() - (int64_t)json_count(push, "time") < RECENT_MS;

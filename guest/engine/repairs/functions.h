@@ -29,6 +29,9 @@ repair_function busybox_qualify_in_body, busybox_qualify_in_path, busybox_qualif
 repair_function forced_image_removal_spare_containers;
 repair_function image_config_add_healthcheck;
 repair_function image_names_in_containers, image_names_in_images, image_names_in_removal;
+repair_function short_names_qualify_in_body, short_names_qualify_in_path,
+    short_names_qualify_in_save;
+target_function short_names_qualify_new;
 
 /* networks/ */
 repair_function container_dns_ask_for_resolver, container_dns_hide_names,

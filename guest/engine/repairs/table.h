@@ -16,7 +16,7 @@ struct repair {
      * loop's thread. If it gives a text, the client gets that in their place, and nothing more.
      */
     upgrade_function *upgrade;
-    /* For a request whose body is too long to hold. It runs on the loop's thread. */
+    /* It needs no body, so it also works for a request that is too long to hold. Must not block. */
     target_function *target;
 };
 

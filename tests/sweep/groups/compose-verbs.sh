@@ -39,7 +39,7 @@ service.deploy.replicas         docker compose up -d --scale worker=1 && docker 
 compose.up:exit-code            docker compose up --exit-code-from job job >/dev/null
 compose.run                     echo typed | docker compose run --rm -T -e A=b --entrypoint sh worker -c 'cat; echo $A; exit 2'
 service.develop                 docker compose watch --no-up >&2 & trap "kill $!" EXIT; soon sh -c 'date +%N >source/new; sleep 2; docker compose exec -T app ls /source/new'
-compose.kill                    docker compose kill worker && soon docker compose ps --status exited --services | grep -c worker
+compose.kill                    docker compose kill worker && soon sh -c 'docker compose ps --status exited --services | grep -q worker' && echo 1
 compose.stop                    docker compose stop && $STATES
 compose.rm                      docker compose rm -f app >&2 && $STATES | wc -w
 compose.down:images             docker compose --profile job down --rmi local --remove-orphans && docker images -q verbs-app | wc -l

@@ -1,6 +1,6 @@
 /*
  * podman lets a short name mean an image of "localhost", and every VM has localhost/busybox.
- * With "library/" before it, the name means what it means to Docker.
+ * With "library/" before it, the name means the public image. This is for podman's own API.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -17,19 +17,17 @@ static bool is_shadowed(const char *name)
 
 void busybox_qualify_in_body(struct transaction *transaction)
 {
-    const char *key = transaction->url.libpod ? "image" : "Image";
-    const char *name = json_text(transaction->body, key);
+    const char *name = json_text(transaction->body, "image");
     if (is_shadowed(name))
-        json_object_set_new(transaction->body, key, json_sprintf(PUBLIC_PREFIX "%s", name));
+        json_object_set_new(transaction->body, "image", json_sprintf(PUBLIC_PREFIX "%s", name));
 }
 
 void busybox_qualify_in_query(struct transaction *transaction)
 {
-    const char *key = transaction->url.libpod ? "reference" : "fromImage";
-    AUTO_FREE char *name = engine_url_get(&transaction->url, key);
+    AUTO_FREE char *name = engine_url_get(&transaction->url, "reference");
     AUTO_FREE char *qualified = text_format(PUBLIC_PREFIX "%s", name);
     if (is_shadowed(name))
-        engine_url_set(&transaction->url, key, qualified);
+        engine_url_set(&transaction->url, "reference", qualified);
 }
 
 void busybox_qualify_in_path(struct transaction *transaction)

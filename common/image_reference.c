@@ -1,4 +1,4 @@
-#include "guest/builder/dockerfile/reference.h"
+#include "common/image_reference.h"
 
 #include <string.h>
 
@@ -15,7 +15,16 @@ static bool is_registry(const char *part)
     return strpbrk(part, ".:ABCDEFGHIJKLMNOPQRSTUVWXYZ") || text_equal(part, "localhost");
 }
 
-char *reference_complete(const char *name)
+const char *image_reference_prefix(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    if (!slash)
+        return "docker.io/library/";
+    AUTO_FREE char *first = text_slice(name, (size_t)(slash - name));
+    return is_registry(first) ? "" : "docker.io/";
+}
+
+char *image_reference_complete(const char *name)
 {
     if (is_id(name))
         return text_copy(name);
@@ -30,8 +39,8 @@ char *reference_complete(const char *name)
                        strpbrk(path, ":@") ? "" : ":latest");
 }
 
-char *reference_registry(const char *name)
+char *image_reference_registry(const char *name)
 {
-    AUTO_FREE char *complete = reference_complete(name);
+    AUTO_FREE char *complete = image_reference_complete(name);
     return is_id(name) ? NULL : text_slice(complete, strcspn(complete, "/"));
 }

@@ -1,0 +1,12 @@
+/* Names of images, read as Docker reads them. */
+#pragma once
+
+/* What Docker understands before the name: its registry and "library/", as far as they are missing.
+ */
+const char *image_reference_prefix(const char *name);
+
+/* The caller frees what these two give. */
+/* "app" becomes "docker.io/library/app:latest". An image's ID stays as it is. */
+char *image_reference_complete(const char *name);
+/* Such as "docker.io" or "localhost:5000". NULL for an ID. */
+char *image_reference_registry(const char *name);
