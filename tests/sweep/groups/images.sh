@@ -14,7 +14,7 @@ image.inspect                   field sweep-small:1 '[.RepoTags, .Config.Cmd, .C
 image.inspect:digests           field sweep-small:1 '.RepoDigests | length'
 history                         docker history --format '{{.Comment}}' sweep-small:1
 tag                             docker tag sweep-small:1 team/sweep-small:2 && field team/sweep-small:2 '.RepoTags | sort'
-tag:ending-of-another           docker tag "$IMAGE" a.test/sweep-twin && docker tag sweep-small:1 sweep-twin && field a.test/sweep-twin .Config.Cmd && field sweep-twin .Config.Cmd && docker rmi sweep-twin
+tag:ending-of-another           docker tag "$IMAGE" a.test/sweep-twin && docker tag sweep-small:1 sweep-twin && field a.test/sweep-twin '.Config.Cmd == ["/note"]' && field sweep-twin .Config.Cmd && docker rmi sweep-twin
 rmi:ending-of-another           docker rmi sweep-twin; docker rmi a.test/sweep-twin
 save                            docker save -o saved.tar sweep-small:1 && tar -xOf saved.tar manifest.json | jq '.[0].RepoTags | map(select(. == "sweep-small:1")) | length'
 rmi:tag                         docker rmi team/sweep-small:2
