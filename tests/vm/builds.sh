@@ -77,7 +77,7 @@ test_a_classic_build_gets_its_hosts_and_its_network() {
     head -c 5M /dev/urandom >large
     DOCKER_BUILDKIT=0 prints 'seen: 203.0.113.7 buddy' docker build --add-host buddy:203.0.113.7 .
     DOCKER_BUILDKIT=0 prints 'seen: lo end' docker build --no-cache --network none .
-    DOCKER_BUILDKIT=0 fails_with 'cannot use networks' docker build --no-cache --network own .
+    DOCKER_BUILDKIT=0 fails_with 'cannot use networks' docker build --no-cache --force-rm --network own .
 }
 
 test_compose_builds_on_the_host_and_pushes_with_buildx() {
