@@ -149,6 +149,8 @@ test_a_cancelled_build_leaves_nothing() {
     background docker build --progress plain . 2>log
     eventually grep at-2 log
     differs "$(working_containers)" 0
+    # So it cannot pass the signal on to the step.
+    box 'pkill -STOP -fx buildah-oci-runtime'
     stop_background
     eventually gives 0 working_containers
     eventually gives '' box 'ls ~/.cache/yard-builder/builds; pgrep -fx "sleep 987" || true'

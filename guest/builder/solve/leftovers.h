@@ -1,6 +1,6 @@
 /*
  * A `podman build` that is stopped leaves its working containers, which no Docker client can see
- * and which keep their images from being removed.
+ * and which keep their images from being removed. A step may even still run in one.
  */
 #pragma once
 
