@@ -7,6 +7,7 @@
 #include "common/image_reference.h"
 #include "common/text.h"
 #include "guest/engine/repairs/functions.h"
+#include "guest/engine/repairs/images/busybox.h"
 
 #define IMAGES "/images/"
 
@@ -47,7 +48,7 @@ static bool may_be_id(const char *name)
 static const char *prefix_for(const struct transaction *transaction, const char *name)
 {
     const char *prefix = may_be_id(name) ? "" : image_reference_prefix(name);
-    if (!*prefix || text_equal(name, "busybox") || text_equal(name, "busybox:latest"))
+    if (!*prefix || busybox_is_shadowed(name))
         return prefix;
     const bool is_only_local =
         exists(transaction, "localhost/", name) && !exists(transaction, prefix, name);
