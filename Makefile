@@ -30,6 +30,7 @@ JAIL := $(call sources,backends/libvirt/jail)
 # Of egress/, yardd has only the messages that it exchanges with yard-egress.
 EGRESS_PROTOCOL := egress/supervisor/protocol.c
 EGRESS := $(filter-out egress/main.c $(EGRESS_PROTOCOL),$(call sources,egress))
+SHARE := $(filter-out share/main.c,$(call sources,share))
 MODEL := $(call sources,model)
 HOST := $(filter-out $(JAIL) daemon/main.c,$(call sources,daemon backends config store provision)) \
 	$(MODEL) $(EGRESS_PROTOCOL)
@@ -46,7 +47,7 @@ HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper)
 ifeq ($(WITH_LIBVIRT),no)
 HOST := $(filter-out backends/libvirt/%,$(HOST))
 else
-HELPERS += yard-agent yard-builder yard-egress yard-jail
+HELPERS += yard-agent yard-builder yard-egress yard-jail yard-share
 # Each of these starts the yard-egress that lies beside it.
 $(OUT)/yardd $(OUT)/unit-tests: | $(OUT)/yard-egress
 endif
@@ -85,8 +86,9 @@ $(OUT)/obj/egress/confinement.o: COMPILE_FLAGS += $(if $(FUZZ)$(SANITIZE)$(THREA
 $(OUT)/common.a: $(call objects,$(COMMON))
 $(OUT)/host.a: $(call objects,$(HOST))
 $(OUT)/egress.a: $(call objects,$(EGRESS) $(EGRESS_PROTOCOL))
+$(OUT)/share.a: $(call objects,$(SHARE))
 $(OUT)/model.a: $(call objects,$(MODEL))
-$(OUT)/common.a $(OUT)/host.a $(OUT)/egress.a $(OUT)/model.a:
+$(OUT)/common.a $(OUT)/host.a $(OUT)/egress.a $(OUT)/share.a $(OUT)/model.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 
@@ -111,6 +113,9 @@ $(OUT)/yard-builder: $(call objects,$(BUILDER) guest/libraries.c) $(OUT)/common.
 
 $(OUT)/yard-egress: $(call objects,egress/main.c) $(OUT)/egress.a $(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(EGRESS_LIBS) $(LOOP_LIBS) $(COMMON_LIBS)
+
+$(OUT)/yard-share: $(call objects,share/main.c) $(OUT)/share.a $(OUT)/model.a $(OUT)/common.a
+	$(LINK) $(SHARE_LIBS) $(COMMON_LIBS)
 
 $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/common.a
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
@@ -157,8 +162,8 @@ print-compile-flags:
 # It keeps what configure was told. Only build/ is known to hold nothing of the user's.
 clean:
 	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
-	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a yard yardd yard-agent yard-egress yard-jail \
-		yard-builder yard-keeper yard-tar unit-tests watch-events net-probe bench-load)
+	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a share.a yard yardd yard-agent yard-egress yard-jail \
+		yard-builder yard-keeper yard-share yard-tar unit-tests watch-events net-probe bench-load)
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)

@@ -9,7 +9,7 @@ AC_MSG_RESULT([$SYSTEM])
 AC_SUBST([SYSTEM])
 
 AC_ARG_WITH([libvirt],
-            [AS_HELP_STRING([--without-libvirt], [leave out the libvirt backend, its guest agent and yard-egress])],
+            [AS_HELP_STRING([--without-libvirt], [leave out the libvirt backend, with its agent and helpers])],
             [], [test $SYSTEM = linux && with_libvirt=yes || with_libvirt=no])
 AC_SUBST([with_libvirt])
 
@@ -26,6 +26,9 @@ AS_IF([test $with_libvirt != no], [
     PKG_CHECK_MODULES([AGENT], [libnftables libmnl])
     PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
     PKG_CHECK_MODULES([EGRESS], [gnutls >= 3.7 libcurl >= 7.85])
+    PKG_CHECK_MODULES([SHARE], [fuse3 >= 3.14])
+    AC_CHECK_LIB([unistring], [u8_casefold], [SHARE_LIBS="$SHARE_LIBS -lunistring"],
+                 [AC_MSG_ERROR([yard needs libunistring; scripts/setup installs it])])
     AC_DEFINE([WITH_LIBVIRT], [1], [the libvirt backend is built])
 ])
 

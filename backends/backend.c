@@ -15,6 +15,7 @@ static const struct {
     {CAPABILITY_SNAPSHOTS, "snapshots"},
     {CAPABILITY_AGENT, "agent"},
     {CAPABILITY_OWN_IMAGE, "own-image"},
+    {CAPABILITY_SHARE_FILTER, "share-filter"},
 };
 
 void backend_listing_free(struct backend_listing *listing)
@@ -27,6 +28,7 @@ void backend_view_free(struct backend_view *view)
 {
     for (enum vm_part part = 0; part < PART_COUNT; part++)
         text_list_free(&view->confinement[part]);
+    text_list_free(&view->notices);
 }
 
 const char *backend_part_name(enum vm_part part)

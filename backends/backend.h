@@ -88,6 +88,7 @@ struct backend_view {
     bool confined;                            /* whether the next means anything */
     struct text_list confinement[PART_COUNT]; /* such as "seccomp" */
     bool part_runs[PART_COUNT];
+    struct text_list notices; /* what its parts have lately had to tell the user */
 };
 
 struct backend_needs {
@@ -127,9 +128,7 @@ struct backend_events {
 
 /* It offers the plan's shares once the guest runs. Any other backend does so in `start`. */
 struct backend_shares {
-    /* `file_limit` gets how many files may be in use. */
-    int (*offer)(const struct backend_spec *spec, uint64_t *file_limit, const struct task *task,
-                 struct error *error);
+    int (*offer)(const struct backend_spec *spec, const struct task *task, struct error *error);
 };
 
 struct backend_memory {

@@ -110,10 +110,10 @@ int backend_probe(const struct backend *backend, enum accelerator wanted, const 
 }
 
 int backend_offer_shares(const struct backend *backend, const struct backend_spec *spec,
-                         uint64_t *file_limit, const struct task *task, struct error *error)
+                         const struct task *task, struct error *error)
 {
     const struct task limited = task_within(task, USUAL_MS);
-    const int result = backend->shares->offer(spec, file_limit, &limited, error);
+    const int result = backend->shares->offer(spec, &limited, error);
     return conclude(result, backend, "share the folders", error);
 }
 

@@ -32,7 +32,7 @@ void backend_rest(const struct backend *backend, const char *run_folder);
 int backend_probe(const struct backend *backend, enum accelerator wanted, const char *kernel,
                   struct backend_host *host, const struct task *task, struct error *error);
 int backend_offer_shares(const struct backend *backend, const struct backend_spec *spec,
-                         uint64_t *file_limit, const struct task *task, struct error *error);
+                         const struct task *task, struct error *error);
 int backend_save(const struct backend *backend, const struct backend_spec *spec,
                  const char *template, const struct task *task, struct error *error);
 int backend_grow_disk(const struct backend *backend, const struct backend_vm *vm, uint64_t bytes,

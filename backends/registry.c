@@ -100,6 +100,8 @@ static const char *describe_lack(enum capability capability)
         return "has no yard agent in its guest";
     case CAPABILITY_OWN_IMAGE:
         return "does not boot yard's own image";
+    case CAPABILITY_SHARE_FILTER:
+        return "does not serve its shares through yard's filter";
     case CAPABILITY_NONE:
         break;
     }

@@ -154,6 +154,7 @@ enum share_key {
     SHARE_KEY_WORKTREES,
     SHARE_KEY_READONLY,
     SHARE_KEY_HOOKS,
+    SHARE_KEY_GIT, /* which has a sentence of its own */
 };
 
 static bool is_guarded_folder(const struct share_list *shares, const char *path)
@@ -174,6 +175,8 @@ static enum share_key key_that_guards(const struct plan *has, const struct plan 
     const bool all_is_readonly = text_list_has(&asked->readonly, ".");
     if (inside && (all_is_readonly || lies_in_any(&asked->readonly, inside)))
         return SHARE_KEY_READONLY;
+    if (text_equal(path_name(path), ".git") && asked->git == GIT_READONLY && has->git != asked->git)
+        return SHARE_KEY_GIT;
     if (text_equal(path_name(path), "hooks") && is_guarded_folder(&asked->shares, path))
         return SHARE_KEY_HOOKS;
     return text_equal(has->worktrees, path) ? SHARE_KEY_WORKTREES : SHARE_KEY_MOUNTS;
@@ -217,6 +220,17 @@ void excess_of_readonly(const struct plan *has, const struct plan *asked,
                         struct text_list *sentences)
 {
     excess_of_shares(has, asked, SHARE_KEY_READONLY, sentences);
+    widening_describe_readonly(asked, has, sentences);
+}
+
+void excess_of_hidden(const struct plan *has, const struct plan *asked, struct text_list *sentences)
+{
+    widening_describe_hidden(asked, has, sentences);
+}
+
+void excess_of_git(const struct plan *has, const struct plan *asked, struct text_list *sentences)
+{
+    widening_describe_git(asked, has, sentences);
 }
 
 void excess_of_hooks(const struct plan *has, const struct plan *asked, struct text_list *sentences)

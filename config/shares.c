@@ -12,6 +12,7 @@
 #include "common/os/system.h"
 #include "common/text.h"
 #include "config/source.h"
+#include "model/path_pattern.h"
 #include "store/forbidden_folders.h"
 #include "store/home.h"
 
@@ -89,23 +90,37 @@ static int inspect(const char *folder, const char *relative, const char *what, m
                          : strerror(errno));
 }
 
-static int check_folders(const char *project, const struct text_list *folders, const char *key,
-                         struct error *error)
+static int check_guest_only(const struct plan *plan, struct error *error)
 {
-    for (size_t i = 0; i < folders->count; i++) {
-        const char *relative = folders->items[i];
-        /* In a linked worktree it is a file, and protect_git sees to that. */
-        if (text_equal(relative, ".git"))
-            continue;
+    static const char key[] = "share.guestOnly";
+    for (size_t i = 0; i < plan->guest_only.count; i++) {
+        const char *relative = plan->guest_only.items[i];
         mode_t mode;
-        if (inspect(project, relative, key, &mode, error) < 0)
+        if (text_equal(relative, "."))
+            return error_set(
+                error, ERROR_CONFIG,
+                "%s: list folders inside the project, and not the project's own folder", key);
+        if (inspect(plan->project.path, relative, key, &mode, error) < 0)
             return -1;
-        if (mode && !S_ISDIR(mode)) {
-            error_set(error, ERROR_CONFIG, "%s: %s is a file, and only a folder can be listed here",
-                      key, relative);
-            return error_hint(error, "a file loses its protection when an editor replaces it; move "
-                                     "it into a folder and list that");
-        }
+        if (mode && !S_ISDIR(mode))
+            return error_set(error, ERROR_CONFIG,
+                             "%s: %s is a file, and only a folder can be listed here", key,
+                             relative);
+    }
+    return 0;
+}
+
+/* Patterns are for the file server alone. */
+static int protect_readonly(struct plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < plan->readonly.count; i++) {
+        const char *relative = plan->readonly.items[i];
+        mode_t mode;
+        if (path_pattern_is_special(relative))
+            continue;
+        if (inspect(plan->project.path, relative, "share.readonly", &mode, error) < 0)
+            return -1;
+        protect(&plan->shares, plan->project.path, relative);
     }
     return 0;
 }
@@ -129,9 +144,14 @@ static int protect_git(struct plan *plan, const char *git_folder, struct error *
     mode_t mode;
     if (inspect(project, ".git", "the repository", &mode, error) < 0)
         return -1;
-    if (S_ISREG(mode))
+    if (plan->git != GIT_WRITABLE && plan->hooks == HOOKS_WRITABLE) {
+        error_set(error, ERROR_CONFIG, "share.hooks cannot be writable while share.git is %s",
+                  git_access_names[plan->git]);
+        return error_hint(error, "remove share.hooks, or set `share: {git: writable}`");
+    }
+    if (S_ISREG(mode) || plan->git == GIT_READONLY)
         protect(&plan->shares, project, ".git");
-    if (git_folder && text_list_has(&plan->readonly, ".git"))
+    if (git_folder && (plan->git == GIT_READONLY || text_list_has(&plan->readonly, ".git")))
         protect(&plan->shares, git_folder, ".");
     if (!git_folder && !S_ISDIR(mode))
         return 0;
@@ -197,7 +217,7 @@ static int add_mounts(struct plan *plan, const struct task *task, struct error *
     return plan->worktrees ? add_worktrees(plan, task, error) : 0;
 }
 
-/* As with `share.readonly`, such a file would be writable as soon as an editor had replaced it. */
+/* The VM would keep the old file once an editor had replaced it, and have no use for the new. */
 static int check_readonly_file(const struct share_list *shares, const char *path,
                                struct error *error)
 {
@@ -211,8 +231,8 @@ static int check_readonly_file(const struct share_list *shares, const char *path
         error_set(error, ERROR_CONFIG,
                   "mounts: %s cannot be a read-only file, because it is in the writable share %s",
                   path, share->path);
-        return error_hint(error, "the VM has it already; to protect it, move it into a folder and "
-                                 "make that read-only");
+        return error_hint(error, "the VM has it already; to protect a file of the project, list it "
+                                 "under share.readonly");
     }
     return 0;
 }
@@ -251,16 +271,10 @@ int shares_plan(struct plan *plan, const char *git_folder, const struct task *ta
         return -1;
     if (guard_mounts(plan, task, error) < 0)
         return -1;
-    if (check_folders(project, &plan->readonly, "share.readonly", error) < 0)
+    if (check_guest_only(plan, error) < 0)
         return -1;
-    if (check_folders(project, &plan->guest_only, "share.guestOnly", error) < 0)
+    if (protect_readonly(plan, error) < 0)
         return -1;
-    if (text_list_has(&plan->guest_only, "."))
-        return error_set(
-            error, ERROR_CONFIG,
-            "share.guestOnly: list folders inside the project, and not the project's own folder");
-    for (size_t i = 0; i < plan->readonly.count; i++)
-        protect(&plan->shares, project, plan->readonly.items[i]);
     return protect_git(plan, git_folder, error);
 }
 
@@ -292,20 +306,12 @@ static int make_beneath(const char *folder, const char *relative, struct error *
     return 0;
 }
 
-static int make_all(const char *folder, const struct text_list *relatives, struct error *error)
-{
-    for (size_t i = 0; i < relatives->count; i++)
-        if (make_beneath(folder, relatives->items[i], error) < 0)
-            return -1;
-    return 0;
-}
-
 int shares_prepare(const struct plan *plan, struct error *error)
 {
     if (plan->worktrees && make_beneath("/", plan->worktrees + 1, error) < 0)
         return -1;
-    for (size_t i = 0; i < plan->shares.count; i++)
-        if (make_all(plan->shares.items[i].path, &plan->shares.items[i].readonly, error) < 0)
+    for (size_t i = 0; i < plan->guest_only.count; i++)
+        if (make_beneath(plan->project.path, plan->guest_only.items[i], error) < 0)
             return -1;
-    return make_all(plan->project.path, &plan->guest_only, error);
+    return 0;
 }

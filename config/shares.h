@@ -7,5 +7,5 @@
 /* Sets the plan's `shares`, and makes its `worktrees` absolute. `git_folder` may be NULL. */
 int shares_plan(struct plan *plan, const char *git_folder, const struct task *task,
                 struct error *error);
-/* Makes the folders that the plan protects or covers, where they do not exist yet. */
+/* Makes the folder of worktrees and the guest-only ones, where they do not exist yet. */
 int shares_prepare(const struct plan *plan, struct error *error);

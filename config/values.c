@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "config/known_backends.h"
+#include "model/path_pattern.h"
 #include "model/plan.h"
 
 #define REFUSE(error, ...) (error_record(error, ERROR_CONFIG, __VA_ARGS__), NULL)
@@ -297,6 +298,31 @@ static json_t *to_inner_path(const char *text, struct error *error)
 const struct value_type value_inner_path = {
     .convert = to_inner_path,
     .pattern = "^(?!(.*/)?\\.\\.(/|$))[^/]",
+};
+
+static json_t *to_path_pattern(const char *text, struct error *error)
+{
+    /* People write the top of the project so, and git would match nothing with it. */
+    const size_t sign = *text == '!';
+    const size_t dot = text_starts(text + sign, "./");
+    AUTO_FREE char *pattern = text_format("%.*s%s", (int)sign, text, text + sign + dot);
+    const char *problem = path_pattern_problem(pattern);
+    if (problem)
+        return REFUSE(error, "\"%.200s\" is no pattern: %s", text, problem);
+    return json_string(pattern);
+}
+
+const struct value_type value_path_pattern = {.convert = to_path_pattern, .pattern = "^."};
+
+static json_t *to_inner_path_or_pattern(const char *text, struct error *error)
+{
+    const bool is_pattern = path_pattern_is_special(text) && strchr("!/", *text);
+    return is_pattern ? to_path_pattern(text, error) : to_inner_path(text, error);
+}
+
+const struct value_type value_inner_path_or_pattern = {
+    .convert = to_inner_path_or_pattern,
+    .pattern = "^(?!(.*/)?\\.\\.(/|$))([^/]|/.*[*?[])",
 };
 
 static json_t *to_architecture(const char *text, struct error *error)

@@ -38,7 +38,8 @@ struct value_type {
 #define VALUE_ONE_OF(names) (&(const struct value_type){.choices = (names)})
 
 extern const struct value_type value_section, value_exclusive_section;
-extern const struct value_type value_text, value_flag, value_port, value_address, value_inner_path;
+extern const struct value_type value_text, value_flag, value_port, value_address, value_inner_path,
+    value_path_pattern, value_inner_path_or_pattern;
 extern const struct value_type value_location, value_cpus, value_memory, value_disk, value_idle;
 extern const struct value_type value_backend, value_accelerator, value_vm_type, value_package;
 extern const struct value_type value_variable, value_container_image, value_rule, value_rule_sets;

@@ -1,6 +1,7 @@
 #include "config/widening.h"
 
 #include "common/text.h"
+#include "model/path_pattern.h"
 
 bool widening_is_empty(const json_t *value, const struct plan *usual)
 {
@@ -37,6 +38,33 @@ bool widening_hooks_are_harmless(const json_t *access, const struct plan *usual)
 {
     (void)usual;
     return text_equal(json_string_value(access), hooks_access_names[HOOKS_READONLY]);
+}
+
+/* A project's patterns come after the user's own, and so could take those back. */
+static bool takes_none_back(const json_t *patterns, const struct text_list *usual)
+{
+    for (size_t i = 0; i < json_array_size(patterns); i++)
+        if (*json_text_item(patterns, i) == '!' && usual->count)
+            return false;
+    return true;
+}
+
+bool widening_hiding_is_harmless(const json_t *patterns, const struct plan *usual)
+{
+    return takes_none_back(patterns, &usual->hide);
+}
+
+bool widening_readonly_is_harmless(const json_t *patterns, const struct plan *usual)
+{
+    return takes_none_back(patterns, &usual->readonly);
+}
+
+bool widening_git_is_harmless(const json_t *access, const struct plan *usual)
+{
+    for (enum git_access allowed = 0; allowed <= usual->git; allowed++)
+        if (text_equal(json_string_value(access), git_access_names[allowed]))
+            return true;
+    return false;
 }
 
 bool widening_isolation_is_harmless(const json_t *tier, const struct plan *usual)
@@ -78,6 +106,66 @@ void widening_describe_shares(const struct plan *before, const struct plan *afte
         const struct share *share = &after->shares.items[i];
         describe_share(share_list_find(&before->shares, share->path), share, sentences);
     }
+}
+
+/* Whether a pattern that takes others back now follows one that it did not. */
+static bool takes_more_back(const struct text_list *before, const struct text_list *after,
+                            size_t index)
+{
+    size_t old_index = before->count;
+    while (old_index > 0 && !text_equal(before->items[old_index - 1], after->items[index]))
+        old_index--;
+    const struct text_list earlier = {after->items, index};
+    for (size_t i = old_index; i < before->count; i++)
+        if (*before->items[i] != '!' && text_list_has(&earlier, before->items[i]))
+            return true;
+    return false;
+}
+
+static void describe_patterns(const struct text_list *before, const struct text_list *after,
+                              const char *verb, struct text_list *sentences)
+{
+    for (size_t i = 0; i < before->count; i++)
+        if (*before->items[i] != '!' && !text_list_has(after, before->items[i]))
+            text_list_add_format(sentences, "the VM can %s what matches %s", verb,
+                                 before->items[i]);
+    for (size_t i = 0; i < after->count; i++)
+        if (*after->items[i] == '!' && takes_more_back(before, after, i))
+            text_list_add_format(sentences, "the VM can %s what matches %s", verb,
+                                 after->items[i] + 1);
+}
+
+void widening_describe_hidden(const struct plan *before, const struct plan *after,
+                              struct text_list *sentences)
+{
+    describe_patterns(&before->hide, &after->hide, "read", sentences);
+}
+
+static void add_patterns(struct text_list *patterns, const struct text_list *entries)
+{
+    for (size_t i = 0; i < entries->count; i++)
+        if (path_pattern_is_special(entries->items[i]))
+            text_list_add(patterns, entries->items[i]);
+}
+
+/* The plain paths among them are in the plans' shares. */
+void widening_describe_readonly(const struct plan *before, const struct plan *after,
+                                struct text_list *sentences)
+{
+    AUTO_TEXT_LIST struct text_list old_patterns = {0};
+    AUTO_TEXT_LIST struct text_list patterns = {0};
+    add_patterns(&old_patterns, &before->readonly);
+    add_patterns(&patterns, &after->readonly);
+    describe_patterns(&old_patterns, &patterns, "write", sentences);
+}
+
+void widening_describe_git(const struct plan *before, const struct plan *after,
+                           struct text_list *sentences)
+{
+    if (after->git > before->git)
+        text_list_add(sentences, after->git == GIT_WRITABLE
+                                     ? "the VM can make git on the host run a program"
+                                     : "the VM can commit, and change branches");
 }
 
 static bool same_optional(const char *a, const char *b)

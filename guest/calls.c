@@ -11,6 +11,7 @@
 #include "guest/call_function.h"
 #include "guest/net/firewall.h"
 #include "guest/net/listeners.h"
+#include "guest/share/shares.h"
 #include "guest/ssh_agent.h"
 #include "guest/system/activity.h"
 #include "guest/system/disk.h"
@@ -18,10 +19,8 @@
 #include "guest/system/files.h"
 #include "guest/system/freeze.h"
 #include "guest/system/identity.h"
-#include "guest/system/shares.h"
 #include "guest/system/shortages.h"
 #include "guest/system/storage.h"
-#include "guest/system/touch.h"
 
 struct entry {
     const char *name;
@@ -30,15 +29,23 @@ struct entry {
 };
 
 static const struct entry entries[] = {
-    {"activity", activity_report, true},    {"clock", identity_set_clock, false},
-    {"disk-close", disk_close, true},       {"disk-grow", disk_grow, true},
-    {"disk-open", disk_open, true},         {"disk-freeze", freeze_set, true},
-    {"engine-park", engine_park, true},     {"engine-release", engine_release, true},
-    {"exists", files_exist, true},          {"files", files_write, true},
-    {"firewall", firewall_load, true},      {"identity", identity_set, false},
-    {"listeners", listeners_report, false}, {"scarcity", shortages_report, false},
-    {"shares", shares_mount, true},         {"ssh-agent", ssh_agent_offer, false},
-    {"touch", touch_paths, true},           {CHANNEL_STORAGE_CHECK, storage_check, true},
+    {"activity", activity_report, true},
+    {"clock", identity_set_clock, false},
+    {"disk-close", disk_close, true},
+    {"disk-grow", disk_grow, true},
+    {"disk-open", disk_open, true},
+    {"disk-freeze", freeze_set, true},
+    {"engine-park", engine_park, true},
+    {"engine-release", engine_release, true},
+    {"exists", files_exist, true},
+    {"files", files_write, true},
+    {"firewall", firewall_load, true},
+    {"identity", identity_set, false},
+    {"listeners", listeners_report, false},
+    {"scarcity", shortages_report, false},
+    {"shares", shares_mount, true},
+    {"ssh-agent", ssh_agent_offer, false},
+    {CHANNEL_STORAGE_CHECK, storage_check, true},
 };
 
 struct call {

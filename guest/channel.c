@@ -123,17 +123,23 @@ static void on_lost(void *context, const char *reason)
     await_host(port);
 }
 
+int channel_open_port(int number, int flags)
+{
+    /* The name holds the virtio device's number, which depends on the disks before it. */
+    int fd = -1;
+    for (int device = 0; device < 8 && fd < 0; device++) {
+        AUTO_FREE char *path = text_format("/dev/vport%dp%d", device, number);
+        fd = open(path, O_RDWR | O_CLOEXEC | flags);
+    }
+    return fd;
+}
+
 int channel_start(channel_service *service, struct error *error)
 {
     serve = service;
     for (int i = 0; i < CHANNEL_PORT_COUNT; i++) {
         struct port *port = &ports[i];
-        /* The name holds the virtio device's number, which depends on the disks before it. */
-        port->fd = -1;
-        for (int device = 0; device < 8 && port->fd < 0; device++) {
-            AUTO_FREE char *path = text_format("/dev/vport%dp%d", device, i + 1);
-            port->fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-        }
+        port->fd = channel_open_port(i + 1, O_NONBLOCK);
         const int edges = epoll_create1(EPOLL_CLOEXEC);
         if (epoll_ctl(edges, EPOLL_CTL_ADD, port->fd,
                       &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)

@@ -14,3 +14,5 @@ void channel_power_off_when_lost(void);
 struct stream *channel_open(const char *target);
 /* Relays a connection to such a stream, or resets it. Owns `fd`. */
 void channel_relay(int fd, const char *target);
+/* Opens a virtio-serial port, of which the channel has the first two. Gives -1 with errno set. */
+int channel_open_port(int number, int flags);

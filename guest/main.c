@@ -20,6 +20,7 @@
 #include "guest/net/tcp.h"
 #include "guest/net/udp.h"
 #include "guest/services.h"
+#include "guest/share/shares.h"
 #include "guest/system/freeze.h"
 #include "guest/system/power_button.h"
 #include "guest/system/reclaim.h"
@@ -69,6 +70,7 @@ int main(int argc, char **argv)
         return 1;
     }
     listeners_start();
+    shares_follow_host();
     reclaim_start();
     power_button_start();
     tell_systemd_ready();

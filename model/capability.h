@@ -13,4 +13,5 @@ enum capability {
     CAPABILITY_SNAPSHOTS = 1 << 7,       /* and throwaway VMs, which rest on the same disks */
     CAPABILITY_AGENT = 1 << 8,           /* yard's agent answers: sessions, ports, sleep */
     CAPABILITY_OWN_IMAGE = 1 << 9,       /* it boots an image that yard builds or fetches */
+    CAPABILITY_SHARE_FILTER = 1 << 10,   /* the host judges each request for a shared file */
 };

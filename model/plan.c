@@ -7,6 +7,7 @@ const char *const isolation_tier_names[] = {"emulated", "vm", NULL};
 const char *const provision_mode_names[] = {"system", "user", "image", NULL};
 const char *const registry_logins_names[] = {"project", "host", NULL};
 const char *const hooks_access_names[] = {"readonly", "writable", NULL};
+const char *const git_access_names[] = {"readonly", "guarded", "writable", NULL};
 
 void plan_add_script(struct provision_scripts *scripts, enum provision_mode mode,
                      const char *script)

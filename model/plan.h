@@ -42,12 +42,19 @@ enum hooks_access {
     HOOKS_WRITABLE,
 };
 
+enum git_access {
+    GIT_READONLY,
+    GIT_GUARDED,
+    GIT_WRITABLE,
+};
+
 /* Each is indexed by its enum, and ends with NULL. */
 extern const char *const accelerator_names[];
 extern const char *const isolation_tier_names[];
 extern const char *const provision_mode_names[];
 extern const char *const registry_logins_names[];
 extern const char *const hooks_access_names[];
+extern const char *const git_access_names[];
 
 struct provision_script {
     enum provision_mode mode;
@@ -125,7 +132,8 @@ struct plan {
     struct provision_scripts provision;
 
     struct share_list shares;
-    struct text_list guest_only;
+    struct text_list hide, readonly, guest_only; /* within each checkout */
+    enum git_access git;
     char *worktrees; /* absolute; optional */
     bool overlay;    /* for `yard run`: the VM changes nothing on the host */
 
@@ -145,7 +153,6 @@ struct plan {
 
     /* What the files say, from which config/ has worked out `shares` and the members above. */
     struct plan_mounts mounts;
-    struct text_list readonly;
     enum hooks_access hooks;
     struct plan_enforced {
         enum policy_mode widest_mode;

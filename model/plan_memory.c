@@ -14,6 +14,7 @@ static const struct plan_member owners[] = {
     PLAN_MEMBER(packages),
     PLAN_MEMBER(provision),
     PLAN_MEMBER(shares),
+    PLAN_MEMBER(hide),
     PLAN_MEMBER(guest_only),
     PLAN_MEMBER(worktrees),
     PLAN_MEMBER(ports.bind),

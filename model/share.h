@@ -10,7 +10,7 @@ struct share {
     bool writable;
     bool is_file;              /* a single plain file, and no folder */
     bool overlay;              /* the guest can write, but only to a layer of its own */
-    struct text_list readonly; /* folders inside it, as relative paths */
+    struct text_list readonly; /* folders and files inside it, as relative paths */
     struct text_list pinned;   /* their parents, which the guest must not rename */
 };
 

@@ -176,6 +176,15 @@ static void add_disk(const struct xml *xml, const char *path, const struct text_
     close_element(xml);
 }
 
+static void add_port(const struct xml *xml, unsigned index, const char *socket)
+{
+    AUTO_FREE char *name = text_format("yard.%u", index);
+    OPEN(xml, "channel", "type", "unix");
+    EMPTY(xml, "source", "mode", "bind", "path", socket);
+    EMPTY(xml, "target", "type", "virtio", "name", name);
+    close_element(xml);
+}
+
 static void add_sockets(const struct xml *xml, const char *folder)
 {
     AUTO_FREE char *console = vm_folder_console_socket(folder);
@@ -183,13 +192,11 @@ static void add_sockets(const struct xml *xml, const char *folder)
     EMPTY(xml, "source", "mode", "bind", "path", console);
     close_element(xml);
     for (enum channel_port port = 0; port < CHANNEL_PORT_COUNT; port++) {
-        AUTO_FREE char *path = vm_folder_channel_socket(folder, port);
-        AUTO_FREE char *name = text_format("yard.%u", port);
-        OPEN(xml, "channel", "type", "unix");
-        EMPTY(xml, "source", "mode", "bind", "path", path);
-        EMPTY(xml, "target", "type", "virtio", "name", name);
-        close_element(xml);
+        AUTO_FREE char *socket = vm_folder_channel_socket(folder, port);
+        add_port(xml, port, socket);
     }
+    AUTO_FREE char *replay = vm_folder_replay_socket(folder);
+    add_port(xml, CHANNEL_PORT_COUNT, replay);
 }
 
 char *domain_xml(const struct backend_spec *spec, const char *name, const char *emulator)
@@ -208,7 +215,7 @@ char *domain_xml(const struct backend_spec *spec, const char *name, const char *
     add_disk(xml, spec->boot->system_disk, spec->boot->system_backing, "vda", "unsafe");
     add_disk(xml, spec->boot->data_disk, spec->boot->data_backing, "vdb", "writeback");
     EMPTY(xml, "controller", "type", "usb", "model", "none");
-    EMPTY(xml, "controller", "type", "virtio-serial", "ports", "3");
+    EMPTY(xml, "controller", "type", "virtio-serial", "ports", "4");
     AUTO_FREE char *own_folder = text_format("%s/%s", spec->vm.run_folder, name);
     add_sockets(xml, own_folder);
     EMPTY(xml, "memballoon", "model", "virtio", "freePageReporting", "on");

@@ -65,6 +65,18 @@ static void examine_ids(json_t *findings, bool namespaces_work, const struct tas
     }
 }
 
+static void examine_file_server(json_t *findings, const struct task *task)
+{
+    static const char name[] = "share filter";
+    struct error error;
+    if (file_server_try(task, &error) == 0)
+        advice_add_finding(findings, name, FINDING_OK, "it can hide files and guard git", NULL);
+    else
+        advice_add_finding(findings, name, FINDING_PROBLEM, error.message,
+                           "no folder is shared without it; it needs Linux 5.12 with seccomp, and "
+                           "a container or service around yard must allow openat2 and seccomp");
+}
+
 static void examine_kvm(const struct backend_needs *needs, const char *qemu, json_t *findings,
                         const struct task *task)
 {
@@ -85,11 +97,13 @@ void examine_host(const struct backend_needs *needs, json_t *findings, const str
     AUTO_FREE char *qemu = service_find_qemu(task, &ignored);
     AUTO_FREE char *disk_tool = program_find(task, "qemu-img");
     AUTO_FREE char *daemon = service_find_daemon(task, &ignored);
-    AUTO_FREE char *server = file_server_find(task);
     advice_add_program(findings, qemu_name, qemu, FINDING_PROBLEM);
     advice_add_program(findings, "qemu-img", disk_tool, FINDING_PROBLEM);
     advice_add_program(findings, "libvirtd", daemon, FINDING_PROBLEM);
-    advice_add_program(findings, "virtiofsd", server, FINDING_PROBLEM);
+    /* Scripts look for this finding. */
+    advice_add_finding(findings, "virtiofsd", FINDING_OK,
+                       "not needed: yard has a file server of its own", NULL);
+    examine_file_server(findings, task);
     limits_examine(needs->memory, findings);
     const bool namespaces_work = examine_namespaces(findings, task);
     examine_ids(findings, namespaces_work, task);

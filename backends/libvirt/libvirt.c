@@ -153,11 +153,11 @@ static int stop(const struct backend_vm *vm, const struct task *task, struct err
 }
 
 /* The device is plugged in late because a VM that has one cannot be saved. */
-static int offer_shares(const struct backend_spec *spec, uint64_t *file_limit,
-                        const struct task *task, struct error *error)
+static int offer_shares(const struct backend_spec *spec, const struct task *task,
+                        struct error *error)
 {
     AUTO_FREE char *socket = path_join(spec->vm.run_folder, "vm/shares.sock");
-    if (file_server_start(spec, socket, file_limit, task, error) < 0)
+    if (file_server_start(spec, socket, task, error) < 0)
         return -1;
     AUTO_LIBVIRT_CLIENT struct libvirt_client *connection = connect_for(&spec->vm, task, error);
     AUTO_DOMAIN virDomainPtr domain = find_domain(connection, &spec->vm, error);
@@ -233,6 +233,12 @@ static char *complaints(const struct backend_vm *vm)
     return text_trim(text_format("%s\n%s", hypervisor, server));
 }
 
+static void inspect(const struct backend_vm *vm, struct backend_view *view, const struct task *task)
+{
+    process_view_fill(vm, view, task);
+    file_server_notices(vm->run_folder, &view->notices);
+}
+
 static void rest(const char *run_folder, const struct task *task)
 {
     (void)task;
@@ -250,14 +256,14 @@ const struct backend libvirt_backend = {
     .name = "libvirt",
     .tool = "libvirt",
     .capabilities = CAPABILITY_CONCURRENT | CAPABILITY_READONLY_SHARES |
-                    CAPABILITY_GUARDED_FOLDERS | CAPABILITY_GUEST_ROOT,
+                    CAPABILITY_GUARDED_FOLDERS | CAPABILITY_SHARE_FILTER | CAPABILITY_GUEST_ROOT,
     .list = list,
     .create = create,
     .start = start,
     .stop = stop,
     .remove = stop,
     .examine = examine_host,
-    .inspect = process_view_fill,
+    .inspect = inspect,
     .rest = rest,
     .image = &image,
     .channel = &channel,

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backends/libvirt/file_server.h"
 #include "backends/libvirt/service.h"
 #include "common/escape.h"
 #include "common/os/file.h"
@@ -97,9 +96,8 @@ int security_module_explain(const struct task *task, struct error *error)
         return -1;
     struct error ignored;
     AUTO_FREE char *qemu = service_find_qemu(task, &ignored);
-    AUTO_FREE char *server = file_server_find(task);
     AUTO_FREE char *jail = places_program("yard-jail");
-    const char *const programs[] = {qemu, server, jail};
+    const char *const programs[] = {qemu, jail};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         AUTO_FREE char *profile = programs[i] ? profile_for(programs[i], task) : NULL;
         if (profile)

@@ -159,7 +159,7 @@ static int launch(const char *run_folder, const char *daemon, const struct task 
     const struct program program = {.arguments =
                                         PROGRAM_ARGUMENTS(jail, spec, daemon, "--timeout", "900"),
                                     .environment = (char *const *)environment};
-    return program_detach(&program, log, -1, task, error);
+    return program_detach(&program, log, task, error);
 }
 
 /* Gives a socket that is connected to the new daemon. */

@@ -22,6 +22,11 @@ char *vm_folder_channel_socket(const char *folder, enum channel_port port)
     return text_format("%s/vm/%s.sock", folder, port == CHANNEL_CONTROL ? "control" : "egress");
 }
 
+char *vm_folder_replay_socket(const char *folder)
+{
+    return text_format("%s/vm/replay.sock", folder);
+}
+
 char *vm_folder_console_socket(const char *folder)
 {
     return text_format("%s/vm/console.sock", folder);

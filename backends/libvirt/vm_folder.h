@@ -10,6 +10,7 @@
 /* A part's "pid", "json" or "log" file. */
 char *vm_folder_part_file(const char *folder, enum vm_part part, const char *extension);
 char *vm_folder_channel_socket(const char *folder, enum channel_port port);
+char *vm_folder_replay_socket(const char *folder);
 char *vm_folder_console_socket(const char *folder);
 
 /* Makes the folder for a new domain. Blocks. */

@@ -38,7 +38,7 @@ static int spawn_daemon(const struct places *places, const char *log, struct err
     const char *const *kept = PROGRAM_ARGUMENTS(keeper, "launch", program);
     const char *const *alone = PROGRAM_ARGUMENTS(program);
     const struct program daemon = {.arguments = systemd_runs() ? kept : alone};
-    return program_detach(&daemon, log, -1, NULL, error);
+    return program_detach(&daemon, log, NULL, error);
 }
 
 /* Connect, lock, connect again, and only then start one. One that is just leaving gets time to. */

@@ -42,7 +42,6 @@ static const struct {
      {"libvirt-daemon libvirt-daemon-driver-qemu", "libvirt-daemon-driver-qemu", "libvirt",
       "libvirt-daemon-driver-qemu"},
      NULL},
-    {"virtiofsd", {"virtiofsd", "virtiofsd", "virtiofsd", "virtiofsd"}, NULL},
     {"newuidmap", {"uidmap", "shadow-utils", "shadow", "shadow"}, NULL},
     {"ssh", {"openssh-client", "openssh-clients", "openssh", "openssh-clients"}, NULL},
     {"ssh-keygen", {"openssh-client", "openssh", "openssh", "openssh-common"}, NULL},
@@ -68,10 +67,6 @@ static enum family family_of(const char *os_release)
 char *advice_install_on(const char *os_release, const char *program)
 {
     const enum family family = family_of(os_release);
-    /* These keep virtiofsd in QEMU's own package. */
-    if (text_equal(program, "virtiofsd") &&
-        (strstr(os_release, "=bookworm") || strstr(os_release, "=jammy")))
-        return text_format("%s qemu-system-common", families[FAMILY_DEBIAN].command);
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         if (!text_equal(program, sources[i].program))
             continue;

@@ -44,20 +44,23 @@ char *program_find(const struct task *task, const char *name)
 
 /* Runs between fork and exec, so it allocates nothing. */
 static _Noreturn void become(const char *path, const struct program *program,
-                             const struct task *task, int answer, int output, int passed_fd)
+                             const struct task *task, int answer, int output)
 {
     process_reset_signals();
     setsid();
     /* Move them aside first, in case one already has a number that is used below. */
     answer = fcntl(answer, F_DUPFD, 10);
     output = fcntl(output, F_DUPFD, 10);
-    passed_fd = passed_fd < 0 ? -1 : fcntl(passed_fd, F_DUPFD, 10);
+    int passed[PROGRAM_PASSED_LIMIT];
+    for (size_t i = 0; i < program->passed_count; i++)
+        passed[i] = fcntl(program->passed[i], F_DUPFD, 10);
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(answer, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
-    if (passed_fd >= 0)
-        dup2(passed_fd, 3);
-    system_close_from(passed_fd >= 0 ? 4 : 3);
+    int next = STDERR_FILENO + 1;
+    for (size_t i = 0; i < program->passed_count; i++)
+        dup2(passed[i], next++);
+    system_close_from(next);
     char *const *environment = program->environment;
     if (!environment)
         environment = task && task->environment ? task->environment : environ;
@@ -144,7 +147,7 @@ static int run(const struct program *program, int answer, const struct task *tas
     const pid_t child = fork();
     if (child == 0) {
         system_end_with_parent();
-        become(path, program, task, answer < 0 ? ends[1] : answer, ends[1], -1);
+        become(path, program, task, answer < 0 ? ends[1] : answer, ends[1]);
     }
     memory_close_at(&ends[1]);
     if (child < 0)
@@ -181,8 +184,8 @@ int program_run(const struct program *program, const struct task *task, struct e
     return result;
 }
 
-int program_detach(const struct program *program, const char *log, int passed_fd,
-                   const struct task *task, struct error *error)
+int program_detach(const struct program *program, const char *log, const struct task *task,
+                   struct error *error)
 {
     AUTO_FREE char *path = locate(program, task, error);
     if (!path)
@@ -198,7 +201,7 @@ int program_detach(const struct program *program, const char *log, int passed_fd
     if (middle == 0) {
         const pid_t child = fork();
         if (child == 0)
-            become(path, program, task, output, output, passed_fd);
+            become(path, program, task, output, output);
         _exit(io_write(ends[1], &child, sizeof(child)) < 0);
     }
     memory_close_at(&ends[1]);

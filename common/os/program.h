@@ -6,6 +6,10 @@
 #include "common/buffer.h"
 #include "common/os/task.h"
 
+enum {
+    PROGRAM_PASSED_LIMIT = 4
+};
+
 struct program {
     const char *const *arguments; /* the first is looked up on the task's PATH */
     char *const *environment;     /* NULL for the task's */
@@ -13,6 +17,8 @@ struct program {
     bool patient;                 /* the time-out stretches while it works; see patience.h */
     struct buffer *output;        /* gets the last 64 KiB of what it prints; may be NULL */
     struct buffer *answer;        /* if set, takes its standard output, apart from the rest */
+    const int *passed;            /* these become its descriptors 3, 4 and so on */
+    size_t passed_count;
     /* Sees each line that it prints. May be NULL. */
     void (*line)(const struct task *task, const char *text);
 };
@@ -25,9 +31,9 @@ char *program_find(const struct task *task, const char *name);
 int program_run(const struct program *program, const struct task *task, struct error *error);
 /*
  * Starts it in a session of its own, to outlive the caller. What it prints is appended to `log`.
- * `passed_fd`, unless -1, becomes its descriptor 3. Gives a process handle.
+ * Gives a process handle.
  */
-int program_detach(const struct program *program, const char *log, int passed_fd,
-                   const struct task *task, struct error *error);
+int program_detach(const struct program *program, const char *log, const struct task *task,
+                   struct error *error);
 /* Adds the end of a program's output to the error's message. */
 int program_quote(struct error *error, const char *output);

@@ -41,6 +41,8 @@ enum channel_port {
 #define CHANNEL_STORAGE_CHECK "storage-check"
 /* Among those features too, if the engine's socket leads to a BuildKit endpoint. */
 #define CHANNEL_BUILDER "builder"
+/* And this, if the file server tells it of the host's changes. Any other has the call "touch". */
+#define CHANNEL_REPLAY "replay"
 
 #define GUEST_USER "yard"
 #define GUEST_HOME "/home/yard"

@@ -104,8 +104,7 @@ static int mount_shares(struct job *job, const struct backend_spec *spec, struct
 {
     if (!job->project.disposable && shared_files_note(&job->project, &job->plan->shares, error) < 0)
         return -1;
-    uint64_t file_limit;
-    if (backend_offer_shares(job->backend, spec, &file_limit, &job->task, error) < 0) {
+    if (backend_offer_shares(job->backend, spec, &job->task, error) < 0) {
         /* The file server is no part of a template. */
         if (error->code == ERROR_FAILED)
             error->code = ERROR_SETUP;
@@ -118,7 +117,6 @@ static int mount_shares(struct job *job, const struct backend_spec *spec, struct
     json_object_set_new(request, "shares", share_list_to_json(&job->plan->shares));
     json_object_set_new(request, "project", json_string(job->project.path));
     json_object_set_new(request, "guest_only", text_list_to_json(&job->plan->guest_only));
-    json_object_set_new(request, "file_limit", json_integer((json_int_t)file_limit));
     if (guest_call(&job->guest, "shares", request, NULL, error) < 0)
         return blame_project(error);
     return 0;

@@ -61,10 +61,9 @@ static int start_empty_vm(const struct job *job, struct backend_vm *vm,
         return -1;
     vm->ticket = started->ticket;
     spec.vm = *vm;
-    uint64_t file_limit;
     if (!backend->shares)
         return 0;
-    return backend_offer_shares(backend, &spec, &file_limit, &job->task, error);
+    return backend_offer_shares(backend, &spec, &job->task, error);
 }
 
 int trial_start_run(const struct job *job, struct error *error)

@@ -7,9 +7,9 @@
 #include "config/config.h"
 
 /* What a backend needs to hold a VM to the protections that yard gives by default. */
-static const unsigned protective_capabilities = CAPABILITY_FIREWALL | CAPABILITY_HOST_EGRESS |
-                                                CAPABILITY_READONLY_SHARES |
-                                                CAPABILITY_GUARDED_FOLDERS;
+static const unsigned protective_capabilities =
+    CAPABILITY_FIREWALL | CAPABILITY_HOST_EGRESS | CAPABILITY_READONLY_SHARES |
+    CAPABILITY_GUARDED_FOLDERS | CAPABILITY_SHARE_FILTER;
 
 struct comparison {
     struct config_standing standing;

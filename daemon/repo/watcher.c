@@ -10,10 +10,13 @@
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/system.h"
+#include "common/protocol/channel.h"
 #include "common/text.h"
+#include "daemon/job/guest_steps.h"
 
 enum {
     GATHER_MS = 30,
+    ASK_AGAIN_MS = 1000,
     BATCH_LIMIT = 2000,
     WATCH_LIMIT = 32768
 };
@@ -122,9 +125,22 @@ static void deliver(const struct watcher *watcher)
     guest_call(watcher->guest, "touch", json_pack("{so}", "paths", paths), NULL, &ignored);
 }
 
+/* Asks until the agent has answered. */
+static bool needs_telling(const struct guest *guest)
+{
+    struct error error;
+    bool hears_from_server = false;
+    while (guest_steps_ask_feature(guest, CHANNEL_REPLAY, &hears_from_server, &error) < 0)
+        if (task_sleep(guest->task, ASK_AGAIN_MS, &error) < 0)
+            return false;
+    return !hears_from_server;
+}
+
 void watcher_run(const struct guest *guest, const struct plan *plan)
 {
     LOOP_ASSERT_OFF_THREAD();
+    if (!needs_telling(guest))
+        return;
     AUTO_CLOSE int fd = system_changes_open();
     json_auto_t *folders = json_object();
     json_auto_t *changed = json_object();

@@ -9,7 +9,7 @@
 #include "common/os/file.h"
 #include "common/os/host.h"
 #include "common/units.h"
-#include "guest/system/shares.h"
+#include "model/share_rules.h"
 
 enum {
     QUIET_MS = 20000,
@@ -56,24 +56,19 @@ static void watch_memory(void *context)
     }
 }
 
-/*
- * The file server holds a descriptor for each inode that the guest remembers. This makes the guest
- * forget before they run out, and looks again before that could have happened.
- */
+/* The file server spends memory on each inode that the guest remembers, and has a limit. */
 static void watch_inodes(void *context)
 {
     (void)context;
-    uint64_t floor = UINT64_MAX, limit = 0;
+    uint64_t floor = UINT64_MAX;
     for (;;) {
-        limit = limit ? limit : host_figure(SHARES_LIMIT_FILE, "");
         const uint64_t count = host_figure("/proc/sys/fs/inode-nr", "");
         floor = MIN(floor, count);
-        if (limit && count - floor > limit / 2) {
+        if (count - floor > SHARE_FILE_LIMIT) {
             tell_kernel("/proc/sys/vm/drop_caches", "2");
             floor = host_figure("/proc/sys/fs/inode-nr", "");
         }
-        const uint64_t pause_ms = limit ? limit / 3 / LOOKUPS_PER_MS : 500;
-        usleep((useconds_t)MAX(MIN(pause_ms, 5000), 20) * 1000);
+        usleep(SHARE_FILE_LIMIT / LOOKUPS_PER_MS * 1000);
     }
 }
 

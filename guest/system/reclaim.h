@@ -1,4 +1,4 @@
-/* Gives back what the guest's caches cost the host: memory, and the file server's descriptors. */
+/* Gives back what the guest's caches cost the host: its own memory, and the file server's. */
 #pragma once
 
 #include "common/error.h"

@@ -42,8 +42,7 @@ static int probe(enum accelerator wanted, const char *kernel, struct backend_hos
     return wait_a_while(task, error);
 }
 
-static int offer(const struct backend_spec *spec, uint64_t *file_limit, const struct task *task,
-                 struct error *error)
+static int offer(const struct backend_spec *spec, const struct task *task, struct error *error)
 {
     return wait_a_while(task, error);
 }

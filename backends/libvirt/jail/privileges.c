@@ -9,8 +9,7 @@
 
 /* Never CAP_SYS_ADMIN, with which the read-only mounts could be undone. */
 static const unsigned file_capabilities[] = {
-    CAP_CHOWN,  CAP_DAC_OVERRIDE, CAP_FOWNER,  CAP_FSETID,  CAP_SETGID,
-    CAP_SETUID, CAP_MKNOD,        CAP_SETFCAP, CAP_SETPCAP, CAP_SYS_CHROOT,
+    CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID, CAP_SETGID, CAP_SETUID, CAP_SYS_CHROOT,
 };
 
 /* The process is not root in its namespace, so exec drops all that is not ambient. */
@@ -29,16 +28,13 @@ static int keep_file_capabilities(struct error *error)
     return 0;
 }
 
-/* With one id mapped these calls would fail, and with them every write by another guest user. */
+/* With one id mapped, giving a file to another of the guest's users would fail. */
 static int pretend_ownership(struct error *error)
 {
-    static const int calls[] = {SCMP_SYS(setresuid), SCMP_SYS(setresgid), SCMP_SYS(setgroups),
-                                SCMP_SYS(fchownat)};
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    int result = filter ? 0 : -ENOMEM;
     /* An errno of 0 has the kernel skip the call and report success. */
-    for (size_t i = 0; i < COUNT_OF(calls) && result == 0; i++)
-        result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), calls[i], 0);
+    int result =
+        filter ? seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(fchownat), 0) : -ENOMEM;
     if (result == 0)
         result = seccomp_load(filter);
     seccomp_release(filter);

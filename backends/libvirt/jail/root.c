@@ -100,11 +100,11 @@ static int gather_system(struct grafts *grafts, const char *program, struct erro
 }
 
 /* A share that was approved as a single file must not have become a folder since. */
-static int add_share(struct grafts *grafts, const json_t *share, size_t index, struct error *error)
+static int add_share(struct grafts *grafts, const json_t *share, struct error *error)
 {
     const char *path = json_text(share, "path");
     const bool is_file = json_flag(share, "file");
-    AUTO_FREE char *target = text_format(SPEC_SHARES "/%zu", index);
+    AUTO_FREE char *target = text_format(SPEC_SHARES "%s", path);
     AUTO_CLOSE int fd = file_open_beneath("/", path + 1, O_PATH | (is_file ? 0 : O_DIRECTORY));
     struct stat facts;
     if (fd < 0 || fstat(fd, &facts) < 0)
@@ -124,7 +124,7 @@ static int gather_spec(struct grafts *grafts, const json_t *spec, struct error *
         if (add_mount(grafts, item, error) < 0)
             return -1;
     json_array_foreach (json_at(spec, "shares"), index, item)
-        if (add_share(grafts, item, index, error) < 0)
+        if (add_share(grafts, item, error) < 0)
             return -1;
     return 0;
 }
@@ -139,25 +139,11 @@ static int attach(const struct graft *graft, struct error *error)
         return -1;
     if (!file_exists(graft->target) && file_write(graft->target, "", 0600, error) < 0)
         return -1;
-    if (move_mount(graft->tree, "", AT_FDCWD, graft->target, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+    /* One share may lie in another. */
+    AUTO_CLOSE int target = file_open_beneath(STAGE, path_below(STAGE, graft->target), O_PATH);
+    if (move_mount(graft->tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) <
+        0)
         return error_errno(error, "cannot mount %s", graft->target);
-    return 0;
-}
-
-/* A mount point cannot be renamed or removed, so mounting a path on itself pins it in place. */
-static int pin(const json_t *share, size_t index, const char *list, bool writable,
-               struct error *error)
-{
-    AUTO_FREE char *folder = text_format(STAGE SPEC_SHARES "/%zu", index);
-    const json_t *paths = json_at(share, list);
-    for (size_t i = 0; i < json_array_size(paths); i++) {
-        AUTO_CLOSE int fd = file_open_beneath(folder, json_text_item(paths, i), O_PATH);
-        AUTO_CLOSE int tree = fd < 0 ? -1 : clone_tree(fd, writable);
-        if (tree < 0 ||
-            move_mount(tree, "", fd, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
-            return error_errno(error, "cannot protect %s/%s", json_text(share, "path"),
-                               json_text_item(paths, i));
-    }
     return 0;
 }
 
@@ -185,14 +171,6 @@ static int assemble(const struct grafts *grafts, const json_t *spec, struct erro
     for (size_t i = 0; i < grafts->count; i++)
         if (attach(&grafts->items[i], error) < 0)
             return -1;
-    size_t index;
-    json_t *share;
-    json_array_foreach (json_at(spec, "shares"), index, share) {
-        if (pin(share, index, "pinned", true, error) < 0)
-            return -1;
-        if (pin(share, index, "readonly", false, error) < 0)
-            return -1;
-    }
     return switch_root(error);
 }
 

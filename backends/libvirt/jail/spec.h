@@ -6,8 +6,8 @@
  *   ids        [{inside, uid, gid, count}] for a user namespace; the first is the process's own
  *   isolate    no network, and a root with only the system's programs and what follows
  *   mounts     [{path, writable, plain_file}], each at its own path; the last refuses a link
- *   shares     [{path, writable, pinned, readonly, file}], as SPEC_SHARES/0 and so on
- *   one_owner  changes of owner and of user succeed, and do nothing
+ *   shares     [{path, writable, file}], each at its own path below SPEC_SHARES, parents first
+ *   one_owner  changes of owner succeed, and do nothing
  *   ram        {bytes, from}: QEMU's RAM, filled from a template's file
  *   few_files  lowers the descriptor limit, up to which libvirt closes each one before it forks
  *   keep_profile  AppArmor does not move the program into the profile that is named after its path

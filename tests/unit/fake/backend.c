@@ -199,7 +199,7 @@ const struct backend fake_backend = {
     .name = "fake",
     .tool = "the fake",
     .capabilities = CAPABILITY_CONCURRENT | CAPABILITY_READONLY_SHARES |
-                    CAPABILITY_GUARDED_FOLDERS | CAPABILITY_GUEST_ROOT,
+                    CAPABILITY_GUARDED_FOLDERS | CAPABILITY_SHARE_FILTER | CAPABILITY_GUEST_ROOT,
     .list = list,
     .create = create,
     .start = start,

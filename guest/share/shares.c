@@ -1,20 +1,28 @@
-#include "guest/system/shares.h"
+#include "guest/share/shares.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/digest.h"
+#include "common/log.h"
+#include "common/loop/loop.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/protocol/channel.h"
+#include "common/protocol/replay.h"
 #include "common/text.h"
 #include "guest/channel.h"
+#include "guest/share/covers.h"
+#include "guest/share/replay.h"
 #include "guest/system/disk.h"
 #include "guest/system/files.h"
 
 #define STAGE "/run/yard/shares"
+/* Holds the project's path once the shares are mounted, for an agent that is started again. */
+#define PROJECT_FILE "/run/yard/project"
 
 static int is_device(void *context, const char *folder, const char *name)
 {
@@ -108,8 +116,6 @@ static int mount_share(size_t index, const json_t *share, struct error *error)
         return mount_file(source, share, error);
     if (files_make_passable(path, error) < 0)
         return -1;
-    /* A share may arrive as a submount, which comes to be only when it is opened. */
-    AUTO_CLOSE int opened = open(source, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (json_flag(share, "overlay"))
         return mount_overlay(source, path, error);
     if (mount(source, path, NULL, MS_BIND, NULL) < 0)
@@ -117,40 +123,62 @@ static int mount_share(size_t index, const json_t *share, struct error *error)
     return 0;
 }
 
-/* yardd has made the folder in the share that this covers, unless the share has an overlay. */
-static int mount_guest_only(const char *project, const char *relative, struct error *error)
+/* The file server shows a folder at each of these paths, unless the share has an overlay. */
+static int mount_covers(const char *project, const json_t *relatives, struct error *error)
 {
-    AUTO_FREE char *source =
-        text_format(DISK_FOLDER "/guest-only/%s", digest_of_text(relative, 16).text);
-    AUTO_FREE char *target = text_format("%s/%s", project, relative);
-    if (file_make_folders(source, 0755, error) < 0)
-        return -1;
-    if (file_make_folders(target, 0755, error) < 0)
-        return -1;
-    if (chown(source, GUEST_UID, GUEST_UID) < 0)
-        return error_errno(error, "cannot give %s to the user", source);
-    if (mount(source, target, NULL, MS_BIND, NULL) < 0)
-        return error_errno(error, "cannot mount %s", target);
+    for (size_t i = 0; i < json_array_size(relatives); i++) {
+        AUTO_FREE char *path = path_join(project, json_text_item(relatives, i));
+        if (file_make_folders(path, 0755, error) < 0)
+            return -1;
+        if (cover_mount(project, path, COVER_OF_PROJECT, error) < 0)
+            return -1;
+    }
     return 0;
+}
+
+static void follow_host(void *context)
+{
+    (void)context;
+    struct mount_attr private = {.propagation = MS_PRIVATE};
+    AUTO_BUFFER struct buffer project = {0};
+    struct error ignored;
+    file_read(PROJECT_FILE, PATH_MAX, &project, &ignored);
+    AUTO_CLOSE int port = channel_open_port(REPLAY_PORT, 0);
+    AUTO_CLOSE int top = open_tree(AT_FDCWD, STAGE, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+    if (port >= 0 && mount_setattr(top, "", AT_EMPTY_PATH, &private, sizeof(private)) == 0)
+        replay_run(port, top, buffer_text(&project));
+    log_line("yard-agent: the file server no longer tells of the host's changes");
+}
+
+static void sweep_covers(void *context)
+{
+    (void)context;
+    cover_sweep();
+}
+
+void shares_follow_host(void)
+{
+    if (file_exists(PROJECT_FILE))
+        loop_job(follow_host, NULL, NULL);
 }
 
 int shares_mount(const json_t *request, json_t *result, struct error *error)
 {
     (void)result;
-    const json_t *shares = json_at(request, "shares"), *guest_only = json_at(request, "guest_only");
-    AUTO_FREE char *limit = text_format("%ju", (uintmax_t)json_count(request, "file_limit"));
+    const json_t *shares = json_at(request, "shares");
+    const char *project = json_text(request, "project");
     if (json_flag(request, "disposable") && make_disposable(error) < 0)
         return -1;
     if (mount_stage(error) < 0)
         return -1;
-    if (file_write(SHARES_LIMIT_FILE, limit, 0644, error) < 0)
-        return -1;
     for (size_t i = 0; i < json_array_size(shares); i++)
         if (mount_share(i, json_array_get(shares, i), error) < 0)
             return -1;
-    for (size_t i = 0; i < json_array_size(guest_only); i++)
-        if (mount_guest_only(json_text(request, "project"), json_text_item(guest_only, i), error) <
-            0)
-            return -1;
+    if (mount_covers(project, json_at(request, "guest_only"), error) < 0)
+        return -1;
+    if (file_write(PROJECT_FILE, project, 0600, error) < 0)
+        return -1;
+    shares_follow_host();
+    loop_job(sweep_covers, NULL, NULL);
     return 0;
 }

@@ -1,0 +1,35 @@
+#include "share/host/notices.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/escape.h"
+#include "common/os/clock.h"
+#include "common/text.h"
+#include "model/share_rules.h"
+
+enum {
+    NOTICE_LIMIT = 1000,
+    REPEAT_MS = 60000
+};
+
+void notice(const char *format, ...)
+{
+    static char *last;
+    static int64_t last_time;
+    static unsigned count;
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = text_vformat(format, arguments);
+    va_end(arguments);
+    if (text_equal(text, last) && clock_now() - last_time < REPEAT_MS)
+        return;
+    free(last);
+    last = text_copy(text);
+    last_time = clock_now();
+    if (++count % NOTICE_LIMIT == 0 && ftruncate(STDERR_FILENO, 0) < 0)
+        return;
+    AUTO_FREE char *line = escape_terminal(text, ESCAPE_ONE_LINE);
+    fprintf(stderr, SHARE_NOTICE "%.600s\n", line);
+}

@@ -1,0 +1,61 @@
+#include "share/rules/checkouts.h"
+
+#include <limits.h>
+
+#include "common/os/path.h"
+#include "common/text.h"
+#include "share/host/config.h"
+#include "share/host/disk.h"
+
+static bool is_within(const struct cut *cut, const char *folded_folder)
+{
+    const char *inside = *folded_folder ? path_below(folded_folder, cut->folded) : NULL;
+    return inside && cut->folded_rest >= inside;
+}
+
+bool checkout_may_be_at(const struct cut *cut)
+{
+    return is_within(cut, config_folded()->project) || is_within(cut, config_folded()->worktrees);
+}
+
+bool checkout_is_project(const struct cut *cut)
+{
+    return path_below(config_folded()->project, cut->folded) == cut->folded_rest;
+}
+
+/* A submodule has such a file too, which leads into "modules". */
+static bool points_at_worktree(const char *folder)
+{
+    AUTO_BUFFER struct buffer pointer = {0};
+    disk_read_supposed(folder, ".git", PATH_MAX, &pointer);
+    AUTO_FREE char *above = path_parent(buffer_text(&pointer));
+    return text_equal(path_name(above), "worktrees");
+}
+
+bool checkout_may_begin_with(const char *dot_git, bool is_folder)
+{
+    const struct folded_rules *rules = config_folded();
+    AUTO_FREE char *folded = fold_path(dot_git);
+    if (text_equal(path_below(rules->project, folded), ".git"))
+        return false;
+    if (*rules->worktrees && path_below(rules->worktrees, folded))
+        return true;
+    return !is_folder && path_below(rules->project, folded);
+}
+
+bool checkout_is_other(const char *folder)
+{
+    const mode_t type = disk_type(folder, ".git");
+    AUTO_FREE char *dot_git = path_join(folder, ".git");
+    if (!type || !checkout_may_begin_with(dot_git, S_ISDIR(type)))
+        return false;
+    return S_ISDIR(type) || points_at_worktree(folder);
+}
+
+bool checkout_is_at(const struct cut *cut)
+{
+    if (checkout_is_project(cut))
+        return true;
+    AUTO_FREE char *folder = cut_folder(cut);
+    return checkout_is_other(folder);
+}
