@@ -38,6 +38,7 @@ TAR := $(call sources,cli/copy)
 UNITS := $(call sources,tests/unit)
 # The parts of the agent that need no guest.
 AGENT_UNITS := $(addprefix guest/net/,compose.c dns_answer.c dns_message.c standin.c) guest/system/freeze_hold.c \
+	guest/share/mounted.c \
 	$(call sources,guest/engine)
 BUILDER := $(call sources,guest/builder)
 BUILDER_UNITS := $(call sources,$(addprefix guest/builder/,client dockerfile wire)) \
@@ -121,18 +122,26 @@ $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/commo
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
 $(OUT)/unit-tests: $(call objects,$(UNITS) $(AGENT_UNITS) $(BUILDER_UNITS) $(call sources,cli/client)) \
-		$(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
-	$(LINK) $(EGRESS_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
+		$(OUT)/egress.a $(OUT)/share.a $(OUT)/host.a $(OUT)/common.a
+	$(LINK) $(EGRESS_LIBS) $(SHARE_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
 
 $(OUT)/fuzzer: $(call objects,tests/fuzz/targets.c tests/unit/properties.c tests/unit/filter_bench.c \
-		guest/net/dns_message.c) $(OUT)/egress.a $(OUT)/host.a $(OUT)/common.a
-	$(LINK) -fsanitize=fuzzer $(EGRESS_LIBS) $(HOST_LIBS)
+		tests/unit/share_properties.c tests/unit/share_bench.c guest/net/dns_message.c) \
+		$(OUT)/egress.a $(OUT)/share.a $(OUT)/host.a $(OUT)/common.a
+	$(LINK) -fsanitize=fuzzer $(EGRESS_LIBS) $(SHARE_LIBS) $(HOST_LIBS)
 
 $(OUT)/bench-load: $(call objects,bench/load.c)
 	$(LINK) -static
 
-$(OUT)/watch-events: $(call objects,tests/vm/watch_events.c)
+$(OUT)/watch-events: $(call objects,tests/share/tools/watch_events.c)
 	$(LINK) -static
+
+$(OUT)/file-dice: $(call objects,tests/share/tools/file_dice.c tests/share/tools/file_moves.c)
+	$(LINK) -static
+
+$(OUT)/share-mount: $(call objects,$(addprefix tests/share/tools/,share_mount.c hypervisor.c) \
+		$(addprefix guest/share/,covers.c mounted.c replay.c)) $(OUT)/share.a $(OUT)/model.a $(OUT)/common.a
+	$(LINK) $(SHARE_LIBS) $(COMMON_LIBS)
 
 # Not static, since its look-ups are to be those of the C library where it runs.
 $(OUT)/net-probe: $(call objects,$(call sources,tests/net_probe))
@@ -163,7 +172,7 @@ print-compile-flags:
 clean:
 	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
 	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a share.a yard yardd yard-agent yard-egress yard-jail \
-		yard-builder yard-keeper yard-share yard-tar unit-tests watch-events net-probe bench-load)
+		yard-builder yard-keeper yard-share yard-tar unit-tests watch-events file-dice share-mount net-probe bench-load)
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)

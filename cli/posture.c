@@ -2,7 +2,9 @@
 
 #include "cli/output.h"
 #include "common/os/clock.h"
+#include "common/text.h"
 #include "common/units.h"
+#include "model/path_pattern.h"
 
 void posture_size(const json_t *sizes)
 {
@@ -18,8 +20,26 @@ static const char *access_of(const json_t *share)
     return json_flag(share, "overlay") ? "read-only, under a throwaway layer" : "read-only";
 }
 
-void posture_shares(const json_t *shares)
+static void print_list(const char *label, const json_t *list)
 {
+    AUTO_FREE char *text = output_join(list, "");
+    if (*text)
+        output_field(label, "%s", text);
+}
+
+/* The plain paths among them are shown with their share. */
+static void print_readonly_patterns(const json_t *entries)
+{
+    json_auto_t *patterns = json_array();
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        if (path_pattern_is_special(json_text_item(entries, i)))
+            json_array_append(patterns, json_array_get(entries, i));
+    print_list("read-only", patterns);
+}
+
+void posture_shares(const json_t *holder)
+{
+    const json_t *shares = json_at(holder, "shares");
     size_t index;
     json_t *share;
     json_array_foreach (shares, index, share) {
@@ -27,6 +47,12 @@ void posture_shares(const json_t *shares)
         output_field(index ? "" : "shares", "%s (%s%s%s)", json_text(share, "path"),
                      access_of(share), *except ? ", except " : "", except);
     }
+    print_readonly_patterns(json_at(holder, "share.readonly"));
+    print_list("hidden", json_at(holder, "share.hide"));
+    print_list("guest-only", json_at(holder, "share.guestOnly"));
+    const char *git = json_text(holder, "share.git");
+    if (*git && !text_equal(git, "writable"))
+        output_field("git", "%s", git);
 }
 
 void posture_limits(const json_t *holder)

@@ -6,7 +6,8 @@
 
 /* From {cpus, memory, disk}. */
 void posture_size(const json_t *sizes);
-void posture_shares(const json_t *shares);
+/* From {shares, share}. */
+void posture_shares(const json_t *holder);
 void posture_grants(const json_t *grants);
 /* From {limits}. */
 void posture_limits(const json_t *holder);

@@ -74,3 +74,13 @@ void plan_fill_policy(const struct plan *plan, struct policy *policy)
     for (size_t i = 0; i < plan->network.fake_addresses.count; i++)
         policy_add_fake_range(policy, plan->network.fake_addresses.items[i], &ignored);
 }
+
+json_t *plan_share_to_json(const struct plan *plan)
+{
+    json_t *object = json_object();
+    json_object_set_new(object, "hide", text_list_to_json(&plan->hide));
+    json_object_set_new(object, "readonly", text_list_to_json(&plan->readonly));
+    json_object_set_new(object, "guestOnly", text_list_to_json(&plan->guest_only));
+    json_object_set_new(object, "git", json_string(git_access_names[plan->git]));
+    return object;
+}

@@ -185,5 +185,7 @@ void plan_add_remap(struct port_remaps *remaps, uint16_t guest_port, uint16_t ho
 /* The host port that `ports.remap` gives a guest's port, or 0. */
 uint16_t plan_remapped_port(const struct plan_ports *ports, uint16_t guest_port);
 bool plan_ports_equal(const struct plan_ports *a, const struct plan_ports *b);
+/* {hide, readonly, guestOnly, git}, as a config spells them. */
+json_t *plan_share_to_json(const struct plan *plan);
 /* Fills an empty policy from the plan's network. */
 void plan_fill_policy(const struct plan *plan, struct policy *policy);

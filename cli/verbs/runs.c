@@ -59,7 +59,7 @@ static void show(const json_t *record)
                  json_text(record, "error"));
     output_field("time", "%s to %s", json_text(record, "started"), json_text(record, "ended"));
     output_field("isolation", "%s", json_text(record, "isolation.tier"));
-    posture_shares(json_at(record, "posture.shares"));
+    posture_shares(json_at(record, "posture"));
     output_field("network", "%s", json_text(record, "posture.network.mode"));
     size_t index;
     json_t *entry;

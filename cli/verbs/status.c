@@ -42,7 +42,7 @@ static void print_vm(const json_t *status)
     else
         output_field("backend", "%s", json_text(status, "backend"));
     posture_size(status);
-    posture_shares(json_at(status, "shares"));
+    posture_shares(status);
     output_field("network", "%s", json_text(status, "network_mode"));
     print_egress(json_at(status, "egress"));
     posture_limits(status);

@@ -22,7 +22,7 @@ static void print_plan(const json_t *plan)
     output_field("backend", "%s, accelerator %s", json_text(plan, "backend"),
                  json_text(plan, "accel"));
     posture_size(plan);
-    posture_shares(json_at(plan, "shares"));
+    posture_shares(plan);
     output_field("guest only", "%s", guest_only);
     output_field("network", "%s; listed: %s; host ports: %s", json_text(plan, "network.mode"),
                  allow, host_ports);

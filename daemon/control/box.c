@@ -6,6 +6,7 @@
 #include "daemon/control/session_offer.h"
 #include "daemon/job/vm_address.h"
 #include "store/marks.h"
+#include "store/shared_files.h"
 
 /* A backend without the agent has the client run ssh itself. */
 static void offer_ssh(struct request *request, const struct backend *backend,
@@ -53,6 +54,8 @@ int operation_box(struct request *request, struct error *error)
     vm_read_status(request->vm, &status);
     if (!status.facts)
         return error_fail(error, "the VM stopped before the command could begin");
+    if (shared_files_check_folders(&request->project, &status.facts->plan->shares, error) < 0)
+        return -1;
     session_offer(request, status.facts);
     if (!backend->channel) {
         offer_ssh(request, backend, status.facts);

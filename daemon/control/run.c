@@ -82,6 +82,7 @@ static json_t *posture_to_json(const struct plan *plan, const struct grant_list 
     json_object_set_new(posture, "cpus", json_integer(plan->cpus));
     json_object_set_new(posture, "memory", json_integer((json_int_t)plan->memory));
     json_object_set_new(posture, "shares", share_list_to_json(&plan->shares));
+    json_object_set_new(posture, "share", plan_share_to_json(plan));
     json_object_set_new(posture, "network", network);
     return posture;
 }

@@ -9,7 +9,9 @@
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/summary.h"
+#include "daemon/job/guest_steps.h"
 #include "daemon/policy/gaps.h"
+#include "daemon/repo/secrets.h"
 #include "daemon/repo/warnings.h"
 #include "egress/supervisor/protocol.h"
 #include "store/home.h"
@@ -57,12 +59,17 @@ static void add_shortages(const struct vm *vm, int asked, struct text_list *warn
                                 "raise `memory`");
 }
 
-static void put_warnings(const struct request *request, const struct text_list *warnings)
+static json_t *printable_list(const struct text_list *texts)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < warnings->count; i++)
-        json_array_append_new(array, json_printable(warnings->items[i]));
-    json_object_set_new(request->result, "warnings", array);
+    for (size_t i = 0; i < texts->count; i++)
+        json_array_append_new(array, json_printable(texts->items[i]));
+    return array;
+}
+
+static void put_warnings(const struct request *request, const struct text_list *warnings)
+{
+    json_object_set_new(request->result, "warnings", printable_list(warnings));
 }
 
 int operation_scarcity(struct request *request, struct error *error)
@@ -182,6 +189,7 @@ static int report_status(struct request *request, struct summary *summary, struc
     const struct vm_facts *facts = summary->status.facts;
     if (facts) {
         shared_files_warn_all(&request->project, &facts->plan->shares, &warnings);
+        text_list_add_json(&warnings, json_at(request->result, "notices"));
         add_image_age(&facts->image, &warnings);
     }
     put_warnings(request, &warnings);
@@ -255,16 +263,24 @@ int operation_posture(struct request *request, struct error *error)
                    vm_state_name(status->state));
         return error_hint(error, "run `yard up`");
     }
+    const struct plan *plan = status->facts->plan;
+    if (shared_files_check_folders(&request->project, &plan->shares, error) < 0)
+        return -1;
+    const struct guest guest = vm_guest(request->vm, &request->task, FIREWALL_MS);
+    bool is_filtered = false;
+    if (guest_steps_ask_feature(&guest, CHANNEL_REPLAY, &is_filtered, error) < 0)
+        return -1;
     AUTO_FREE char *private_file = project_file(&request->project, "yard.log");
     AUTO_TEXT_LIST struct text_list secrets = {0};
-    warnings_secrets(&request->project, &secrets);
+    secrets_find(request->project.path, &plan->hide, &secrets);
     json_t *result = request->result;
     json_object_set_new(result, "firewall_loaded",
                         json_boolean(has_firewall_as_loaded(request->vm, status)));
     json_object_set_new(result, "private_file", json_string(private_file));
+    json_object_set_new(result, "filtered", json_boolean(is_filtered));
     /* The start makes the guest's socket, but the live plan decides whether the host answers. */
     const bool has_agent =
-        status->facts->plan->forward_ssh_agent || (status->plan && status->plan->forward_ssh_agent);
+        plan->forward_ssh_agent || (status->plan && status->plan->forward_ssh_agent);
     json_object_set_new(result, "forward_agent", json_boolean(has_agent));
-    return json_object_set_new(result, "secrets", text_list_to_json(&secrets));
+    return json_object_set_new(result, "secrets", printable_list(&secrets));
 }

@@ -106,6 +106,10 @@ static void put_measures(const struct summary *summary, const struct backend *ba
     const char *disks = backend->image ? own_disks : ownership->data_folder;
     put(object, "memory_used", number(view.memory));
     put(object, "disk_used", number(disks ? file_usage(disks) : 0));
+    json_t *notices = json_array();
+    for (size_t i = 0; i < view.notices.count; i++)
+        json_array_append_new(notices, json_printable(view.notices.items[i]));
+    put(object, "notices", notices);
     put(object, "confinement", view.confined ? confinement_to_json(&view) : NULL);
 }
 
@@ -119,6 +123,7 @@ static void put_facts(const struct vm_facts *facts, json_t *object)
     put(object, "memory", plan ? number(plan->memory) : NULL);
     put(object, "disk", plan ? number(plan->disk) : NULL);
     put(object, "shares", plan ? share_list_to_json(&plan->shares) : NULL);
+    put(object, "share", plan ? plan_share_to_json(plan) : NULL);
     put(object, "limits", plan ? text_list_to_json(&plan->limits) : NULL);
     put(object, "accel", on_image ? json_string(accelerator_names[facts->accelerator]) : NULL);
     put(object, "accel_reason", on_image ? json_printable(facts->accelerator_reason) : NULL);

@@ -1,9 +1,14 @@
 #include "daemon/engine/bind_refusal.h"
 
+#include <sys/stat.h>
+
+#include "common/os/path.h"
 #include "common/text.h"
 #include "config/source.h"
+#include "model/path_pattern.h"
 #include "store/forbidden_folders.h"
 #include "store/project.h"
+#include "store/shared_files.h"
 
 #define HOW_TO_SHARE "add it under `mounts:` in yard.yaml, then run `yard trust` and `yard restart`"
 
@@ -54,4 +59,26 @@ int bind_refusal_explain(const struct plan *plan, const char *path, struct error
                           "%s; bind that path instead, and if it is not shared yet, " HOW_TO_SHARE,
                           path, real);
     return error_fail(error, "%s is not shared with this project's VM; " HOW_TO_SHARE, path);
+}
+
+int bind_refusal_check_shared(const struct plan *plan, const char *path, struct error *error)
+{
+    for (size_t i = 0; i < plan->shares.count; i++) {
+        const struct share_list one = {&plan->shares.items[i], 1};
+        if (path_below(one.items->path, path) &&
+            shared_files_check_folders(&plan->project, &one, error) < 0) {
+            AUTO_FREE char *cause = text_copy(error->message);
+            return error_fail(error, "%s; run `yard up`", cause);
+        }
+    }
+    struct stat facts;
+    const char *inside = path_below(plan->project.path, path);
+    const bool is_folder = stat(path, &facts) < 0 || S_ISDIR(facts.st_mode);
+    if (!inside || !path_patterns_match(&plan->hide, inside, is_folder))
+        return 0;
+    return error_fail(error,
+                      "%s is hidden from this project's VM by share.hide in yard.yaml, so no "
+                      "container can have it; to change that, edit the list, then run `yard "
+                      "trust` and `yard restart`",
+                      path);
 }

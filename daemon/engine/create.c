@@ -225,6 +225,8 @@ static int check_binds(struct review *review, struct error *error)
         const struct share *same = share_list_find(&review->plan->shares, path);
         if (same && !is_volume)
             shared_files_warn(&review->plan->project, same, &review->warnings);
+        if (!is_volume && bind_refusal_check_shared(review->plan, path, error) < 0)
+            return -1;
         if (is_volume || is_shared(&review->plan->shares, path))
             continue;
         if (is_parent_of_share(&review->plan->shares, path))

@@ -8,6 +8,7 @@
 #include "common/places.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "daemon/init/share_section.h"
 
 enum {
     COMMENT_COLUMN = 36
@@ -133,6 +134,7 @@ static int add_parts(struct buffer *text, const struct survey *survey, struct er
         return -1;
     for (size_t i = 0; i < survey->box_file_count; i++)
         add_box_file(text, &survey->box_files[i]);
+    share_section_add(text, survey);
     if (!(survey->capabilities & CAPABILITY_FIREWALL))
         return add_template(text, "starter/no-firewall.yaml", error);
     if (add_template(text, "starter/network.yaml", error) < 0)

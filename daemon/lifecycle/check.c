@@ -4,6 +4,7 @@
 #include "daemon/job/guest_steps.h"
 #include "daemon/job/runtime.h"
 #include "daemon/lifecycle/start.h"
+#include "store/shared_files.h"
 
 enum {
     RETURN_MS = 15000, /* for an agent or a podman that is starting again */
@@ -48,11 +49,19 @@ static int check_storage(const struct job *job, struct error *error)
     return job->asked && job->backend->channel ? engine_storage_check_running(&guest, error) : 0;
 }
 
+static int check_shares(const struct job *job, struct error *error)
+{
+    return job->facts ? shared_files_check_folders(&job->project, &job->facts->plan->shares, error)
+                      : 0;
+}
+
 int check_vm(struct job *job, struct error *error)
 {
     job_need(job, PART_HYPERVISOR);
     job_connect(job);
-    int result = job->backend->channel ? check_through_agent(job, error) : ping_engine(job, error);
+    int result = job->asked ? check_shares(job, error) : 0;
+    if (result == 0)
+        result = job->backend->channel ? check_through_agent(job, error) : ping_engine(job, error);
     job->broken = result < 0 && error->code != ERROR_CANCELLED;
     if (result == 0)
         result = check_storage(job, error);

@@ -1,12 +1,5 @@
 #include "daemon/repo/warnings.h"
 
-#include <fcntl.h>
-#include <fnmatch.h>
-
-#include "common/escape.h"
-#include "common/os/file.h"
-#include "common/os/path.h"
-#include "common/os/system.h"
 #include "common/text.h"
 #include "config/git.h"
 #include "store/project.h"
@@ -14,9 +7,7 @@
 #define ACCEPTED_FILE "git-accepted.json"
 
 enum {
-    ACCEPTED_VERSION = 1,
-    SEARCH_DEPTH = 3,
-    SECRET_LIMIT = 20
+    ACCEPTED_VERSION = 1
 };
 
 /* Gives NULL in `stored` if there is no record yet. */
@@ -56,51 +47,4 @@ int warnings_git(const struct project *project, struct text_list *gained, struct
         if (!json_has_text(json_at(stored, "settings"), json_text_item(risks, i)))
             text_list_add(gained, json_text_item(risks, i));
     return 0;
-}
-
-struct search {
-    const char *project, *relative;
-    unsigned depth;
-    struct text_list *found;
-};
-
-static bool looks_secret(const char *name)
-{
-    static const char *const patterns[] = {
-        ".env",  ".env.*", "id_rsa",  "id_ecdsa",         "id_ed25519",       "*.key",
-        "*.p12", ".netrc", ".pypirc", ".git-credentials", "credentials.json", "*.tfstate"};
-    if (text_ends(name, ".example") || text_ends(name, ".sample") || text_ends(name, ".template"))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    return false;
-}
-
-static void add_printable(struct text_list *list, const char *text)
-{
-    AUTO_FREE char *safe = escape_terminal(text, ESCAPE_KEEP_LINES);
-    text_list_add(list, safe);
-}
-
-static int search_entry(void *context, const char *folder, const char *name)
-{
-    (void)folder;
-    const struct search *search = context;
-    AUTO_FREE char *relative =
-        search->depth > 1 ? path_join(search->relative, name) : text_copy(name);
-    AUTO_CLOSE int fd = file_open_beneath(search->project, relative, O_RDONLY | O_DIRECTORY);
-    AUTO_FREE char *opened = system_path_of(fd);
-    if (fd < 0 && looks_secret(name))
-        add_printable(search->found, relative);
-    else if (fd >= 0 && search->depth < SEARCH_DEPTH && !text_equal(name, ".git") &&
-             !text_equal(name, "node_modules"))
-        file_each(opened, search_entry,
-                  &(struct search){search->project, relative, search->depth + 1, search->found});
-    return search->found->count >= SECRET_LIMIT;
-}
-
-void warnings_secrets(const struct project *project, struct text_list *found)
-{
-    file_each(project->path, search_entry, &(struct search){project->path, "", 1, found});
 }

@@ -12,5 +12,3 @@
 int warnings_accept_git(const struct project *project, bool again, struct error *error);
 /* Adds the settings that run a program and were not there then. */
 int warnings_git(const struct project *project, struct text_list *gained, struct error *error);
-/* Adds the files near the top of the project that look like secrets. */
-void warnings_secrets(const struct project *project, struct text_list *found);

@@ -21,6 +21,9 @@ enum message_kind {
     SET_RING_KICK = 12,
     SET_RING_CALL = 13,
     SET_RING_ERRORS = 14,
+    GET_OPTIONS = 15,
+    SET_OPTIONS = 16,
+    ENABLE_RING = 18,
 };
 
 enum {
@@ -29,7 +32,8 @@ enum {
     RING_INDEX_MASK = 0xff,
 };
 
-#define FEATURES (UINT64_C(1) << VIRTIO_F_VERSION_1 | UINT64_C(1) << VIRTIO_RING_F_INDIRECT_DESC)
+/* QEMU needs the last, which says only that it may ask for the protocol's options. */
+#define FEATURES (UINT64_C(1) << VIRTIO_F_VERSION_1 | 1U << VIRTIO_RING_F_INDIRECT_DESC | 1U << 30)
 
 struct header {
     uint32_t kind, flags, size;
@@ -165,7 +169,7 @@ static bool obey_for_ring(struct vhost *device, struct message *message)
             ring_signal(ring);
         return true;
     default:
-        return message->header.kind == SET_RING_ERRORS;
+        return message->header.kind == SET_RING_ERRORS || message->header.kind == ENABLE_RING;
     }
 }
 
@@ -174,7 +178,10 @@ static bool obey(struct vhost *device, struct message *message)
     switch (message->header.kind) {
     case GET_FEATURES:
         return reply(device, message, FEATURES);
+    case GET_OPTIONS:
+        return reply(device, message, 0);
     case SET_FEATURES:
+    case SET_OPTIONS:
     case SET_OWNER:
     case RESET_OWNER:
         return true;
