@@ -140,7 +140,7 @@ $(OUT)/file-dice: $(call objects,tests/share/tools/file_dice.c tests/share/tools
 	$(LINK) -static
 
 $(OUT)/share-mount: $(call objects,$(addprefix tests/share/tools/,share_mount.c hypervisor.c) \
-		$(addprefix guest/share/,covers.c mounted.c replay.c)) $(OUT)/share.a $(OUT)/model.a $(OUT)/common.a
+		guest/share/mounted.c guest/share/replay.c) $(OUT)/share.a $(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(SHARE_LIBS) $(COMMON_LIBS)
 
 # Not static, since its look-ups are to be those of the C library where it runs.
@@ -155,6 +155,9 @@ bench: all $(OUT)/bench-load
 
 bench-hook: all
 	bench/hook
+
+bench-share: all $(OUT)/bench-load
+	bench/share
 
 bench-network:
 	bench/network
@@ -180,4 +183,4 @@ distclean: clean
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all portable-objects check bench bench-hook bench-network fuzz clean distclean print-compile-flags
+.PHONY: all portable-objects check bench bench-hook bench-share bench-network fuzz clean distclean print-compile-flags

@@ -33,6 +33,7 @@ def ratio($ours; $theirs):
     ["download", "s", "\($mebibytes) MiB downloaded by the VM"],
     ["connect", "s", "One outbound connection"],
     ["files", "s", "\($files) small files in the share"],
+    ["git-status", "s", "git status in a large repository"],
     ["idle-cpu", "%", "Idle CPU, of one core"],
     ["memory", "MiB", "Idle memory"],
     ["ten-memory", "MiB", "Memory of ten new projects"],

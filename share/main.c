@@ -16,7 +16,7 @@
 #include "common/text.h"
 #include "share/confinement.h"
 #include "share/requests/bounds.h"
-#include "share/requests/session.h"
+#include "share/requests/dispatch.h"
 #include "share/server.h"
 
 static int read_rules(struct share_rules *rules, struct error *error)
@@ -47,7 +47,7 @@ static int serve(const char *root, struct error *error)
     AUTO_SHARE_RULES struct share_rules rules = {0};
     if (read_rules(&rules, error) < 0)
         return -1;
-    if (session_start(&rules, root, error) < 0)
+    if (dispatch_start(&rules, root, error) < 0)
         return -1;
     if (try_kernel(error) < 0)
         return -1;

@@ -10,7 +10,7 @@
 #include "share/changes/watches.h"
 #include "share/device/vhost.h"
 #include "share/requests/bounds.h"
-#include "share/requests/session.h"
+#include "share/requests/dispatch.h"
 
 enum {
     PAUSED_LIMIT = 128,
@@ -51,7 +51,7 @@ static void write_reply(void *chain, const struct iovec *parts, size_t count)
 static bool try_to_finish(struct exchange *exchange)
 {
     struct chain *chain = &exchange->chain;
-    if (!session_serve(&chain->request, &exchange->pause, write_reply, chain))
+    if (!dispatch_request(&chain->request, &exchange->pause, write_reply, chain))
         return false;
     ring_finish(chain);
     ring_signal(chain->ring);

@@ -39,7 +39,7 @@ struct replay_record {
     enum replay_kind kind;
     unsigned number;
     bool is_folder;
-    /* The guest knows a file that is still there, so the call could take a mount away. */
+    /* The guest knows the file, and the call could take away a mount that should stay. */
     bool may_be_mounted;
     /* From the top of the server's file system, as "0/src/a". The last two kinds are absolute. */
     const char *path;

@@ -79,19 +79,27 @@ static void pretend(const struct replay *replay, const struct replay_record *rec
 static void refresh(const struct replay *replay, const char *path)
 {
     struct statx facts;
-    AUTO_CLOSE int folder = *path ? open_folder_of(replay, path) : -1;
+    AUTO_CLOSE int folder = open_folder_of(replay, path);
     statx(folder, path_name(path), AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, STATX_SIZE, &facts);
 }
 
-static bool would_harm_mount(struct replay *replay, const struct replay_record *record)
+/* Where the call would harm a mount, the mount gets the new file, and the server sends a modify
+ * event. */
+static bool spares_mount(struct replay *replay, const struct replay_record *record)
 {
     if (!record->may_be_mounted)
         return false;
     if (!replay->knows_mounts)
         mounted_list(&replay->mounts);
     replay->knows_mounts = true;
-    return mounted_at_or_below(&replay->mounts, record->path) ||
-           (*record->target && mounted_at_or_below(&replay->mounts, record->target));
+    const bool path_is_mounted = mounted_at_or_below(&replay->mounts, record->path);
+    const bool target_is_mounted =
+        *record->target && mounted_at_or_below(&replay->mounts, record->target);
+    if (path_is_mounted)
+        refresh(replay, record->path);
+    if (target_is_mounted)
+        refresh(replay, record->target);
+    return path_is_mounted || target_is_mounted;
 }
 
 static void obey(struct replay *replay, const struct replay_record *record)
@@ -102,11 +110,9 @@ static void obey(struct replay *replay, const struct replay_record *record)
             log_line("yard-agent: %s", error.message);
     } else if (record->kind == REPLAY_UNCOVER) {
         cover_unmount(record->path);
-    } else if (record->kind == REPLAY_REFRESH || would_harm_mount(replay, record)) {
-        /* The mount then shows the new file, and the server sends a modify event for that. */
+    } else if (record->kind == REPLAY_REFRESH) {
         refresh(replay, record->path);
-        refresh(replay, record->target);
-    } else {
+    } else if (!spares_mount(replay, record)) {
         pretend(replay, record);
     }
 }

@@ -171,13 +171,22 @@ static char *served_path(const struct place *place)
     return folder ? node_served_path(folder, place->name) : NULL;
 }
 
-static bool is_known_and_there(const struct place *place)
+static bool is_known(const struct place *place, bool must_be_there)
 {
     struct node *folder = place->name ? node_find(place->folder) : NULL;
     if (!folder || !node_child(folder, place->name))
         return false;
     AUTO_FREE char *path = node_path(folder, place->name);
-    return path && file_exists(path);
+    return path && (!must_be_there || file_exists(path));
+}
+
+static bool may_be_mounted(const struct change *change)
+{
+    if (change->kind == REPLAY_CREATE || change->kind == REPLAY_DELETE)
+        return is_known(&change->place, true);
+    /* Some editors rename a file away before they write it anew. Its mount must stay behind. */
+    return change->kind == REPLAY_MOVE &&
+           (is_known(&change->place, change->is_folder) || is_known(&change->target, true));
 }
 
 /* Gives false if the guest has forgotten the folder, so that nothing can be watching it. */
@@ -187,14 +196,11 @@ static bool put_record(struct buffer *bytes, const struct change *change, unsign
     AUTO_FREE char *target = change->target.name ? served_path(&change->target) : text_copy("");
     if (!path || !target)
         return false;
-    const bool changes_names = change->kind == REPLAY_CREATE || change->kind == REPLAY_DELETE ||
-                               change->kind == REPLAY_MOVE;
     const struct replay_record record = {
         .kind = change->kind,
         .number = number,
         .is_folder = change->is_folder,
-        .may_be_mounted = changes_names && (is_known_and_there(&change->place) ||
-                                            is_known_and_there(&change->target)),
+        .may_be_mounted = may_be_mounted(change),
         .path = path,
         .target = target,
     };

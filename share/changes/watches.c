@@ -10,12 +10,12 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "share/changes/queue.h"
-#include "share/host/config.h"
+#include "share/filter/access.h"
+#include "share/filter/checkouts.h"
+#include "share/filter/covers.h"
+#include "share/filter/links.h"
 #include "share/host/notices.h"
-#include "share/rules/access.h"
-#include "share/rules/checkouts.h"
-#include "share/rules/covers.h"
-#include "share/rules/links.h"
+#include "share/host/rules.h"
 
 enum {
     HEARD = IN_CREATE | IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE,
@@ -30,6 +30,7 @@ struct watch {
 
 struct expected {
     int watch;
+    uint32_t mask;
     char *name;
 };
 
@@ -87,7 +88,7 @@ void watches_add(struct node *node, const char *path)
 {
     if (!needs_watch(node, path))
         return;
-    const bool has_room = watch_count < config_rules()->watch_limit;
+    const bool has_room = watch_count < rules_given()->watch_limit;
     const int number =
         has_room ? inotify_add_watch(events, path, HEARD | IN_DONT_FOLLOW | IN_EXCL_UNLINK) : -1;
     if (number < 0) {
@@ -129,7 +130,7 @@ void watches_drop(struct node *node)
 
 uint64_t watches_queue_covers(const char *checkout, bool are_wanted)
 {
-    const struct text_list *covered = &config_rules()->guest_only;
+    const struct text_list *covered = &rules_given()->guest_only;
     uint64_t batch = 0;
     for (size_t i = 0; i < covered->count; i++) {
         AUTO_FREE char *path = path_join(checkout, covered->items[i]);
@@ -142,11 +143,11 @@ uint64_t watches_queue_covers(const char *checkout, bool are_wanted)
 static void follow_dot_git(const struct node *folder, uint32_t mask)
 {
     AUTO_FREE char *checkout = node_path(folder, NULL);
-    if (!checkout || !config_rules()->guest_only.count)
+    if (!checkout || !rules_given()->guest_only.count)
         return;
     if (checkout_is_other(checkout))
         watches_queue_covers(checkout, true);
-    else if (mask & IN_DELETE && !text_equal(checkout, config_rules()->project))
+    else if (mask & IN_DELETE && !text_equal(checkout, rules_given()->project))
         watches_queue_covers(checkout, false);
 }
 
@@ -222,10 +223,11 @@ static void drop_departed(void)
     }
 }
 
-static bool is_expected(int watch, const char *name)
+static bool is_expected(const struct inotify_event *event, const char *name)
 {
     for (size_t i = 0; i < expected_count; i++)
-        if (expected[i].watch == watch && text_equal(expected[i].name, name))
+        if (expected[i].watch == event->wd && expected[i].mask & event->mask &&
+            text_equal(expected[i].name, name))
             return true;
     return false;
 }
@@ -238,7 +240,7 @@ static void take_event(const struct inotify_event *event)
         drop_departed();
     const char *name = event->len ? event->name : "";
     const struct watch *watch = find(event->wd);
-    if (!watch || is_expected(event->wd, name))
+    if (!watch || is_expected(event, name))
         return;
     for (struct node *node = watch->nodes, *next; node; node = next) {
         next = node->next_watched;
@@ -268,27 +270,37 @@ void watches_collect(void)
     drop_departed();
 }
 
-static void expect(int watch, const char *name)
+static void expect(int watch, const char *name, uint32_t mask)
 {
     if (!watch || expected_count == EXPECTED_LIMIT)
         return;
     /* What is waiting already is the host's. */
     if (!expected_count)
         watches_collect();
-    expected[expected_count++] = (struct expected){watch, text_copy(name)};
+    expected[expected_count++] = (struct expected){watch, mask, text_copy(name)};
 }
 
 void watches_expect_name(const struct node *folder, const char *name)
 {
-    expect(folder->watch, name);
+    expect(folder->watch, name, IN_CREATE | IN_DELETE | IN_MOVE);
     queue_drop_news_of(folder->id, name);
 }
 
-void watches_expect_node(const struct node *node)
+static void expect_of_node(const struct node *node, uint32_t mask)
 {
     if (node->parent)
-        expect(node->parent->watch, node->name);
-    expect(node->watch, "");
+        expect(node->parent->watch, node->name, mask);
+    expect(node->watch, "", mask);
+}
+
+void watches_expect_change(const struct node *node)
+{
+    expect_of_node(node, IN_MODIFY | IN_ATTRIB);
+}
+
+void watches_expect_close(const struct node *node)
+{
+    expect_of_node(node, IN_CLOSE_WRITE);
 }
 
 void watches_end_request(void)

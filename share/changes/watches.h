@@ -19,7 +19,8 @@ void watches_collect(void);
  * the last function after the request, so that they are not reported back.
  */
 void watches_expect_name(const struct node *folder, const char *name);
-void watches_expect_node(const struct node *node);
+void watches_expect_change(const struct node *node);
+void watches_expect_close(const struct node *node);
 void watches_end_request(void);
 
 /* Queues a change for each guest-only folder of a checkout. Gives the number of the last batch. */

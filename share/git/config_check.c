@@ -34,6 +34,11 @@ static bool is_false(const char *value)
     return text_equal(value, "false");
 }
 
+static bool is_builtin_storage(const char *value)
+{
+    return text_equal(value, "files") || text_equal(value, "reftable");
+}
+
 static bool is_never(const char *value)
 {
     (void)value;
@@ -58,6 +63,7 @@ static const struct {
     {"core.@(repositoryformatversion|bare|filemode|symlinks|ignorecase|precomposeunicode)", NULL},
     {"core.@(logallrefupdates|autocrlf|safecrlf|eol|quotepath|sparsecheckout?(cone))", NULL},
     {"extensions.@(objectformat|worktreeconfig|relativeworktrees)", NULL},
+    {"extensions.refstorage", is_builtin_storage},
     {"@(user|author|committer).@(name|email)", NULL},
     {"@(commit|tag).gpgsign", is_false},
     {"@(pull.rebase|pull.ff|merge.ff|merge.conflictstyle|fetch.prune|init.defaultbranch)", NULL},

@@ -10,8 +10,8 @@
 #include "share/git/folders.h"
 #include "share/git/named.h"
 #include "share/git/roles.h"
-#include "share/host/config.h"
 #include "share/host/notices.h"
+#include "share/host/rules.h"
 
 #define RENAMED_LIMIT (256 * MIB)
 /* Each write to a file in place has the whole of it checked. */
@@ -110,7 +110,7 @@ static int check_arriving_file(const struct arrival *arrival)
 
 int guard_arrival(const struct arrival *arrival)
 {
-    if (!config_rules()->guards_git)
+    if (!rules_given()->guards_git)
         return 0;
     const char *path = arrival->path;
     const enum git_naming naming = git_naming_of(path);
@@ -150,7 +150,7 @@ static int check_role(const char *path, const struct git_file *file, const struc
 
 int guard_change(const char *path, const struct facts *facts)
 {
-    if (!config_rules()->guards_git)
+    if (!rules_given()->guards_git)
         return 0;
     AUTO_GIT_FILE struct git_file file = git_file_at(path, facts->stat.st_mode);
     return check_role(path, &file, facts);
@@ -158,7 +158,7 @@ int guard_change(const char *path, const struct facts *facts)
 
 int guard_departure(const char *path, const struct facts *facts)
 {
-    if (!config_rules()->guards_git)
+    if (!rules_given()->guards_git)
         return 0;
     AUTO_GIT_FILE struct git_file file = git_file_at(path, facts->stat.st_mode);
     if (check_role(path, &file, facts))
@@ -185,7 +185,7 @@ static void apply(const struct content_change *change, const struct buffer *befo
 
 int guard_content(const char *path, const struct content_change *change)
 {
-    if (!config_rules()->guards_git)
+    if (!rules_given()->guards_git)
         return 0;
     AUTO_GIT_FILE struct git_file file = git_file_at(path, S_IFREG);
     if (file.role != GIT_CHECKED)
@@ -206,16 +206,21 @@ int guard_content(const char *path, const struct content_change *change)
 
 bool guard_covers(const char *path, mode_t type)
 {
-    if (!config_rules()->guards_git)
+    if (!rules_given()->guards_git)
         return false;
     AUTO_GIT_FILE struct git_file file = git_file_at(path, type);
     return file.role != GIT_DATA || git_naming_of(path) == GIT_NAMED;
 }
 
+int guard_second_name(const char *path, mode_t type)
+{
+    return guard_covers(path, type) ? refuse(path, "it could be written through a second name") : 0;
+}
+
 void guard_note_made(const char *path, const struct facts *facts)
 {
     static size_t next;
-    if (!config_rules()->guards_git)
+    if (!rules_given()->guards_git)
         return;
     if (git_is_dot_git(path))
         git_forget_names();

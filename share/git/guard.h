@@ -28,6 +28,7 @@ int guard_arrival(const struct arrival *arrival);
 /* For a folder that an arrival has turned into a repository: judges all that is in it. */
 int guard_new_repository(const char *folder);
 int guard_departure(const char *path, const struct facts *facts);
+int guard_second_name(const char *path, mode_t type);
 /* For any change to a file that stays where it is. */
 int guard_change(const char *path, const struct facts *facts);
 /* For a change of content besides. NULL stands for one whose outcome is not known beforehand. */

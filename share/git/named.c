@@ -7,9 +7,9 @@
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
-#include "share/host/config.h"
 #include "share/host/disk.h"
 #include "share/host/fold.h"
+#include "share/host/rules.h"
 
 enum {
     KEPT_COUNT = 32,
@@ -74,7 +74,7 @@ static void add_as_in_project(struct text_list *paths, const char *checkout)
 
 static void read_names(struct names *names, const char *checkout, bool as_worktree)
 {
-    const struct share_rules *rules = config_rules();
+    const struct share_rules *rules = rules_given();
     clear(names);
     names->checkout = text_copy(checkout);
     names->common_folder = git_common_folder(checkout);
@@ -98,7 +98,7 @@ static void refresh_project(void)
     if (is_fresh(&project))
         return;
     git_forget_names();
-    read_names(&project, config_rules()->project, false);
+    read_names(&project, rules_given()->project, false);
 }
 
 static const struct names *names_of(const char *checkout, bool as_worktree)
@@ -135,7 +135,7 @@ enum git_naming git_naming_of(const char *path)
     enum git_naming naming = naming_in(&project, folded, GIT_UNNAMED);
     FOR_EACH_CUT (cut, path, folded) {
         AUTO_FREE char *folder = cut_folder(&cut);
-        if (!config_share_of(folder) || text_equal(folder, project.checkout))
+        if (!rules_share_of(folder) || text_equal(folder, project.checkout))
             continue;
         const mode_t type = disk_type(folder, ".git");
         if (type)

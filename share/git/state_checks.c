@@ -7,8 +7,8 @@
 #include "common/text.h"
 #include "share/git/checks.h"
 #include "share/git/folders.h"
-#include "share/host/config.h"
 #include "share/host/disk.h"
+#include "share/host/rules.h"
 
 static bool has_nul(const struct buffer *content)
 {
@@ -48,7 +48,7 @@ const char *git_check_pointer(const struct git_edit *edit)
     if (!new || !text_starts(new, prefix) || !climbs_only_at_first(new + strlen(prefix)))
         return "it is no plain path";
     AUTO_FREE char *target = path_absolute(edit->folder, new + strlen(prefix));
-    AUTO_FREE char *common = git_common_folder(config_rules()->project);
+    AUTO_FREE char *common = git_common_folder(rules_given()->project);
     const char *inside = path_below(common, target);
     if (!inside || fnmatch("worktrees/*", inside, FNM_PATHNAME) != 0)
         return "it leads to no worktree of the project's repository";

@@ -8,10 +8,10 @@
 #include "common/os/clock.h"
 #include "share/changes/queue.h"
 #include "share/changes/watches.h"
+#include "share/filter/permit.h"
 #include "share/requests/operations.h"
 #include "share/requests/pause.h"
 #include "share/requests/telling.h"
-#include "share/rules/permit.h"
 #include "share/tree/handles.h"
 #include "share/tree/resolve.h"
 
@@ -72,8 +72,8 @@ static void get_attributes(fuse_req_t request, fuse_ino_t id, struct fuse_file_i
     struct node *node = node_find(id);
     AUTO_ENTRY struct entry entry = ENTRY_NONE;
     const int failure = resolve_open_or_named(node, file, &entry);
-    /* A pipe is open only in the guest, so it must outlast its name. */
-    if (failure == ESTALE && node && node->is_removed && !node->has_aliases) {
+    /* The guest can hold a pipe or a folder with no handle here, and those outlast their names. */
+    if (failure == ESTALE && node && !node->has_name && !node->has_aliases) {
         struct stat attributes = tell_made_up(node);
         attributes.st_nlink = 0;
         fuse_reply_attr(request, &attributes, 0);
@@ -139,7 +139,9 @@ static void set_attributes(fuse_req_t request, fuse_ino_t id, struct stat *wante
     AUTO_ENTRY struct entry entry = ENTRY_NONE;
     int failure = resolve_open_or_named(node, file, &entry);
     if (!failure) {
-        watches_expect_node(node);
+        watches_expect_change(node);
+        if (which & FUSE_SET_ATTR_SIZE)
+            watches_expect_close(node);
         failure = apply(&entry, wanted, which);
     }
     tell_reply_attributes(request, failure, node, &entry);

@@ -9,12 +9,12 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "share/changes/watches.h"
+#include "share/filter/checkouts.h"
+#include "share/filter/copies.h"
+#include "share/filter/permit.h"
 #include "share/requests/bounds.h"
 #include "share/requests/freshness.h"
 #include "share/requests/operations.h"
-#include "share/rules/checkouts.h"
-#include "share/rules/copies.h"
-#include "share/rules/permit.h"
 #include "share/tree/handles.h"
 #include "share/tree/resolve.h"
 
@@ -30,7 +30,7 @@ static int reopen(struct node *node, struct entry *entry, int flags, struct hand
     if (refusal)
         return refusal;
     if (flags & O_TRUNC)
-        watches_expect_node(node);
+        watches_expect_change(node);
     const int fd = disk_reopen(entry->fd, flags & (O_ACCMODE | O_TRUNC));
     if (fd < 0)
         return errno;
@@ -100,7 +100,7 @@ static int begin_write(const struct fuse_file_info *file, const struct content_c
         return failure;
     if (!(*handle)->is_writable)
         return EBADF;
-    watches_expect_node((*handle)->node);
+    watches_expect_change((*handle)->node);
     if ((*handle)->is_copy)
         return copies_permit_write(entry->path, change) ? 0 : EROFS;
     return permit_content(entry, change);
@@ -209,7 +209,7 @@ static void release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
     (void)id;
     struct handle *handle = handle_find(file->fh);
     if (handle && handle->is_writable)
-        watches_expect_node(handle->node);
+        watches_expect_close(handle->node);
     if (handle)
         handle_close(handle);
     fuse_reply_err(request, 0);

@@ -6,9 +6,9 @@
 
 #include "common/os/path.h"
 #include "share/changes/watches.h"
+#include "share/filter/permit.h"
 #include "share/requests/operations.h"
 #include "share/requests/telling.h"
-#include "share/rules/permit.h"
 #include "share/tree/handles.h"
 #include "share/tree/resolve.h"
 

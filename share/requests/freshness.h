@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "share/filter/entry.h"
 #include "share/requests/fuse.h"
-#include "share/rules/entry.h"
 #include "share/tree/nodes.h"
 
 bool freshness_delays_open(fuse_req_t request, struct node *node, const struct entry *entry,

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "share/host/config.h"
+#include "share/host/rules.h"
 #include "share/requests/operations.h"
 #include "share/requests/telling.h"
 #include "share/tree/handles.h"
@@ -63,9 +63,9 @@ static int add_names(struct buffer *listing, const struct entry *folder)
 {
     AUTO_TEXT_LIST struct text_list placed = {0};
     if (!folder->path) {
-        for (size_t i = 0; i < config_rules()->shares.count; i++)
+        for (size_t i = 0; i < rules_given()->shares.count; i++)
             text_list_add_format(&placed, "%zu", i);
-    } else if (config_rules()->guest_only.count) {
+    } else if (rules_given()->guest_only.count) {
         text_list_add(&placed, ".git");
         cover_list_names(folder->path, &placed);
     }

@@ -7,12 +7,12 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "share/changes/watches.h"
-#include "share/host/config.h"
+#include "share/filter/checkouts.h"
+#include "share/filter/permit.h"
+#include "share/host/rules.h"
 #include "share/requests/operations.h"
 #include "share/requests/pause.h"
 #include "share/requests/telling.h"
-#include "share/rules/checkouts.h"
-#include "share/rules/permit.h"
 #include "share/tree/resolve.h"
 
 enum {
@@ -55,7 +55,7 @@ static void note_gone(struct node *node, const struct entry *entry)
 /* A worktree is being removed, and its guest-only folders must not stand in the way. */
 static bool waits_for_uncovering(const struct entry *entry)
 {
-    if (!config_rules()->guest_only.count || !text_equal(path_name(entry->path), ".git"))
+    if (!rules_given()->guest_only.count || !text_equal(path_name(entry->path), ".git"))
         return false;
     AUTO_FREE char *checkout = path_parent(entry->path);
     if (!pause_is_possible() || !checkout_is_other(checkout))

@@ -4,9 +4,9 @@
 
 #include "share/changes/queue.h"
 #include "share/changes/watches.h"
-#include "share/host/config.h"
+#include "share/filter/checkouts.h"
+#include "share/host/rules.h"
 #include "share/requests/pause.h"
-#include "share/rules/checkouts.h"
 
 /* How long the guest may go by a name or by attributes. The agent refreshes most of them sooner. */
 #define BELIEF_SECONDS 1.0
@@ -79,7 +79,7 @@ int tell_entry(struct node *parent, const char *name, const struct entry *entry,
         return ENFILE;
     /* A container takes along only the mounts that are there when it starts. */
     const bool is_new_folder = nodes_count() > known_before && S_ISDIR(node->type);
-    if (is_new_folder && config_rules()->guest_only.count && checkout_is_other(entry->path))
+    if (is_new_folder && rules_given()->guest_only.count && checkout_is_other(entry->path))
         watches_queue_covers(entry->path, true);
     *told = (struct fuse_entry_param){.ino = node->id,
                                       .attr = tell(node, entry),

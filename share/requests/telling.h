@@ -1,8 +1,8 @@
 /* What the guest is told of a file, and what follows from its knowing that. */
 #pragma once
 
+#include "share/filter/entry.h"
 #include "share/requests/fuse.h"
-#include "share/rules/entry.h"
 #include "share/tree/nodes.h"
 
 /* Makes or finds the entry's node, and describes it. Gives 0 or an errno. */

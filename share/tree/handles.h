@@ -9,7 +9,7 @@ struct handle {
     struct handle *next, *previous; /* of the same node */
     int fd;                         /* -1 for a folder that the host does not have */
     bool is_writable;
-    bool is_copy; /* see share/rules/copies.h */
+    bool is_copy; /* see share/filter/copies.h */
     struct buffer listing;
 };
 

@@ -7,8 +7,8 @@
 #include <sys/param.h>
 
 #include "common/text.h"
-#include "share/host/config.h"
 #include "share/host/notices.h"
+#include "share/host/rules.h"
 
 enum {
     NODE_LIMIT = 4 * SHARE_FILE_LIMIT
@@ -100,7 +100,7 @@ struct node *node_child(struct node *parent, const char *name)
 
 static const struct share *share_named(const char *name)
 {
-    const struct share_list *shares = &config_rules()->shares;
+    const struct share_list *shares = &rules_given()->shares;
     uint64_t index;
     if (!text_to_number(name, UINT32_MAX, &index) || index >= shares->count)
         return NULL;

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 #include "common/os/path.h"
-#include "share/rules/access.h"
+#include "share/filter/access.h"
 #include "share/tree/handles.h"
 
 int resolve_node(struct node *node, struct entry *entry)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "share/rules/entry.h"
+#include "share/filter/entry.h"
 #include "share/tree/nodes.h"
 
 /* If its path holds another file and it is open, the entry is that of the open one. */

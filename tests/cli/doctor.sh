@@ -38,9 +38,8 @@ NO_IMAGE="export YARD_CACHE=$WORK/user/cache; cover $(command -v mmdebstrap) $'#
     chmod +x $(command -v mmdebstrap)"
 
 test_doctor_fails_where_up_fails_although_all_is_installed() {
-    local server host
-    server=$(compgen -G /usr/libexec/virtiofsd || echo /usr/lib/qemu/virtiofsd)
-    host="cover $server $'#!/usr/bin/sh\\necho out of order >&2; exit 1'; chmod +x $server"
+    local server=$ROOT/build/yard-share host
+    host="cover $server $'#!/usr/bin/sh\\n[ \$1 != --try ] || exit 0\\necho out of order >&2; exit 1'; chmod +x $server"
     has "$(finding "$host" 'trial VM')" 'out of order'
     exits 1 on_host "$host" 'yard up'
     has "$OUTPUT" 'out of order'
@@ -52,6 +51,14 @@ test_doctor_fails_where_up_fails_although_all_is_installed() {
     lacks_message "$OUTPUT" 'Building the guest image'
     exits 1 on_host "$NO_IMAGE" 'yard doctor'
     has "$OUTPUT" 'the build began'
+}
+
+test_a_host_that_cannot_filter_its_shares_is_told_why() {
+    local server=$ROOT/build/yard-share host
+    host="cover $server $'#!/usr/bin/sh\\necho no seccomp here >&2; exit 1'; chmod +x $server"
+    has "$(finding "$host" 'share filter')" $'problem yard-share failed with status 1:\nno seccomp here no folder is shared without it'
+    exits 1 on_host "$host" 'yard up'
+    has "$OUTPUT" 'no seccomp here'
 }
 
 test_a_missing_keyring_is_named_before_a_build() {

@@ -297,3 +297,30 @@ test_a_dry_run_changes_nothing_and_a_config_is_never_replaced() {
     prints unchanged yard init
     is "$(<yard.yaml)" 'cpus: 1'
 }
+
+test_git_is_guarded_and_secret_files_are_proposed() {
+    project secrets
+    mkdir -p certs 'odd'
+    touch .env .env.example certs/tls.key $'odd/.env.a"\n]b'
+    echo '-----BEGIN CERTIFICATE-----' >certs/public.pem
+    echo '-----BEGIN EC PRIVATE KEY-----' >certs/own.pem
+    exits 0 yard init --offline
+    lacks_message "$OUTPUT" "is in git's history"
+    is "$(yard up --dry-run --json | pick '.share | [.git, .hide[]] | join(" ")')" 'guarded .env own.pem *.key .env.a*b'
+}
+
+test_a_secret_in_gits_history_is_warned_of_and_no_program_of_the_repo_runs() {
+    project committed
+    local commit=(git -c user.name=Tester -c user.email=tester@example.test commit -qm change)
+    touch .env .env.local
+    git add .env
+    "${commit[@]}"
+    git rm -q --cached .env
+    "${commit[@]}"
+    git config core.fsmonitor "touch $WORK/marker"
+    git config log.mailmap broken
+    exits 0 yard init --offline
+    has "$OUTPUT" ".env is in git's history, which the VM can read"
+    lacks "$OUTPUT" .env.local
+    [ ! -e "$WORK/marker" ]
+}

@@ -10,21 +10,15 @@ jailed() {
     "$ROOT/build/yard-jail" "$WORK/spec.json" "$(type -P "$2")" "${@:3}"
 }
 
-test_with_one_owner_changes_of_owner_and_user_succeed_and_do_nothing() {
+test_with_one_owner_changes_of_owner_succeed_and_do_nothing() {
     mkdir -p "$WORK/shared"
-    touch "$WORK/shared/file"
-    local change
-    for change in 'chown 7:7 /shares/0/file' 'setpriv --reuid=7 true' 'setpriv --keep-groups --regid=7 true' 'setpriv --groups=7 true'; do
-        # shellcheck disable=SC2086
-        if OUTPUT=$(jailed '{}' $change 2>&1); then fail "$change worked without the filter"; fi
-        [[ $OUTPUT =~ 'Invalid argument'|'not permitted' ]] || fail "$change failed for another reason: $OUTPUT"
-        # shellcheck disable=SC2086
-        jailed '{one_owner: true}' $change
-    done
-    is "$(stat -c %u "$WORK/shared/file")" "$(id -u)"
-    is "$(jailed '{one_owner: true}' setpriv --reuid=7 --regid=7 --groups=7 id -u)" 1000
-    jailed '{one_owner: true}' chmod 604 /shares/0/file
-    is "$(stat -c %a "$WORK/shared/file")" 604
+    local file=$WORK/shared/file
+    touch "$file"
+    fails_with 'Invalid argument' jailed '{}' chown 7:7 "/shares$file"
+    jailed '{one_owner: true}' chown 7:7 "/shares$file"
+    is "$(stat -c %u "$file")" "$(id -u)"
+    jailed '{one_owner: true}' chmod 604 "/shares$file"
+    is "$(stat -c %a "$file")" 604
 }
 
 test_another_vms_disk_is_mounted_only_if_it_is_no_link() {

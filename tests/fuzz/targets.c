@@ -12,7 +12,7 @@
 #include "common/text.h"
 #include "egress/filters/client_hello.h"
 #include "egress/guest_port.h"
-#include "tests/unit/properties.h"
+#include "tests/unit/share_properties.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -88,6 +88,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"rule", property_rule},
         {"egress", property_egress_report},
         {"session", property_build_session},
+        {"share", property_share_requests},
+        {"ring", property_share_ring},
+        {"git", property_git_files},
     };
     AUTO_BUFFER struct buffer input = {0};
     buffer_add(&input, data, size);

@@ -45,7 +45,7 @@
    <target dev="vdb" bus="virtio"/>
   </disk>
   <controller type="usb" model="none"/>
-  <controller type="virtio-serial" ports="3"/>
+  <controller type="virtio-serial" ports="4"/>
   <serial type="unix">
    <source mode="bind" path="/run/m/yard-test/vm/console.sock"/>
   </serial>
@@ -56,6 +56,10 @@
   <channel type="unix">
    <source mode="bind" path="/run/m/yard-test/vm/egress.sock"/>
    <target type="virtio" name="yard.1"/>
+  </channel>
+  <channel type="unix">
+   <source mode="bind" path="/run/m/yard-test/vm/replay.sock"/>
+   <target type="virtio" name="yard.2"/>
   </channel>
   <memballoon model="virtio" freePageReporting="on"/>
  </devices>

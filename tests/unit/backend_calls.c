@@ -129,7 +129,7 @@ static int take(enum step step, const struct backend *backend, const struct task
     case PROBE:
         return backend_probe(backend, ACCELERATOR_AUTO, NULL, NULL, task, error);
     case OFFER:
-        return backend_offer_shares(backend, NULL, NULL, task, error);
+        return backend_offer_shares(backend, NULL, task, error);
     case SAVE:
         return backend_save(backend, NULL, "", task, error);
     case GROW:

@@ -8,7 +8,7 @@
 /* The names are part of `status --json`. */
 static const char *const abilities[][2] = {
     {"libvirt", "concurrent firewall host-egress readonly-shares guarded-folders guest-root "
-                "warm-start snapshots agent own-image "},
+                "warm-start snapshots agent own-image share-filter "},
     {"lima", "concurrent firewall readonly-shares "},
     {"podman", "guest-root "},
 };
@@ -39,10 +39,7 @@ START_TEST(every_backend_has_the_required_calls_and_a_way_to_the_engine)
 }
 
 static const char *const fixes[][3] = {
-    {"ID=ubuntu\nID_LIKE=debian\nVERSION_CODENAME=noble", "virtiofsd",
-     "sudo apt-get install virtiofsd"},
-    {"ID=debian\nVERSION_CODENAME=bookworm", "virtiofsd",
-     "sudo apt-get install qemu-system-common"},
+    {"ID=ubuntu\nID_LIKE=debian", "qemu-img", "sudo apt-get install qemu-utils"},
     {"ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"", "qemu-img", "sudo dnf install qemu-img"},
     {"ID=arch", "mmdebstrap", "yard image import"},
     {"ID=fedora", "debian-archive-keyring", "sudo dnf install debian-keyring"},

@@ -240,6 +240,8 @@ static const struct {
     {"{network: {mode: open, allow: []}, idle: never, ports: {}, share: {hooks: writable}}", NULL,
      NULL},
     {"network: {mode: public}", NULL, "network.mode", CAPABILITY_FIREWALL},
+    {"share: {hide: [.env]}", NULL, "share.hide", CAPABILITY_SHARE_FILTER},
+    {"share: {git: guarded}", NULL, "share.git", CAPABILITY_SHARE_FILTER},
     {"share: {hooks: readonly}", NULL, "share.hooks", CAPABILITY_GUARDED_FOLDERS},
     {"ports: {ignore: [22]}", NULL, "ports", CAPABILITY_AGENT},
     {"", "YARD_ACCEL=tcg", "YARD_ACCEL", CAPABILITY_AGENT},

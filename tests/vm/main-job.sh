@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # these scripts are for the guest's shell
-# A short pass through all that depends on the versions of QEMU, libvirt and virtiofsd.
+# A short pass through all that depends on the versions of QEMU, libvirt and libfuse.
 # Sanitizer: thread
 
 set_up() {

@@ -15,6 +15,7 @@ set_up() {
     local mounts='{location: ../library}, {location: ../singles/fixed}, {location: ../singles/saved}, {location: ../singles/open, writable: true}'
     project "$NAME" "mounts: [$mounts]"$'\nworktrees: ../trees\nshare: {readonly: [deep/docs], guestOnly: [node_modules]}'
     git commit -q --allow-empty -m first
+    mkdir -p deep/docs
     # A low limit, which the file server inherits.
     ulimit -n 6000
     up --trust
@@ -49,17 +50,16 @@ test_readonly_holds_against_guest_root() {
     local change
     defer root_box 'umount --recursive /mnt'
     root_box 'mount --rbind --make-rprivate /run/yard/shares /mnt; mount -o remount,rw ../library'
-    for change in 'touch .git/hooks/pre-commit' 'touch deep/docs/x' 'touch ../library/x' 'touch /mnt/0/.git/hooks/x'; do
+    for change in 'touch .git/hooks/pre-commit' 'touch deep/docs/x' 'touch ../library/x' 'touch /mnt/0/.git/hooks/x' 'mv .git/hooks .git/old'; do
         fails_with 'Read-only file system' root_box "$change"
     done
-    for change in 'mv .git .git2' 'mv .git/hooks .git/old' 'mv deep deeper'; do
+    for change in 'mv .git .git2' 'mv deep deeper'; do
         fails_with 'Device or resource busy' root_box "$change"
     done
     fails_with 'cross-device link' root_box 'ln ../library/file stolen'
     is "$(ls "$WORK/library")" file
 }
 
-# What such a mount shows depends on the file server, so the host says whether anything got through.
 test_readonly_holds_in_a_mount_that_guest_root_makes() {
     attach "$NAME"
     defer root_box 'umount --recursive /mnt'
@@ -145,42 +145,6 @@ test_ls_shows_the_containers_and_ports_and_outlasts_a_stuck_vm() {
     is "$(yard ls --json | jq -c 'map([.state, .containers])')" '[["unresponsive",null]]'
 }
 
-events() { docker logs watch; }
-sees_an_edit() { date >src/first && has "$(events)" 'modify first'; }
-
-test_host_edits_raise_one_modify_event_in_a_container() {
-    attach "$NAME"
-    mkdir src
-    echo old >src/saved
-    cp "$ROOT/build/watch-events" .
-    defer docker rm -f watch
-    docker run -d --name watch --init -v "$PWD/src:/src" -v "$PWD/watch-events:/watch" localhost/busybox /watch /src
-    eventually sees_an_edit
-    box 'cat src/saved; echo guest >src/own'
-    echo new >"$WORK/draft"
-    touch -d @1000000000.5 "$WORK/draft"
-    mv "$WORK/draft" src/saved
-    eventually prints 'modify saved' events
-    is "$(box 'cat src/saved')" new
-    echo last >src/last
-    eventually prints 'modify last' events
-    is "$(events | grep -c 'modify saved')" 1
-    is "$(events | grep -c 'modify own')" 1
-    is "$(stat -c %.1Y src/saved)" 1000000000.5
-}
-
-watches() { cat /proc/"$(daemon_pid)"/fdinfo/* 2>/dev/null | grep -c '^inotify' || true; }
-has_watches() { [ "$(watches)" -ge "$1" ]; }
-
-test_node_modules_takes_no_watches() {
-    attach "$NAME"
-    local before
-    before=$(watches)
-    mkdir -p web/node_modules/{1..300} web/marker
-    eventually has_watches $((before + 2))
-    is "$(watches)" $((before + 2))
-}
-
 test_a_tree_larger_than_the_descriptor_limit_can_be_walked() {
     attach "$NAME"
     mkdir -p big/node_modules/{1..30}
@@ -239,9 +203,6 @@ test_guest_root_makes_files_as_the_user() {
     attach "$NAME"
     root_box 'touch by-root'
     box 'touch after'
-    local owner=$UID
-    # The file server of Debian 12 is QEMU's own, which gives them the last subordinate id.
-    [ -e /usr/libexec/virtiofsd ] || owner=$(host_id_of 65536)
-    gives "$owner" stat -c %u by-root
+    gives "$UID" stat -c %u by-root
     gives "$UID" stat -c %u after
 }

@@ -243,9 +243,8 @@ test_verify_fails_for_each_broken_protection() {
     up --trust
     # Every port that verify's listener could get.
     configure "network: {hostPorts: [$(seq -s , 40000 48999)]}"
-    rm -r .git/hooks
-    mkdir .git/hooks
     root_box 'nft flush chain inet yard refuse
+        mount -t tmpfs none .git/hooks
         chown 0 /run/user/1000/podman/podman.sock
         mkdir /tmp/more /tmp/more/0 /tmp/more/1 /tmp/more/2; mount --bind /tmp/more /run/yard/shares
         echo "$1" >/tmp/id; sed -i "s|/proc/sys/kernel/random/boot_id|/tmp/id|" /usr/lib/yard/probe' "$(cat /proc/sys/kernel/random/boot_id)"

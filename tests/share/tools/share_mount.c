@@ -17,12 +17,23 @@
 
 #include "common/os/process.h"
 #include "common/text.h"
+#include "guest/share/covers.h"
 #include "guest/share/replay.h"
-#include "share/requests/session.h"
+#include "share/requests/dispatch.h"
 #include "share/server.h"
 #include "tests/share/tools/hypervisor.h"
 
 static int device[2], agent[2];
+
+/* This machine has no data disk, so a guest-only folder stays as the server shows it. */
+int cover_mount(const char *project, const char *path, enum cover_owner owner, struct error *error)
+{
+    return 0;
+}
+
+void cover_unmount(const char *path)
+{
+}
 
 static int serve(const char *rules_file)
 {
@@ -32,7 +43,7 @@ static int serve(const char *rules_file)
     umask(0);
     process_raise_file_limit();
     if (share_rules_from_json(object, &rules, &error) < 0 ||
-        session_start(&rules, NULL, &error) < 0)
+        dispatch_start(&rules, NULL, &error) < 0)
         errx(1, "%s", error.message);
     if (server_run(device[1], agent[1], &error) < 0)
         errx(1, "%s", error.message);

@@ -1,11 +1,11 @@
-#include "share/rules/checkouts.h"
+#include "share/filter/checkouts.h"
 
 #include <limits.h>
 
 #include "common/os/path.h"
 #include "common/text.h"
-#include "share/host/config.h"
 #include "share/host/disk.h"
+#include "share/host/rules.h"
 
 static bool is_within(const struct cut *cut, const char *folded_folder)
 {
@@ -15,12 +15,12 @@ static bool is_within(const struct cut *cut, const char *folded_folder)
 
 bool checkout_may_be_at(const struct cut *cut)
 {
-    return is_within(cut, config_folded()->project) || is_within(cut, config_folded()->worktrees);
+    return is_within(cut, rules_folded()->project) || is_within(cut, rules_folded()->worktrees);
 }
 
 bool checkout_is_project(const struct cut *cut)
 {
-    return path_below(config_folded()->project, cut->folded) == cut->folded_rest;
+    return path_below(rules_folded()->project, cut->folded) == cut->folded_rest;
 }
 
 /* A submodule has such a file too, which leads into "modules". */
@@ -34,7 +34,7 @@ static bool points_at_worktree(const char *folder)
 
 bool checkout_may_begin_with(const char *dot_git, bool is_folder)
 {
-    const struct folded_rules *rules = config_folded();
+    const struct folded_rules *rules = rules_folded();
     AUTO_FREE char *folded = fold_path(dot_git);
     if (text_equal(path_below(rules->project, folded), ".git"))
         return false;

@@ -1,15 +1,15 @@
-#include "share/rules/permit.h"
+#include "share/filter/permit.h"
 
 #include <errno.h>
 
 #include "common/os/path.h"
 #include "common/text.h"
+#include "share/filter/access.h"
+#include "share/filter/checkouts.h"
+#include "share/filter/copies.h"
+#include "share/filter/moved.h"
 #include "share/git/folders.h"
-#include "share/host/config.h"
-#include "share/rules/access.h"
-#include "share/rules/checkouts.h"
-#include "share/rules/copies.h"
-#include "share/rules/moved.h"
+#include "share/host/rules.h"
 
 static int find_protected(void *checkout, const char *path, const struct stat *facts)
 {
@@ -60,7 +60,7 @@ static int check_arriving_below(void *context, const char *source, const struct 
 /* With none of these, all that is protected is in a folder that is read-only or pinned. */
 static bool has_rules_inside_folders(void)
 {
-    const struct share_rules *rules = config_rules();
+    const struct share_rules *rules = rules_given();
     return access_has_checkout_rules() || rules->guards_git || rules->guest_only.count;
 }
 
@@ -85,7 +85,7 @@ static int admit(const struct arrival *arrival)
         return refusal;
     AUTO_FREE char *folder = path_parent(arrival->path);
     const bool may_make_repository =
-        config_rules()->guards_git && git_is_mark(arrival->path) && !git_is_folder(folder);
+        rules_given()->guards_git && git_is_mark(arrival->path) && !git_is_folder(folder);
     disk_suppose(arrival->path, arrival->source, arrival->type);
     const int result = check_supposed(arrival, may_make_repository);
     disk_suppose(NULL, NULL, 0);
@@ -114,7 +114,7 @@ static void begin_change(struct entry *entry)
 
 int permit_change(struct entry *entry)
 {
-    if (entry->fd < 0 || !config_share_of(entry->path)->writable)
+    if (entry->fd < 0 || !rules_share_of(entry->path)->writable)
         return EROFS;
     if (moved_away(entry->path))
         return ESTALE;
@@ -142,7 +142,7 @@ int permit_link(struct entry *source, const char *path)
     const int refusal = permit_change(source);
     if (refusal)
         return refusal;
-    if (guard_covers(source->path, entry_type(source)))
+    if (guard_second_name(source->path, entry_type(source)))
         return EPERM;
     const struct arrival arrival = {
         .path = path, .type = entry_type(source), .source = source->path, .has_other_names = true};

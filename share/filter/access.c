@@ -1,4 +1,4 @@
-#include "share/rules/access.h"
+#include "share/filter/access.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -6,8 +6,8 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "model/path_pattern.h"
-#include "share/host/config.h"
-#include "share/rules/checkouts.h"
+#include "share/filter/checkouts.h"
+#include "share/host/rules.h"
 
 /* Takes a folded path in a checkout. */
 typedef bool rule(const char *relative, mode_t type);
@@ -35,7 +35,7 @@ static char *edited_name(const char *name)
 
 static bool hides(const char *relative, mode_t type)
 {
-    const struct text_list *patterns = &config_folded()->hide;
+    const struct text_list *patterns = &rules_folded()->hide;
     if (matches(patterns, relative, type))
         return true;
     const char *name = path_name(relative);
@@ -68,7 +68,7 @@ static bool holds_any(const char *folder, const struct text_list *paths)
 
 static bool makes_readonly(const char *relative, mode_t type)
 {
-    const struct folded_rules *rules = config_folded();
+    const struct folded_rules *rules = rules_folded();
     return lies_in_any(&rules->readonly_paths, relative) ||
            matches(&rules->readonly_patterns, relative, type);
 }
@@ -76,7 +76,7 @@ static bool makes_readonly(const char *relative, mode_t type)
 static bool leads_through(const char *relative, mode_t type)
 {
     (void)type;
-    const struct folded_rules *rules = config_folded();
+    const struct folded_rules *rules = rules_folded();
     return holds_any(relative, &rules->readonly_paths) ||
            path_patterns_lead_through(&rules->readonly_patterns, relative) ||
            path_patterns_lead_through(&rules->hide, relative);
@@ -94,27 +94,27 @@ static bool holds_in_a_checkout(rule *holds, const char *path, mode_t type)
 
 bool access_is_hidden(const char *path, mode_t type)
 {
-    return config_folded()->hide.count && holds_in_a_checkout(hides, path, type);
+    return rules_folded()->hide.count && holds_in_a_checkout(hides, path, type);
 }
 
 bool access_is_fixed(const char *path)
 {
-    const struct share *share = config_share_of(path);
+    const struct share *share = rules_share_of(path);
     AUTO_FREE char *folded = fold_path(path);
-    return !share || !share->writable || lies_in_any(&config_folded()->fixed, folded);
+    return !share || !share->writable || lies_in_any(&rules_folded()->fixed, folded);
 }
 
 bool access_is_readonly(const char *path, mode_t type)
 {
     if (access_is_fixed(path))
         return true;
-    return config_folded()->readonly_paths.count && holds_in_a_checkout(makes_readonly, path, type);
+    return rules_folded()->readonly_paths.count && holds_in_a_checkout(makes_readonly, path, type);
 }
 
 bool access_is_pinned(const char *path)
 {
     AUTO_FREE char *folded = fold_path(path);
-    return holds_any(folded, &config_folded()->pinned);
+    return holds_any(folded, &rules_folded()->pinned);
 }
 
 bool access_has_rule_below(const char *path)
@@ -132,5 +132,5 @@ bool access_protects_in_checkout(const char *relative, mode_t type)
 
 bool access_has_checkout_rules(void)
 {
-    return config_folded()->hide.count || config_folded()->readonly_paths.count;
+    return rules_folded()->hide.count || rules_folded()->readonly_paths.count;
 }

@@ -12,9 +12,9 @@ struct folded_rules {
 };
 
 /* The rules must last until the next call. */
-void config_use(const struct share_rules *rules);
-const struct share_rules *config_rules(void);
-const struct folded_rules *config_folded(void);
+void rules_use(const struct share_rules *rules);
+const struct share_rules *rules_given(void);
+const struct folded_rules *rules_folded(void);
 
 /* The innermost share that has the path, or NULL. */
-const struct share *config_share_of(const char *path);
+const struct share *rules_share_of(const char *path);

@@ -1,9 +1,9 @@
 /* What the guest finds at a path. This is the only way in which requests come at a file. */
 #pragma once
 
+#include "share/filter/covers.h"
+#include "share/filter/links.h"
 #include "share/host/disk.h"
-#include "share/rules/covers.h"
-#include "share/rules/links.h"
 
 #define AUTO_ENTRY __attribute__((cleanup(entry_close)))
 #define ENTRY_NONE {.fd = -1}

@@ -3,7 +3,7 @@
  * that have several. A new name or a rename changes a file's ctime. So the search holds for each
  * file that has not changed since, and the guest's own changes are noted as it makes them.
  */
-#include "share/rules/links.h"
+#include "share/filter/links.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -11,9 +11,9 @@
 #include <time.h>
 
 #include "common/os/clock.h"
+#include "share/filter/access.h"
 #include "share/git/guard.h"
-#include "share/host/config.h"
-#include "share/rules/access.h"
+#include "share/host/rules.h"
 
 enum {
     /* The host can rename a folder unseen. A search lasts this long, or so many times its cost. */
@@ -67,7 +67,7 @@ static enum link_protection protection_at(const char *path)
         return LINK_HIDDEN;
     const bool is_fixed = access_is_readonly(path, S_IFREG) || guard_covers(path, S_IFREG);
     /* A package manager's store may be shared read-only, and linked into the project. */
-    const struct share *share = config_share_of(path);
+    const struct share *share = rules_share_of(path);
     return is_fixed && share && share->writable ? LINK_READONLY : LINK_FREE;
 }
 
@@ -108,7 +108,7 @@ static void search(const struct stat *wanted)
     clock_gettime(CLOCK_REALTIME_COARSE, &wall);
     searched_wall = disk_nanoseconds(wall);
     const int64_t began = clock_now();
-    const struct share_list *shares = &config_rules()->shares;
+    const struct share_list *shares = &rules_given()->shares;
     for (size_t i = 0; i < shares->count; i++)
         if (shares->items[i].writable || access_has_checkout_rules())
             disk_walk(shares->items[i].path, false, examine, (void *)wanted);

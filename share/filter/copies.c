@@ -1,4 +1,4 @@
-#include "share/rules/copies.h"
+#include "share/filter/copies.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -8,11 +8,11 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "share/filter/access.h"
+#include "share/filter/checkouts.h"
+#include "share/filter/links.h"
 #include "share/git/folders.h"
-#include "share/host/config.h"
-#include "share/rules/access.h"
-#include "share/rules/checkouts.h"
-#include "share/rules/links.h"
+#include "share/host/rules.h"
 
 /* Git writes a file whole, or in blocks of this size. A script cut anywhere else is another one. */
 #define GIT_BLOCK (16 * KIB)
@@ -28,7 +28,7 @@ static char *original_of(const char *path)
             relative = cut.rest;
     if (!relative || access_is_fixed(path) || git_is_dot_git(path) || git_is_in_folder(path))
         return NULL;
-    return path_join(config_rules()->project, relative);
+    return path_join(rules_given()->project, relative);
 }
 
 /* Comparing with a hidden file would tell the guest what it holds. */

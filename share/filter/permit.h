@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "share/filter/entry.h"
 #include "share/git/guard.h"
-#include "share/rules/entry.h"
 
 /* `is_copy` is set for a protected file that may be made as copies.h says. */
 int permit_creation(const struct arrival *arrival, bool *is_copy);

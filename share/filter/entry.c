@@ -1,4 +1,4 @@
-#include "share/rules/entry.h"
+#include "share/filter/entry.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "share/host/config.h"
-#include "share/rules/access.h"
+#include "share/filter/access.h"
+#include "share/host/rules.h"
 
 struct facts entry_made_up(mode_t type)
 {
@@ -25,7 +25,7 @@ static bool is_hidden(const struct entry *entry)
 {
     if (!entry->is_nameless && access_is_hidden(entry->path, entry_type(entry)))
         return true;
-    return config_rules()->hide.count &&
+    return rules_given()->hide.count &&
            links_protection(&entry->facts, entry->is_nameless) == LINK_HIDDEN;
 }
 
@@ -75,7 +75,7 @@ int entry_of_open_file(int fd, struct entry *entry)
         entry->path[strlen(entry->path) - strlen(mark)] = '\0';
         entry->is_nameless = true;
     }
-    entry->is_hidden = !config_share_of(entry->path) || is_hidden(entry);
+    entry->is_hidden = !rules_share_of(entry->path) || is_hidden(entry);
     return entry->is_hidden ? ESTALE : 0;
 }
 

@@ -1,16 +1,16 @@
-#include "share/requests/session.h"
+#include "share/requests/dispatch.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
 
 #include "share/changes/watches.h"
+#include "share/filter/links.h"
+#include "share/filter/moved.h"
 #include "share/git/named.h"
-#include "share/host/config.h"
+#include "share/host/rules.h"
 #include "share/requests/bounds.h"
 #include "share/requests/operations.h"
 #include "share/requests/pretence.h"
-#include "share/rules/links.h"
-#include "share/rules/moved.h"
 #include "share/tree/handles.h"
 
 /* Without a flag for them, locks stay in the guest, and its kernel checks permissions. */
@@ -23,16 +23,16 @@
 static struct fuse_session *real, *pretended;
 
 static struct {
-    session_reply *reply; /* NULL to drop it */
+    dispatch_reply *reply; /* NULL to drop it */
     void *context;
 } receiver;
 
-int session_start(const struct share_rules *rules, const char *root, struct error *error)
+int dispatch_start(const struct share_rules *rules, const char *root, struct error *error)
 {
     errno = disk_start(root);
     if (errno)
         return error_errno(error, "cannot enter the shares");
-    config_use(rules);
+    rules_use(rules);
     moved_start();
     git_forget_names();
     links_forget();
@@ -122,7 +122,7 @@ static struct fuse_session *choose_session(const struct request_summary *summary
     return pretended;
 }
 
-static void refuse(const struct request_summary *summary, int failure, session_reply *reply,
+static void refuse(const struct request_summary *summary, int failure, dispatch_reply *reply,
                    void *context)
 {
     AUTO_BUFFER struct buffer bytes = {0};
@@ -131,8 +131,8 @@ static void refuse(const struct request_summary *summary, int failure, session_r
         reply(context, &(struct iovec){bytes.data, bytes.length}, 1);
 }
 
-bool session_serve(const struct buffer *request, struct pause *pause, session_reply *reply,
-                   void *context)
+bool dispatch_request(const struct buffer *request, struct pause *pause, dispatch_reply *reply,
+                      void *context)
 {
     struct request_summary summary;
     int failure = bounds_check(request, &summary);

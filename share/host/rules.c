@@ -1,4 +1,4 @@
-#include "share/host/config.h"
+#include "share/host/rules.h"
 
 #include <stdlib.h>
 
@@ -35,7 +35,7 @@ static void forget_folded(void)
     text_list_free(&folded.pinned);
 }
 
-void config_use(const struct share_rules *rules)
+void rules_use(const struct share_rules *rules)
 {
     forget_folded();
     current = rules;
@@ -57,17 +57,17 @@ void config_use(const struct share_rules *rules)
     }
 }
 
-const struct share_rules *config_rules(void)
+const struct share_rules *rules_given(void)
 {
     return current;
 }
 
-const struct folded_rules *config_folded(void)
+const struct folded_rules *rules_folded(void)
 {
     return &folded;
 }
 
-const struct share *config_share_of(const char *path)
+const struct share *rules_share_of(const char *path)
 {
     for (size_t i = current->shares.count; i-- > 0;)
         if (path_below(current->shares.items[i].path, path))

@@ -1,11 +1,11 @@
-#include "share/rules/covers.h"
+#include "share/filter/covers.h"
 
 #include <string.h>
 
 #include "common/os/path.h"
 #include "common/text.h"
-#include "share/host/config.h"
-#include "share/rules/checkouts.h"
+#include "share/filter/checkouts.h"
+#include "share/host/rules.h"
 
 static enum cover relation(const char *covered, const char *relative)
 {
@@ -17,7 +17,7 @@ static enum cover relation(const char *covered, const char *relative)
 
 enum cover cover_at(const char *path)
 {
-    const struct text_list *covered = &config_rules()->guest_only;
+    const struct text_list *covered = &rules_given()->guest_only;
     enum cover cover = COVER_NONE;
     if (!covered->count)
         return cover;
@@ -35,7 +35,7 @@ enum cover cover_at(const char *path)
 /* Which folder is the top of a checkout is not known here, so every name is tried. */
 void cover_list_names(const char *folder, struct text_list *names)
 {
-    const struct text_list *covered = &config_rules()->guest_only;
+    const struct text_list *covered = &rules_given()->guest_only;
     for (size_t i = 0; i < covered->count; i++) {
         AUTO_FREE char *parts = text_copy(covered->items[i]);
         for (char *rest = parts, *name; (name = strsep(&rest, "/"));) {

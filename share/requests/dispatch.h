@@ -9,13 +9,13 @@
 #include "share/requests/pause.h"
 
 /* `root` becomes the process's root folder, unless it is NULL. The rules must last. */
-int session_start(const struct share_rules *rules, const char *root, struct error *error);
+int dispatch_start(const struct share_rules *rules, const char *root, struct error *error);
 
-typedef void session_reply(void *context, const struct iovec *parts, size_t count);
+typedef void dispatch_reply(void *context, const struct iovec *parts, size_t count);
 
 /*
  * Serves a request, which may be any bytes. `pause` is zeroed at first. If this gives false, the
  * request is paused, and is to be given again once that is over. Some requests have no reply.
  */
-bool session_serve(const struct buffer *request, struct pause *pause, session_reply *reply,
-                   void *context);
+bool dispatch_request(const struct buffer *request, struct pause *pause, dispatch_reply *reply,
+                      void *context);

@@ -1,12 +1,12 @@
-#include "share/rules/moved.h"
+#include "share/filter/moved.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 
 #include "common/os/clock.h"
 #include "common/text.h"
-#include "share/host/config.h"
 #include "share/host/disk.h"
+#include "share/host/rules.h"
 
 enum {
     RECHECK_MS = 20
@@ -24,7 +24,7 @@ static size_t count;
 
 void moved_start(void)
 {
-    const struct share_list *shares = &config_rules()->shares;
+    const struct share_list *shares = &rules_given()->shares;
     while (count)
         free(places[--count].source);
     places = memory_resize(places, shares->count, sizeof(*places));
@@ -39,11 +39,11 @@ void moved_start(void)
 
 bool moved_away(const char *path)
 {
-    const struct share *share = config_share_of(path);
+    const struct share *share = rules_share_of(path);
     /* A single file is meant to stay as it was. */
     if (!share || share->is_file)
         return false;
-    struct place *place = &places[share - config_rules()->shares.items];
+    struct place *place = &places[share - rules_given()->shares.items];
     if (clock_now() - place->checked_at >= RECHECK_MS) {
         AUTO_FREE char *source = disk_mount_source(place->mount);
         place->has_moved = !text_equal(source, place->source);
