@@ -11,8 +11,10 @@ network:
     - "@github"
 
 share:
-  # The coding agent can edit files, but cannot commit. You review and commit on the host.
-  readonly: [.git]
+  # The coding agent can commit, but cannot make git on your host run a program.
+  git: guarded
+  # These files are absent from the VM.
+  hide: [".env", ".env.local"]
   # The VM has its own node_modules, apart from the host's.
   guestOnly: [node_modules]
 
