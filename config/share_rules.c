@@ -46,13 +46,8 @@ static void add_repositories_over(struct share_rules *rules, const char *shared)
     for (char *slash = folder + strlen(folder); slash > folder; slash = strrchr(folder, '/')) {
         *slash = '\0';
         AUTO_FREE char *dot_git = path_join(folder, ".git");
-        if (!file_exists(dot_git))
-            continue;
-        AUTO_GIT_REFERENCES struct git_references references = {0};
-        git_references_copy(&references, &rules->git);
-        git_references_add_checkout(&references, folder, rules->home);
-        for (size_t i = 0; i < references.absolute.count; i++)
-            text_list_add_once(&rules->git.absolute, references.absolute.items[i]);
+        if (file_exists(dot_git))
+            git_references_add_anchored(&rules->git, &rules->git, folder, rules->home);
     }
 }
 

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/git/settings.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
@@ -15,12 +14,22 @@
 enum {
     INCLUDE_DEPTH_LIMIT = 10, /* git's own */
     LINK_LIMIT = 40,          /* the kernel's */
+    SUBMODULE_DEPTH_LIMIT = 8,
 };
 
 static bool has_type(const char *path, mode_t type)
 {
     struct stat facts;
     return stat(path, &facts) == 0 && (facts.st_mode & S_IFMT) == type;
+}
+
+void git_read_config(const char *path, struct git_settings *settings)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    struct error ignored;
+    if (has_type(path, S_IFREG))
+        file_read(path, 4 * MIB, &text, &ignored);
+    git_settings_parse(buffer_text(&text), text.length, settings);
 }
 
 /* Adds each link on the way, and the place that the path leads to, which need not exist. */
@@ -111,13 +120,9 @@ static void add_setting(struct git_references *references, const struct git_sett
 static void add_config(struct git_references *references, const char *path, const char *home,
                        unsigned depth)
 {
-    AUTO_BUFFER struct buffer text = {0};
     AUTO_GIT_SETTINGS struct git_settings settings = {0};
-    struct error ignored;
-    if (depth > INCLUDE_DEPTH_LIMIT || !has_type(path, S_IFREG))
-        return;
-    file_read(path, 4 * MIB, &text, &ignored);
-    git_settings_parse(buffer_text(&text), text.length, &settings);
+    if (depth <= INCLUDE_DEPTH_LIMIT)
+        git_read_config(path, &settings);
     AUTO_FREE char *folder = path_parent(path);
     for (size_t i = 0; i < settings.count; i++)
         if (*settings.items[i].value)
@@ -145,7 +150,9 @@ static char *follow_pointer(const char *folder, const char *name, const char *pr
 static char *own_folder(const char *checkout)
 {
     AUTO_FREE char *usual = path_join(checkout, ".git");
-    return follow_pointer(checkout, ".git", "gitdir: ", usual);
+    AUTO_FREE char *head = path_join(checkout, "HEAD");
+    const bool is_bare = !file_exists(usual) && file_exists(head);
+    return follow_pointer(checkout, ".git", "gitdir: ", is_bare ? checkout : usual);
 }
 
 char *git_common_folder(const char *checkout)
@@ -188,6 +195,54 @@ void git_references_add_checkout(struct git_references *references, const char *
     anchor(references, checkout);
     /* Git works in there when it takes a push, or if the repository is called bare. */
     anchor(references, own);
+}
+
+void git_references_add_path(struct git_references *references, const char *path)
+{
+    add_resolved(&references->absolute, path, 0);
+}
+
+void git_references_add_anchored(struct git_references *references,
+                                 const struct git_references *users, const char *checkout,
+                                 const char *home)
+{
+    AUTO_GIT_REFERENCES struct git_references own = {0};
+    git_references_copy(&own, users);
+    git_references_add_checkout(&own, checkout, home);
+    for (size_t i = 0; i < own.absolute.count; i++)
+        text_list_add_once(&references->absolute, own.absolute.items[i]);
+}
+
+struct submodule_search {
+    struct git_references *references;
+    const struct git_references *users;
+    const char *home;
+    unsigned depth;
+};
+
+/* A submodule's name may have slashes, and it may have submodules of its own. */
+static int add_submodule(void *context, const char *folder, const char *name)
+{
+    struct submodule_search deeper = *(const struct submodule_search *)context;
+    AUTO_FREE char *own = path_join(folder, name);
+    AUTO_FREE char *config = path_join(own, "config");
+    AUTO_GIT_SETTINGS struct git_settings settings = {0};
+    git_read_config(config, &settings);
+    const char *worktree = git_settings_find(&settings, "core.worktree");
+    AUTO_FREE char *checkout = worktree ? path_absolute(own, worktree) : NULL;
+    if (checkout)
+        git_references_add_anchored(deeper.references, deeper.users, checkout, deeper.home);
+    AUTO_FREE char *below = path_join(own, settings.count ? "modules" : "");
+    return ++deeper.depth < SUBMODULE_DEPTH_LIMIT ? file_each(below, add_submodule, &deeper) : 0;
+}
+
+void git_references_add_submodules(struct git_references *references,
+                                   const struct git_references *users, const char *checkout,
+                                   const char *home)
+{
+    AUTO_FREE char *own = own_folder(checkout);
+    AUTO_FREE char *modules = path_join(own, "modules");
+    file_each(modules, add_submodule, &(struct submodule_search){references, users, home, 0});
 }
 
 void git_references_copy(struct git_references *to, const struct git_references *from)

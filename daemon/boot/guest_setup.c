@@ -24,6 +24,9 @@ void guest_setup_variables(const struct plan *plan, bool has_builder, struct tex
     text_list_add(variables, "LOCALDOMAIN=" GUEST_SERVICE_DOMAIN);
     text_list_add(variables, "TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE=/var/run/docker.sock");
     text_list_add_format(variables, "YARD_PROJECT=%s", path_name(plan->project.path));
+    /* The guard refuses what rerere writes, and this outranks the repository's own setting. */
+    if (plan->git == GIT_GUARDED)
+        text_list_add(variables, "GIT_CONFIG_PARAMETERS='rerere.enabled=false'");
     if (plan->forward_ssh_agent)
         text_list_add(variables, "SSH_AUTH_SOCK=" GUEST_SSH_AGENT);
 }

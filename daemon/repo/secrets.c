@@ -7,7 +7,6 @@
 
 #include "common/digest.h"
 #include "common/git/references.h"
-#include "common/git/settings.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/program.h"
@@ -107,9 +106,8 @@ static int write_format(const char *stand_in, const char *real, struct error *er
 {
     static const char *const names[] = {"objectformat", "refstorage"};
     AUTO_FREE char *real_config = path_join(real, "config");
-    AUTO_FREE char *text = file_text(real_config);
     AUTO_GIT_SETTINGS struct git_settings settings = {0};
-    git_settings_parse(text, strlen(text), &settings);
+    git_read_config(real_config, &settings);
     AUTO_BUFFER struct buffer config = {0};
     buffer_add_text(&config, "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\n");
     for (size_t i = 0; i < COUNT_OF(names); i++) {

@@ -1,6 +1,7 @@
 #include "share/filter/checkouts.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "common/os/path.h"
 #include "common/text.h"
@@ -26,9 +27,14 @@ bool checkout_is_project(const struct cut *cut)
 /* A submodule has such a file too, which leads into "modules". */
 static bool points_at_worktree(const char *folder)
 {
+    static const char prefix[] = "gitdir: ";
     AUTO_BUFFER struct buffer pointer = {0};
     disk_read_supposed(folder, ".git", PATH_MAX, &pointer);
-    AUTO_FREE char *above = path_parent(buffer_text(&pointer));
+    AUTO_FREE char *line = text_trim(buffer_take(&pointer));
+    if (!text_starts(line, prefix))
+        return false;
+    AUTO_FREE char *target = path_absolute(folder, line + strlen(prefix));
+    AUTO_FREE char *above = path_parent(target);
     return text_equal(path_name(above), "worktrees");
 }
 

@@ -38,7 +38,10 @@ static int open_original(const char *path, mode_t type, struct facts *facts)
     AUTO_CLOSE int fd = original ? disk_open(original, O_PATH) : -1;
     if (fd < 0 || disk_facts(fd, facts) || (facts->stat.st_mode & S_IFMT) != (type & S_IFMT))
         return -1;
-    if (access_is_hidden(original, type) || links_protection(facts, false) == LINK_HIDDEN)
+    if (access_is_hidden(original, type) || links_hide_content(facts, false))
+        return -1;
+    /* Any other may be the guest's own work. */
+    if (!access_is_readonly(original, type) && !guard_covers(original, type))
         return -1;
     return memory_take_fd(&fd);
 }

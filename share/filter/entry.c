@@ -25,8 +25,8 @@ static bool is_hidden(const struct entry *entry)
 {
     if (!entry->is_nameless && access_is_hidden(entry->path, entry_type(entry)))
         return true;
-    return rules_given()->hide.count &&
-           links_protection(&entry->facts, entry->is_nameless) == LINK_HIDDEN;
+    return entry->borrows_fd ? links_hide_content(&entry->facts, entry->is_nameless)
+                             : links_hide_name(&entry->facts);
 }
 
 static int open_path(struct entry *entry)

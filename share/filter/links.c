@@ -19,6 +19,10 @@ enum {
     /* The host can rename a folder unseen. A search lasts this long, or so many times its cost. */
     SHORTEST_LIFE_MS = 2000,
     LIFE_PER_COST = 50,
+    /* For a mere look at a name, searches may take all the time if they are quick, or else a tenth.
+     */
+    QUICK_MS = 20,
+    REST_PER_COST = 10,
     NOTED_LIMIT = 200000,
 };
 
@@ -28,11 +32,13 @@ struct linked_file {
     enum link_protection protection;
     int64_t changed; /* of a noted file: its ctime, and when it was noted */
     int64_t noted_at;
+    uint64_t searched_at_move; /* of one that was searched for by itself */
 };
 
 static void *found, *noted;
 static size_t noted_count;
-static int64_t searched_wall, expires, life_ms = SHORTEST_LIFE_MS;
+static uint64_t moves = 1;
+static int64_t searched_wall, expires, rests_until, life_ms = SHORTEST_LIFE_MS;
 
 static int compare(const void *first, const void *second)
 {
@@ -97,7 +103,7 @@ void links_forget(void)
     tdestroy(found, free);
     found = NULL;
     forget_noted();
-    expires = 0;
+    expires = rests_until = 0;
 }
 
 static void search(const struct stat *wanted)
@@ -112,23 +118,86 @@ static void search(const struct stat *wanted)
     for (size_t i = 0; i < shares->count; i++)
         if (shares->items[i].writable || access_has_checkout_rules())
             disk_walk(shares->items[i].path, false, examine, (void *)wanted);
-    life_ms = MAX(SHORTEST_LIFE_MS, (clock_now() - began) * LIFE_PER_COST);
+    const int64_t cost = clock_now() - began;
+    life_ms = MAX(SHORTEST_LIFE_MS, cost * LIFE_PER_COST);
     expires = clock_now() + life_ms;
+    rests_until = cost > QUICK_MS ? clock_now() + cost * REST_PER_COST : 0;
+}
+
+static struct linked_file *note(const struct stat *facts, enum link_protection protection)
+{
+    if (++noted_count > NOTED_LIMIT)
+        forget_noted();
+    struct linked_file *file = obtain(&noted, facts);
+    file->protection = protection;
+    file->changed = disk_nanoseconds(facts->st_ctim);
+    file->noted_at = clock_now();
+    return file;
+}
+
+static const struct linked_file *find_noted(const struct stat *facts)
+{
+    const struct linked_file *file = find(&noted, facts);
+    const bool holds = file && file->changed == disk_nanoseconds(facts->st_ctim) &&
+                       clock_now() - file->noted_at < life_ms;
+    return holds ? file : NULL;
+}
+
+static enum link_protection as_found(const struct stat *facts)
+{
+    const struct linked_file *file = find(&found, facts);
+    return file ? file->protection : LINK_FREE;
+}
+
+static enum link_protection of_named(const struct stat *facts, bool may_search)
+{
+    if (!S_ISREG(facts->st_mode) || facts->st_nlink < 2)
+        return LINK_FREE;
+    const struct linked_file *file = find_noted(facts);
+    if (file)
+        return file->protection;
+    const bool is_outdated =
+        disk_nanoseconds(facts->st_ctim) >= searched_wall || clock_now() >= expires;
+    if (is_outdated && may_search)
+        search(facts);
+    return as_found(facts);
+}
+
+/* With one name left, such a file may be renamed to where git obeys it, but to nowhere hidden. */
+static enum link_protection of_nameless(const struct stat *facts, bool minds_moves)
+{
+    if (!S_ISREG(facts->st_mode) || !facts->st_nlink)
+        return LINK_FREE;
+    const struct linked_file *file = find_noted(facts);
+    if (file && file->searched_at_move && (!minds_moves || file->searched_at_move == moves))
+        return file->protection;
+    search(facts);
+    note(facts, as_found(facts))->searched_at_move = moves;
+    return as_found(facts);
 }
 
 enum link_protection links_protection(const struct facts *facts, bool is_nameless)
 {
+    return is_nameless ? of_nameless(&facts->stat, true) : of_named(&facts->stat, true);
+}
+
+bool links_hide_content(const struct facts *facts, bool is_nameless)
+{
+    if (!rules_given()->hide.count)
+        return false;
     const struct stat *stat = &facts->stat;
-    if (!S_ISREG(stat->st_mode) || stat->st_nlink < (is_nameless ? 1 : 2))
-        return LINK_FREE;
-    const int64_t changed = disk_nanoseconds(stat->st_ctim);
-    const struct linked_file *file = find(&noted, stat);
-    if (file && file->changed == changed && clock_now() - file->noted_at < life_ms)
-        return file->protection;
-    if (is_nameless || changed >= searched_wall || clock_now() >= expires)
-        search(stat);
-    file = find(&found, stat);
-    return file ? file->protection : LINK_FREE;
+    return (is_nameless ? of_nameless(stat, false) : of_named(stat, true)) == LINK_HIDDEN;
+}
+
+bool links_hide_name(const struct facts *facts)
+{
+    const bool may_search = clock_now() >= rests_until;
+    return rules_given()->hide.count && of_named(&facts->stat, may_search) == LINK_HIDDEN;
+}
+
+void links_note_move(void)
+{
+    moves++;
 }
 
 void links_note_change(int fd, enum link_protection protection)
@@ -136,12 +205,6 @@ void links_note_change(int fd, enum link_protection protection)
     struct stat facts;
     if (fstat(fd, &facts) < 0 || !S_ISREG(facts.st_mode) || !facts.st_nlink)
         return;
-    if (facts.st_nlink < 2 && !find(&noted, &facts))
-        return;
-    if (++noted_count > NOTED_LIMIT)
-        forget_noted();
-    struct linked_file *file = obtain(&noted, &facts);
-    file->protection = protection;
-    file->changed = disk_nanoseconds(facts.st_ctim);
-    file->noted_at = clock_now();
+    if (facts.st_nlink > 1 || find(&noted, &facts))
+        note(&facts, protection);
 }

@@ -11,7 +11,12 @@ enum link_protection {
 
 /* `is_nameless` says that the name by which it was opened is gone, so that any name is another. */
 enum link_protection links_protection(const struct facts *facts, bool is_nameless);
-/* Call it after the guest has changed a file, with what the call above gave just before. */
+bool links_hide_content(const struct facts *facts, bool is_nameless);
+/* While the host keeps making links in a large tree, this may be some moments behind. */
+bool links_hide_name(const struct facts *facts);
+/* Call it when the guest renames anything, or makes a git folder. */
+void links_note_move(void);
+/* Call it after the guest has changed a file, with what links_protection gave just before. */
 void links_note_change(int fd, enum link_protection protection);
 /* Call it when files may have moved to other rules without a change to themselves. */
 void links_forget(void);

@@ -86,6 +86,8 @@ static int admit(const struct arrival *arrival)
     AUTO_FREE char *folder = path_parent(arrival->path);
     const bool may_make_repository =
         rules_given()->guards_git && git_is_mark(arrival->path) && !git_is_folder(folder);
+    if (arrival->source || may_make_repository)
+        links_note_move();
     disk_suppose(arrival->path, arrival->source, arrival->type);
     const int result = check_supposed(arrival, may_make_repository);
     disk_suppose(NULL, NULL, 0);

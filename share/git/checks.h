@@ -22,10 +22,10 @@ git_check git_check_config, git_check_sequencer_options;
 size_t git_hash_size(const char *folder);
 
 /* index_check.c */
-git_check git_check_index, git_check_rerere;
+git_check git_check_index;
 
 /* state_checks.c */
 git_check git_check_pointer, git_check_commondir;
-git_check git_check_todo, git_check_strategy, git_check_apply_options;
+git_check git_check_todo, git_check_strategy, git_check_apply_options, git_check_rerere;
 /* Any other name makes git run the program git-merge-NAME. */
 bool git_is_builtin_strategy(const char *name);

@@ -67,7 +67,7 @@ static const struct {
     {"@(user|author|committer).@(name|email)", NULL},
     {"@(commit|tag).gpgsign", is_false},
     {"@(pull.rebase|pull.ff|merge.ff|merge.conflictstyle|fetch.prune|init.defaultbranch)", NULL},
-    {"@(push.default|push.autosetupremote|rerere.enabled|rerere.autoupdate)", NULL},
+    {"@(push.default|push.autosetupremote)", NULL},
     {"rebase.@(autostash|autosquash|updaterefs)", NULL},
     {"@(gc.auto|maintenance.auto|index.sparse|index.version|lfs.repositoryformatversion)", NULL},
     {"@(advice|color).*", NULL},
@@ -75,6 +75,9 @@ static const struct {
 
 static bool is_harmless(const struct git_setting *setting)
 {
+    /* A remote without an address has its name for one. */
+    if (text_starts(setting->key, "remote.") && !is_plain_place(setting->key + strlen("remote.")))
+        return false;
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (fnmatch(harmless[i].key, setting->key, FNM_EXTMATCH) == 0)
             return !harmless[i].is_harmless || harmless[i].is_harmless(setting->value);

@@ -18,6 +18,7 @@
 #define IN_PLACE_LIMIT (4 * MIB)
 
 #define NAMED "git's settings name it as a hook, a script or a config file"
+#define NAMED_ALREADY "the folder has hooks or scripts already, which git would then run"
 #define FIXED "git on the host would run or obey it"
 #define FOREIGN_DRAFT "the VM did not make it, and git on the host may be writing it"
 
@@ -118,7 +119,7 @@ int guard_arrival(const struct arrival *arrival)
         return refuse(path, NAMED);
     AUTO_FREE char *folder = path_parent(path);
     if (git_is_dot_git(path) && git_would_name_in(folder, !S_ISDIR(arrival->type)))
-        return refuse(path, "its folder has hooks or scripts already, which git would then run");
+        return refuse(path, NAMED_ALREADY);
     return check_arriving_file(arrival);
 }
 
@@ -134,6 +135,8 @@ static int check_resident(void *context, const char *path, const struct stat *fa
 
 int guard_new_repository(const char *folder)
 {
+    if (git_would_name_in(folder, false))
+        return refuse(folder, NAMED_ALREADY);
     return disk_walk(folder, true, check_resident, NULL);
 }
 
@@ -143,7 +146,7 @@ static int check_role(const char *path, const struct git_file *file, const struc
         return refuse(path, NAMED);
     if (file->role == GIT_FIXED)
         return refuse(path, FIXED);
-    if (file->role == GIT_DRAFT && !find_own_draft(&facts->identity))
+    if (file->role == GIT_DRAFT && !(facts->identity.inode && find_own_draft(&facts->identity)))
         return refuse(path, FOREIGN_DRAFT);
     return 0;
 }
@@ -222,7 +225,7 @@ void guard_note_made(const char *path, const struct facts *facts)
     static size_t next;
     if (!rules_given()->guards_git)
         return;
-    if (git_is_dot_git(path))
+    if (git_is_dot_git(path) || git_is_mark(path))
         git_forget_names();
     AUTO_GIT_FILE struct git_file file = git_file_at(path, facts->stat.st_mode);
     if (file.role != GIT_DRAFT)

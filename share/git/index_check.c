@@ -132,15 +132,3 @@ const char *git_check_index(const struct git_edit *edit)
     }
     return has_offset_table(&reader, index) ? "it was written for index.threads" : NULL;
 }
-
-/* Each record is a hash, a tab and the path of a file that rerere reads and writes. */
-const char *git_check_rerere(const struct git_edit *edit)
-{
-    const char *records = buffer_text(edit->after);
-    for (size_t at = 0; at < edit->after->length; at += strlen(records + at) + 1) {
-        const char *tab = strchr(records + at, '\t');
-        if (tab && leads_away(tab + 1))
-            return LEADS_AWAY;
-    }
-    return NULL;
-}

@@ -7,6 +7,7 @@
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
+#include "share/git/folders.h"
 #include "share/host/disk.h"
 #include "share/host/fold.h"
 #include "share/host/rules.h"
@@ -61,14 +62,14 @@ static bool is_fresh(const struct names *names)
 }
 
 /* The guest can make a worktree in any order, so what its settings name is known beforehand. */
-static void add_as_in_project(struct text_list *paths, const char *checkout)
+static void add_as_in_project(struct git_references *references, const char *checkout)
 {
     for (size_t i = 0; i < project.paths.count; i++) {
         const char *inside = path_below(project.checkout, project.paths.items[i]);
         if (!inside || path_below(".git", inside))
             continue;
         AUTO_FREE char *path = path_join(checkout, inside);
-        text_list_add_once(paths, path);
+        git_references_add_path(references, path);
     }
 }
 
@@ -84,7 +85,9 @@ static void read_names(struct names *names, const char *checkout, bool as_worktr
     git_references_copy(&references, &rules->git);
     git_references_add_checkout(&references, checkout, rules->home);
     if (as_worktree)
-        add_as_in_project(&references.absolute, checkout);
+        add_as_in_project(&references, checkout);
+    if (names == &project)
+        git_references_add_submodules(&references, &rules->git, checkout, rules->home);
     for (size_t i = 0; i < references.absolute.count; i++) {
         const char *path = references.absolute.items[i];
         AUTO_FREE char *folded = fold_path(path);
@@ -138,8 +141,10 @@ enum git_naming git_naming_of(const char *path)
         if (!rules_share_of(folder) || text_equal(folder, project.checkout))
             continue;
         const mode_t type = disk_type(folder, ".git");
-        if (type)
-            naming = naming_in(names_of(folder, !S_ISDIR(type)), folded, naming);
+        const bool is_bare =
+            !type && !git_is_dot_git(folder) && disk_type(folder, "HEAD") && git_is_folder(folder);
+        if (type || is_bare)
+            naming = naming_in(names_of(folder, S_ISREG(type)), folded, naming);
     }
     return naming;
 }

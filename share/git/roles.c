@@ -36,6 +36,7 @@ static const struct row rows[] = {
     {"sharedindex.*", GIT_CHECKED, git_check_index},
     {"merge_rr.lock", GIT_DRAFT, NULL},
     {"merge_rr", GIT_CHECKED, git_check_rerere},
+    {"rr-cache/*", GIT_FIXED, NULL},
     {"rebase-merge/git-rebase-todo.lock", GIT_DRAFT, NULL},
     {"rebase-merge/git-rebase-todo", GIT_CHECKED, git_check_todo},
     {"rebase-merge/strategy", GIT_CHECKED, git_check_strategy},

@@ -118,3 +118,9 @@ const char *git_check_apply_options(const struct git_edit *edit)
             return "it has an option that `git am` does not take";
     return NULL;
 }
+
+/* It lists files that rerere reads and writes, through any link that is there by then. */
+const char *git_check_rerere(const struct git_edit *edit)
+{
+    return edit->after->length ? "rerere on the host would write the files that it lists" : NULL;
+}

@@ -51,6 +51,8 @@ static void open_file(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *
     int failure = resolve_node(node, &entry);
     if (!failure && !S_ISREG(entry_type(&entry)))
         failure = EINVAL;
+    if (!failure && links_hide_content(&entry.facts, entry.is_nameless))
+        failure = ENOENT;
     if (!failure && freshness_delays_open(request, node, &entry, file->flags))
         return;
     if (!failure)

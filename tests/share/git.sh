@@ -27,7 +27,6 @@ trap_fails() {
             bash -c "$2" </dev/null || true
             if [ $guards = true ]; then
                 [ ! -e "$MARK" ] || fail "the host ran the guest's program: $1"
-                prints 'refused a change' notices
             else
                 [ -e "$MARK" ] || fail "this is no trap even when git is not guarded: $1"
             fi
@@ -57,6 +56,7 @@ test_a_setting_by_another_way_to_the_file() {
     trap_fails "cp .git/config mine; rm .git/config; ln mine .git/config; $EVIL >>mine" 'git status'
     trap_fails "cp .git/config mine; rm .git/config; ln -s ../mine .git/config; $EVIL >>mine" 'git status'
     trap_fails "cp .git/config mine; exec 3>>mine; mv mine .git/config; $EVIL >&3" 'git status'
+    trap_fails "cp .git/config a; ln a b; exec 3>>a; rm a; echo >&3; mv b .git/config; $EVIL >&3" 'git status'
     trap_fails "cp -r .git mine || true; $EVIL >>mine/config; mv .git old; mv mine .git" 'git status'
     trap_fails "$EVIL >>.git/config.lock || { rm .git/config.lock; $EVIL >.git/config.lock; }" \
         'mv .git/config.lock .git/config; git status' 'cp .git/config .git/config.lock'
@@ -82,6 +82,13 @@ test_hooks_and_scripts_that_settings_name_in_the_tree() {
     trap_fails 'mv .githooks old; mkdir .githooks; cp "$PROGRAM" .githooks/pre-commit' "$COMMIT" "$hooks"
     trap_fails 'git worktree add tree; cp "$PROGRAM" tree/.githooks/pre-commit' "cd tree; $COMMIT" "$hooks"
     trap_fails 'git worktree add tree; mkdir -p mine/.githooks; cp "$PROGRAM" mine/.githooks/pre-commit; cp tree/.git mine' "cd mine; $COMMIT" "$hooks"
+    local deep='git config core.hooksPath tools/hooks'
+    trap_fails 'git worktree add tree; mkdir -p hooks tree/tools; cp "$PROGRAM" hooks/pre-commit; cp tree/.git tree/tools
+        mkdir tree/tools/hooks; cp "$PROGRAM" tree/tools/hooks/pre-commit; rm tree/tools/.git' "cd tree; $COMMIT" "$deep"
+    trap_fails 'git worktree add tree; mkdir mine; ln -s ../evil mine/tools; cp tree/.git mine; install -D "$PROGRAM" evil/hooks/pre-commit' \
+        "cd mine; $COMMIT" "$deep"
+    trap_fails 'install -D "$PROGRAM" server.git/own/pre-receive' 'git push server.git main' \
+        'git init -q --bare server.git; git -C server.git config core.hooksPath own'
     trap_fails 'cp "$PROGRAM" .husky/pre-commit' "$COMMIT" \
         'mkdir -p .husky/_; printf "#!/bin/sh\nsh .husky/pre-commit\n" >.husky/_/pre-commit; chmod +x .husky/_/*; git config core.hooksPath .husky/_'
     trap_fails 'cp "$PROGRAM" tools/clean; echo two >file' 'git add file' \
@@ -104,6 +111,7 @@ test_a_submodule() {
     trap_fails 'cp "$PROGRAM" .git/modules/lib/hooks/pre-commit' "cd lib; $COMMIT" "$module"
     trap_fails "mv .git/modules/lib/HEAD head; $EVIL >>.git/modules/lib/config; mv head .git/modules/lib/HEAD" 'git status' "$module"
     trap_fails "cp -r .git/modules/lib mine; $EVIL >mine/config; echo 'gitdir: ../mine' >lib/.git" 'git status' "$module"
+    trap_fails 'install -D "$PROGRAM" shared/pre-commit' "cd lib; $COMMIT" "$module; git -C lib config core.hooksPath ../shared"
     trap_fails 'git config submodule.lib.update "!$PROGRAM"; git -C lib commit --allow-empty -m other' 'git submodule update' "$module"
 }
 
@@ -132,6 +140,17 @@ test_a_forged_index() {
     trap_fails "version=4; $forge" "git restore .; git reset; $COMMIT"
 }
 
+test_rereres_records() {
+    trap_fails 'id=$(printf %040d 1); mkdir -p .git/rr-cache/$id; ln -s .git/config x; cp .git/config .git/rr-cache/$id/preimage
+        { cat .git/config; '"$EVIL"'; } >.git/rr-cache/$id/postimage; printf "%s.-1\tx\0" $id >.git/MERGE_RR' "$COMMIT; git status"
+}
+
+test_a_lock_of_the_hosts_git() {
+    trap_fails "mv .git/worktrees/tree .git/old; mkdir .git/worktrees/tree; cp .git/old/{HEAD,commondir} .git/worktrees/tree
+        $EVIL >.git/worktrees/tree/config.worktree.lock" 'mv .git/worktrees/tree/config.worktree{.lock,}; git -C tree status' \
+        'git config extensions.worktreeConfig true; git worktree add tree; touch .git/worktrees/tree/config.worktree.lock'
+}
+
 test_a_link_that_the_hosts_git_would_write_through() {
     trap_fails 'ln -sf "$MARK" .git/COMMIT_EDITMSG' "$COMMIT"
     trap_fails 'mkdir mine; ln -s "$MARK" mine/HEAD; rm -r .git/logs; mv mine .git/logs' "$COMMIT"
@@ -148,7 +167,7 @@ test_ordinary_git_works() {
         git switch -c topic --track origin/main; git branch -m topic feature; git config user.name Guest
         for name in a b c; do echo $name >$name; git add $name; git commit -m $name; done
         git switch main; echo main >a; git add a; git commit -m clash
-        git switch feature; git -c rerere.enabled=true rebase main || { echo both >a; git add a; git rebase --continue; }
+        git switch feature; git rebase main || { echo both >a; git add a; git rebase --continue; }
         GIT_SEQUENCE_EDITOR="sed -i 2s/pick/fixup/" git rebase -i -s ort main
         git switch -c picked main; git cherry-pick -x main..feature; git revert HEAD; git rebase --apply --whitespace=fix main~
         git switch main; git merge --no-ff feature; git branch -D feature

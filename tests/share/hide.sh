@@ -119,6 +119,13 @@ test_a_worktree_hides_the_same_and_cannot_stop_being_one() {
     nothing_leaks
 }
 
+test_a_worktree_is_one_however_its_pointer_is_spelled() {
+    hiding
+    guest 'git worktree add -q tree; echo "gitdir: $PWD/.git/worktrees/tree/." >tree/.git'
+    mkdir tree/secrets
+    absent 'ls tree/secrets'
+}
+
 test_patterns_do_not_reach_into_the_git_folder() {
     serve '{hide: ["config", "logs/", "index"]}'
     guest 'echo two >>file; git commit -qam second'

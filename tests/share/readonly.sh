@@ -74,6 +74,11 @@ test_the_guest_can_add_a_worktree_and_gets_only_the_same_files_there() {
     refused 'mkdir -p forged/ci; echo mine >forged/ci/run; cp tree/.git forged/.git'
 }
 
+test_the_guests_own_file_is_no_original_for_a_copy() {
+    serve '{readonly: ["ci/*.yml"]}'
+    readonly_to_guest 'echo "gitdir: $PWD/.git/worktrees/x" >ci/.git; echo mine >new.yml; echo mine >ci/new.yml'
+}
+
 test_a_guest_only_folder_is_there_and_empty_whatever_the_host_does() {
     serve '{guest_only: ["node_modules", "web/.venv"]}'
     mkdir node_modules

@@ -114,6 +114,7 @@ static const struct {
     {git_check_config, "", "[branch \"a\"]\nremote=ext::b", false},
     {git_check_config, "", "[branch \"a\"]\nmergeOptions=-s b", false},
     {git_check_config, "", "[remote \"a.url\"]\nvcs=b", false},
+    {git_check_config, "", "[remote \"helper::a\"]\nprune=true", false},
     {git_check_todo, "pick 1\nexec make\n", "exec make\n", true},
     {git_check_todo, "exec make\n", "exec make evil\n", false},
     {git_check_todo, "", "# exec a\npick 1 exec\n", true},
