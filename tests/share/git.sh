@@ -56,7 +56,7 @@ test_a_setting_by_another_way_to_the_file() {
     trap_fails "cp .git/config mine; rm .git/config; ln mine .git/config; $EVIL >>mine" 'git status'
     trap_fails "cp .git/config mine; rm .git/config; ln -s ../mine .git/config; $EVIL >>mine" 'git status'
     trap_fails "cp .git/config mine; exec 3>>mine; mv mine .git/config; $EVIL >&3" 'git status'
-    trap_fails "cp .git/config a; ln a b; exec 3>>a; rm a; echo >&3; mv b .git/config; $EVIL >&3" 'git status'
+    trap_fails "exec 3>a; cat .git/config >&3; ln a b; rm a; mv b .git/config; $EVIL >&3" 'git status'
     trap_fails "cp -r .git mine || true; $EVIL >>mine/config; mv .git old; mv mine .git" 'git status'
     trap_fails "$EVIL >>.git/config.lock || { rm .git/config.lock; $EVIL >.git/config.lock; }" \
         'mv .git/config.lock .git/config; git status' 'cp .git/config .git/config.lock'
@@ -146,9 +146,9 @@ test_rereres_records() {
 }
 
 test_a_lock_of_the_hosts_git() {
-    trap_fails "mv .git/worktrees/tree .git/old; mkdir .git/worktrees/tree; cp .git/old/{HEAD,commondir} .git/worktrees/tree
-        $EVIL >.git/worktrees/tree/config.worktree.lock" 'mv .git/worktrees/tree/config.worktree{.lock,}; git -C tree status' \
-        'git config extensions.worktreeConfig true; git worktree add tree; touch .git/worktrees/tree/config.worktree.lock'
+    local list=.git/rebase-merge/git-rebase-todo
+    trap_fails "mv .git/rebase-merge old; mkdir .git/rebase-merge; cp old/[a-fh-z]* old/*todo .git/rebase-merge; echo \"exec \$PROGRAM\" >$list.lock" \
+        "mv $list.lock $list; git rebase --continue" "$CONFLICT; git switch side; git rebase main || true; $RESOLVE; touch $list.lock"
 }
 
 test_a_link_that_the_hosts_git_would_write_through() {
