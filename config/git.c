@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/git/settings.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/os/path.h"
@@ -54,15 +55,11 @@ char *git_shared_folder(const char *project)
 static bool runs_program(const char *key, const char *value)
 {
     static const char *const patterns[] = {
-        "core.fsmonitor", "core.hookspath",  "core.editor",     "core.pager",
-        "core.askpass",   "core.gitproxy",   "core.worktree",   "*command",
-        "*cmd",           "*.program",       "*.helper",        "*.textconv",
-        "*.driver",       "*.clean",         "*.smudge",        "*.process",
-        "*.uploadpack",   "*.receivepack",   "*tool.*.path",    "browser.*.path",
-        "diff.external",  "sequence.editor", "pager.*",         "interactive.difffilter",
-        "include.path",   "includeif.*",     "protocol.*allow", "*hook",
-        "remote.*.vcs",
+        "core.hookspath", "core.worktree",   "include.path",
+        "includeif.*",    "protocol.*allow", "remote.*.vcs",
     };
+    if (git_key_names_program(key))
+        return true;
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], key, FNM_CASEFOLD) == 0)
             return true;
