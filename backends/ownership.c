@@ -105,7 +105,9 @@ int ownership_fit_plan(struct plan *plan, struct error *error)
     if (fit_plan(plan, backend, error) == 0)
         return 0;
     /* If the backend was changed, that is the cause. */
-    ownership_check(&plan->project, plan->selected_backend, error);
+    struct error change;
+    if (ownership_check(&plan->project, plan->selected_backend, &change) < 0)
+        *error = change;
     return -1;
 }
 

@@ -49,7 +49,7 @@ void posture_shares(const json_t *holder)
     }
     print_readonly_patterns(json_at(holder, "share.readonly"));
     print_list("hidden", json_at(holder, "share.hide"));
-    print_list("guest-only", json_at(holder, "share.guestOnly"));
+    print_list("guest only", json_at(holder, "share.guestOnly"));
     const char *git = json_text(holder, "share.git");
     if (*git && !text_equal(git, "writable"))
         output_field("git", "%s", git);

@@ -210,6 +210,8 @@ char *git_identity(const struct task *task)
         .timeout_ms = 5000,
     };
     program_run(&program, task, &ignored);
+    /* To git in the VM, a worktree that is not shared looks deleted. */
+    buffer_add_text(&config, "[gc]\n\tworktreePruneExpire = never\n");
     buffer_add_text(&config, "[safe]\n\tdirectory = *\n[user]\n");
     for (char *rest = output.data, *line; (line = strsep(&rest, "\n"));) {
         const char *key = strsep(&line, " ");

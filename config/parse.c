@@ -230,6 +230,8 @@ static int syntax_error(const struct reader *reader, const yaml_parser_t *parser
     else if (strstr(context, "alias") ||
              (strstr(cause, "cannot start") && memchr(start, '@', strcspn(start, "\n"))))
         advice = "; put quotes around a value that starts with * or @";
+    else if (strstr(context, "tag"))
+        advice = "; put quotes around a value that starts with !";
     return error_set(reader->error, ERROR_CONFIG, "%s:%zu: %s%s", reader->name, line + 1, cause,
                      advice);
 }

@@ -90,7 +90,7 @@ static int inspect(const char *folder, const char *relative, const char *what, m
                          : strerror(errno));
 }
 
-static int check_guest_only(const struct plan *plan, struct error *error)
+static int check_guest_only(struct plan *plan, struct error *error)
 {
     static const char key[] = "share.guestOnly";
     for (size_t i = 0; i < plan->guest_only.count; i++) {
@@ -100,12 +100,30 @@ static int check_guest_only(const struct plan *plan, struct error *error)
             return error_set(
                 error, ERROR_CONFIG,
                 "%s: list folders inside the project, and not the project's own folder", key);
+        if (strchr(relative, '*'))
+            text_list_add_format(&plan->notices,
+                                 "%s takes no patterns, so %s means a folder of that very name",
+                                 key, relative);
         if (inspect(plan->project.path, relative, key, &mode, error) < 0)
             return -1;
         if (mode && !S_ISDIR(mode))
             return error_set(error, ERROR_CONFIG,
                              "%s: %s is a file, and only a folder can be listed here", key,
                              relative);
+    }
+    return 0;
+}
+
+/* Such a pattern would hide nothing. */
+static int check_hidden(const struct plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < plan->hide.count; i++) {
+        const char *inside = path_below(plan->project.path, plan->hide.items[i]);
+        if (inside && *inside)
+            return error_set(error, ERROR_CONFIG,
+                             "share.hide: a leading \"/\" means the top of the project, so write "
+                             "/%s in place of %s",
+                             inside, plan->hide.items[i]);
     }
     return 0;
 }
@@ -272,6 +290,8 @@ int shares_plan(struct plan *plan, const char *git_folder, const struct task *ta
     if (guard_mounts(plan, task, error) < 0)
         return -1;
     if (check_guest_only(plan, error) < 0)
+        return -1;
+    if (check_hidden(plan, error) < 0)
         return -1;
     if (protect_readonly(plan, error) < 0)
         return -1;

@@ -317,7 +317,14 @@ const struct value_type value_path_pattern = {.convert = to_path_pattern, .patte
 static json_t *to_inner_path_or_pattern(const char *text, struct error *error)
 {
     const bool is_pattern = path_pattern_is_special(text) && strchr("!/", *text);
-    return is_pattern ? to_path_pattern(text, error) : to_inner_path(text, error);
+    if (is_pattern)
+        return to_path_pattern(text, error);
+    if (*text == '/')
+        return REFUSE(
+            error,
+            "\"%s\" is not a path inside the project; count from its top, with no \"/\" in front",
+            text);
+    return to_inner_path(text, error);
 }
 
 const struct value_type value_inner_path_or_pattern = {

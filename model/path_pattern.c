@@ -140,6 +140,8 @@ const char *path_pattern_problem(const char *text)
         return "it has a line break; give each pattern as an item of the list";
     if (text_starts(text, "~/"))
         return "patterns begin at the project's folder, and not at your home";
+    if (fnmatch("*[!\\\\]{*,*}*", text, 0) == 0 || fnmatch("{*,*}*", text, 0) == 0)
+        return "as in .gitignore, braces do not list choices; give each as a pattern of its own";
     AUTO_NAMES struct names names = names_split(text + (*text == '!'));
     if (!names.count)
         return "it names nothing";

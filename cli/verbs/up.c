@@ -15,7 +15,6 @@ static void print_plan(const json_t *plan)
 {
     AUTO_FREE char *allow = output_join(json_at(plan, "network.allow"), "nothing");
     AUTO_FREE char *host_ports = output_join(json_at(plan, "network.hostPorts"), "none");
-    AUTO_FREE char *guest_only = output_join(json_at(plan, "guestOnly"), "nothing");
     AUTO_FREE char *ignored = output_join(json_at(plan, "ports.ignore"), "none");
     AUTO_FREE char *variables = output_join(json_at(plan, "passEnv"), "none");
     output_field("project", "%s", json_text(plan, "project.path"));
@@ -23,7 +22,6 @@ static void print_plan(const json_t *plan)
                  json_text(plan, "accel"));
     posture_size(plan);
     posture_shares(plan);
-    output_field("guest only", "%s", guest_only);
     output_field("network", "%s; listed: %s; host ports: %s", json_text(plan, "network.mode"),
                  allow, host_ports);
     posture_grants(json_at(plan, "network.grants"));

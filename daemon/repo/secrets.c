@@ -43,14 +43,20 @@ static const char *secret_kind(const char *name)
     return NULL;
 }
 
-/* Certificates have that ending too, and programs need those. */
-static bool is_private_pem(const char *project, const char *relative)
+/* Files of these kinds are often harmless, and programs need those. */
+static bool holds_secret(const char *project, const char *relative)
 {
-    char start[16384] = "";
-    if (!text_ends(relative, ".pem"))
-        return false;
-    AUTO_CLOSE int fd = file_open_beneath(project, relative, O_RDONLY);
-    return read(fd, start, sizeof(start) - 1) > 0 && strstr(start, "PRIVATE KEY-----");
+    static const struct {
+        const char *name, *content;
+    } signs[] = {{"*.pem", "*PRIVATE KEY-----*"}, {".npmrc", "*_authToken=[!$\n]*"}};
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (fnmatch(signs[i].name, path_name(relative), 0) != 0)
+            continue;
+        char start[16384] = "";
+        AUTO_CLOSE int fd = file_open_beneath(project, relative, O_RDONLY);
+        return read(fd, start, sizeof(start) - 1) > 0 && fnmatch(signs[i].content, start, 0) == 0;
+    }
+    return false;
 }
 
 static bool is_searched(const char *folder)
@@ -69,7 +75,7 @@ static int search_entry(void *context, const char *folder, const char *name)
     AUTO_FREE char *opened = system_path_of(fd);
     if (path_patterns_match(search->hidden, relative, fd >= 0))
         return 0;
-    if (fd < 0 && (secret_kind(name) || is_private_pem(search->project, relative)))
+    if (fd < 0 && (secret_kind(name) || holds_secret(search->project, relative)))
         text_list_add(search->found, relative);
     else if (fd >= 0 && search->depth < SEARCH_DEPTH && is_searched(name))
         file_each(opened, search_entry,

@@ -1,6 +1,8 @@
 #include "share/git/guard.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -10,6 +12,7 @@
 #include "share/git/folders.h"
 #include "share/git/named.h"
 #include "share/git/roles.h"
+#include "share/host/fold.h"
 #include "share/host/notices.h"
 #include "share/host/rules.h"
 
@@ -22,8 +25,8 @@
 #define FIXED "git on the host would run or obey it"
 #define FOREIGN_DRAFT "the VM did not make it, and git on the host may be writing it"
 
-/* The drafts that the guest has made. The host's git takes its own for what it wrote there. */
-static struct identity own_drafts[256];
+/* The drafts that the guest has made, and the files that say where its worktrees are. */
+static struct identity own_files[256];
 
 static int refuse(const char *path, const char *reason)
 {
@@ -31,11 +34,11 @@ static int refuse(const char *path, const char *reason)
     return EPERM;
 }
 
-static struct identity *find_own_draft(const struct identity *identity)
+static struct identity *find_own_file(const struct identity *identity)
 {
-    for (size_t i = 0; i < COUNT_OF(own_drafts); i++)
-        if (identity_compare(&own_drafts[i], identity) == 0)
-            return &own_drafts[i];
+    for (size_t i = 0; i < COUNT_OF(own_files); i++)
+        if (identity_compare(&own_files[i], identity) == 0)
+            return &own_files[i];
     return NULL;
 }
 
@@ -146,7 +149,7 @@ static int check_role(const char *path, const struct git_file *file, const struc
         return refuse(path, NAMED);
     if (file->role == GIT_FIXED)
         return refuse(path, FIXED);
-    if (file->role == GIT_DRAFT && !(facts->identity.inode && find_own_draft(&facts->identity)))
+    if (file->role == GIT_DRAFT && !(facts->identity.inode && find_own_file(&facts->identity)))
         return refuse(path, FOREIGN_DRAFT);
     return 0;
 }
@@ -159,6 +162,40 @@ int guard_change(const char *path, const struct facts *facts)
     return check_role(path, &file, facts);
 }
 
+static bool is_worktrees_folder(const char *folder)
+{
+    AUTO_FREE char *above = path_parent(folder);
+    return text_equal(path_name(above), "worktrees") && git_is_folder(folder);
+}
+
+/* To git in the guest such a worktree looks deleted, and `git worktree prune` would end it. */
+static bool is_of_unshared_worktree(const char *folder)
+{
+    AUTO_FREE char *pointer = path_join(folder, "gitdir");
+    AUTO_CLOSE int fd = is_worktrees_folder(folder) ? disk_open(pointer, O_PATH) : -1;
+    struct facts facts;
+    if (fd < 0 || disk_facts(fd, &facts) || find_own_file(&facts.identity))
+        return false;
+    AUTO_BUFFER struct buffer line = {0};
+    disk_read(pointer, PATH_MAX, &line);
+    AUTO_FREE char *place = path_absolute(folder, buffer_text(&line));
+    return !rules_share_of(place);
+}
+
+/* `git gc` takes locks in every worktree. */
+static bool belongs_to_unshared_worktree(const char *path)
+{
+    if (!strstr(path, "/worktrees/") || text_ends(path, ".lock"))
+        return false;
+    AUTO_FREE char *folded = fold_path(path);
+    FOR_EACH_CUT (cut, path, folded) {
+        AUTO_FREE char *folder = cut_folder(&cut);
+        if (is_of_unshared_worktree(folder))
+            return true;
+    }
+    return false;
+}
+
 int guard_departure(const char *path, const struct facts *facts)
 {
     if (!rules_given()->guards_git)
@@ -166,6 +203,8 @@ int guard_departure(const char *path, const struct facts *facts)
     AUTO_GIT_FILE struct git_file file = git_file_at(path, facts->stat.st_mode);
     if (check_role(path, &file, facts))
         return EPERM;
+    if (belongs_to_unshared_worktree(path))
+        return refuse(path, "its worktree is not shared with the VM, and may well be in use");
     if (file.role != GIT_CHECKED)
         return 0;
     AUTO_BUFFER struct buffer before = {0};
@@ -228,17 +267,17 @@ void guard_note_made(const char *path, const struct facts *facts)
     if (git_is_dot_git(path) || git_is_mark(path))
         git_forget_names();
     AUTO_GIT_FILE struct git_file file = git_file_at(path, facts->stat.st_mode);
-    if (file.role != GIT_DRAFT)
+    if (file.role != GIT_DRAFT && !text_equal(path_name(path), "gitdir"))
         return;
-    struct identity *unused = find_own_draft(&(struct identity){0});
-    *(unused ? unused : &own_drafts[next++ % COUNT_OF(own_drafts)]) = facts->identity;
+    struct identity *unused = find_own_file(&(struct identity){0});
+    *(unused ? unused : &own_files[next++ % COUNT_OF(own_files)]) = facts->identity;
 }
 
 void guard_note_gone(const char *path, const struct facts *facts)
 {
-    struct identity *draft = find_own_draft(&facts->identity);
-    if (draft)
-        *draft = (struct identity){0};
+    struct identity *own = find_own_file(&facts->identity);
+    if (own)
+        *own = (struct identity){0};
     if (git_is_dot_git(path) || S_ISDIR(facts->stat.st_mode))
         git_forget_names();
 }

@@ -136,3 +136,14 @@ test_mounts_takes_a_plain_file_from_outside_the_project() {
     configure 'mounts: [{location: ../settings}]'
     is "$(yard up --dry-run --json | pick '.shares[] | select(.file) | [.path, .writable]')" "[\"$WORK/settings\",false]"
 }
+
+test_share_settings_that_would_protect_nothing_are_refused() {
+    project mistakes
+    local row
+    for row in 'hide: ["*.{pem,key}"]=braces do not list choices' "hide: [$PWD/.env]=write /.env in place of" \
+        'hide: [~/.ssh]=not at your home' 'hide: [../.env]=no path in the project' 'hide: [""]=it names nothing' \
+        'hide: [!.env]=put quotes around' 'readonly: [/ci]=with no "/" in front' 'git: guarded, hooks: writable=cannot be writable while'; do
+        echo "share: {${row%=*}}" >yard.yaml
+        fails_with "${row##*=}" yard up --dry-run --trust
+    done
+}

@@ -302,11 +302,13 @@ test_git_is_guarded_and_secret_files_are_proposed() {
     project secrets
     mkdir -p certs 'odd'
     touch .env .env.example certs/tls.key $'odd/.env.a"\n]b'
+    echo '//registry.test/:_authToken=abc' >.npmrc
+    echo "//registry.test/:_authToken=\${TOKEN}" >odd/.npmrc
     echo '-----BEGIN CERTIFICATE-----' >certs/public.pem
     echo '-----BEGIN EC PRIVATE KEY-----' >certs/own.pem
     exits 0 yard init --offline
     lacks_message "$OUTPUT" "is in git's history"
-    is "$(yard up --dry-run --json | pick '.share | [.git, .hide[]] | join(" ")')" 'guarded .env own.pem *.key .env.a*b'
+    is "$(yard up --dry-run --json | pick '.share | [.git, .hide[]] | join(" ")')" 'guarded .env .npmrc own.pem *.key .env.a*b'
 }
 
 test_a_secret_in_gits_history_is_warned_of_and_no_program_of_the_repo_runs() {
@@ -323,4 +325,12 @@ test_a_secret_in_gits_history_is_warned_of_and_no_program_of_the_repo_runs() {
     has "$OUTPUT" ".env is in git's history, which the VM can read"
     lacks "$OUTPUT" .env.local
     [ ! -e "$WORK/marker" ]
+}
+
+test_a_backend_without_the_filter_refuses_what_init_wrote_and_doctor_says_why() {
+    project elsewhere
+    yard init --offline
+    local why="share.git cannot work with the lima backend, which does not serve its shares through yard's filter"
+    fails_with "$why" env YARD_BACKEND=lima yard up
+    fails_with "$why" env YARD_BACKEND=lima yard doctor
 }

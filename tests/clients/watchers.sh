@@ -17,7 +17,7 @@ start() {
     cd "$1" || return
 }
 
-says() { PATIENCE=300 eventually prints "$1" docker logs watcher; }
+says() { PATIENCE=120 eventually prints "$1" docker logs watcher; }
 
 # As editors do.
 save() {
@@ -28,7 +28,7 @@ save() {
 test_watchfiles() {
     mkdir app/python
     start python python3 -uc 'import watchfiles
-for changes in watchfiles.watch(".", force_polling=False, yield_on_timeout=True, rust_timeout=1000):
+for changes in watchfiles.watch("/app/python", force_polling=False, yield_on_timeout=True, rust_timeout=1000):
     print("ready", *(f"{change.name} {path}" for change, path in changes), sep="\n")'
     says ready
     mkdir package

@@ -215,6 +215,16 @@ test_a_worktree_with_the_projects_hooks_can_be_added_and_removed() {
     [ ! -e tree ]
 }
 
+test_the_guest_cannot_prune_a_worktree_that_it_does_not_see() {
+    guarded
+    git worktree add -q "$REPO.hosts"
+    guest 'mount -t tmpfs none "$PWD.hosts"; git worktree prune; git -c gc.worktreePruneExpire=never gc
+        git worktree add "$PWD.hosts/own"; git worktree remove "$PWD.hosts/own"'
+    gives "$REPO.hosts" git -C "$REPO.hosts" rev-parse --show-toplevel
+    gives repo.hosts ls .git/worktrees
+    prints 'not shared with the VM' notices
+}
+
 test_a_refusal_is_explained() {
     guarded
     refused 'git config core.editor vi'
