@@ -15,6 +15,7 @@
 #include "common/os/system.h"
 #include "common/text.h"
 #include "share/confinement.h"
+#include "share/host/notices.h"
 #include "share/requests/bounds.h"
 #include "share/requests/dispatch.h"
 #include "share/server.h"
@@ -41,6 +42,7 @@ static int serve(const char *root, struct error *error)
 {
     /* The guest has applied its own. */
     umask(0);
+    notices_send_to(STDERR_FILENO);
     /* Otherwise each large write would have its memory mapped and cleared anew. */
     mallopt(M_MMAP_THRESHOLD, 4 * REQUEST_LIMIT);
     mallopt(M_TRIM_THRESHOLD, 8 * REQUEST_LIMIT);

@@ -14,6 +14,13 @@ enum {
     REPEAT_MS = 60000
 };
 
+static int log_fd = -1;
+
+void notices_send_to(int fd)
+{
+    log_fd = fd;
+}
+
 void notice(const char *format, ...)
 {
     static char *last;
@@ -28,8 +35,8 @@ void notice(const char *format, ...)
     free(last);
     last = text_copy(text);
     last_time = clock_now();
-    if (++count % NOTICE_LIMIT == 0 && ftruncate(STDERR_FILENO, 0) < 0)
+    if (++count % NOTICE_LIMIT == 0 && ftruncate(log_fd, 0) < 0)
         return;
     AUTO_FREE char *line = escape_terminal(text, ESCAPE_ONE_LINE);
-    fprintf(stderr, SHARE_NOTICE "%.600s\n", line);
+    dprintf(log_fd, SHARE_NOTICE "%.600s\n", line);
 }

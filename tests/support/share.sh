@@ -22,7 +22,7 @@ serve() {
         project: $repo, worktrees: "", home: $home, watch_limit: 1000, guards_git: false, hide: [],
         readonly: [], guest_only: [], git_files: [], git_hook_folders: [], git_scripts: []}'" + ${1:-{\}}" >"$folder/rules"
     mkfifo "$folder/pid"
-    "$ROOT/build/asan/share-mount" "$folder/rules" "$MOUNT" >"$folder/pid" 2>"$folder/log" &
+    "$ROOT/build/asan/share-mount" "$folder/rules" "$MOUNT" >"$folder/pid" 2>>"$folder/log" &
     echo $! >"$folder/mounter"
     disown
     defer stop_serving "$folder"

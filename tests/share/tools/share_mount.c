@@ -19,6 +19,7 @@
 #include "common/text.h"
 #include "guest/share/covers.h"
 #include "guest/share/replay.h"
+#include "share/host/notices.h"
 #include "share/requests/dispatch.h"
 #include "share/server.h"
 #include "tests/share/tools/hypervisor.h"
@@ -41,6 +42,7 @@ static int serve(const char *rules_file)
     struct error error;
     json_auto_t *object = json_load_file(rules_file, 0, NULL);
     umask(0);
+    notices_send_to(STDERR_FILENO);
     process_raise_file_limit();
     if (share_rules_from_json(object, &rules, &error) < 0 ||
         dispatch_start(&rules, NULL, &error) < 0)
