@@ -131,15 +131,13 @@ void ring_finish(struct chain *chain)
     struct ring *ring = chain->ring;
     ring->used->ring[ring->next_used++ % ring->size] =
         (struct vring_used_elem){.id = chain->head, .len = chain->written};
-    __atomic_store_n(&ring->used->idx, ring->next_used, __ATOMIC_RELEASE);
+    __atomic_store_n(&ring->used->idx, ring->next_used, __ATOMIC_SEQ_CST);
     free_chain(chain);
 }
 
 void ring_signal(const struct ring *ring)
 {
-    /* The guest sets that flag and then looks at the ring, so the order here must be the reverse.
-     */
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    if (!(__atomic_load_n(&ring->offered->flags, __ATOMIC_RELAXED) & VRING_AVAIL_F_NO_INTERRUPT))
+    /* The guest clears that flag and then looks at the ring, so here the ring must come first. */
+    if (!(__atomic_load_n(&ring->offered->flags, __ATOMIC_SEQ_CST) & VRING_AVAIL_F_NO_INTERRUPT))
         eventfd_write(ring->call, 1);
 }

@@ -14,24 +14,21 @@ chmod +x "$PROGRAM"
 
 guarded() { serve '{guards_git: true}'; }
 
+# spring GUARDS GUEST_SCRIPT HOST_SCRIPT [BEFORE]
+spring() {
+    rm -f "$MARK"
+    serve "{guards_git: $1, shares: [{path: \$repo, writable: true, pinned: [], readonly: []}]}"
+    bash -ec "${4:-}"
+    guest "set +e; $2" || true
+    bash -c "$3" </dev/null || true
+}
+
 # trap_fails GUEST_SCRIPT HOST_SCRIPT [BEFORE]: the last runs on the host before the guest does.
 trap_fails() {
-    local guards
-    for guards in false true; do
-        (
-            DEFERRED=()
-            rm -f "$MARK"
-            serve "{guards_git: $guards, shares: [{path: \$repo, writable: true, pinned: [], readonly: []}]}"
-            bash -ec "${3:-}"
-            guest "set +e; $1" || true
-            bash -c "$2" </dev/null || true
-            if [ $guards = true ]; then
-                [ ! -e "$MARK" ] || fail "the host ran the guest's program: $1"
-            else
-                [ -e "$MARK" ] || fail "this is no trap even when git is not guarded: $1"
-            fi
-        )
-    done
+    exits 0 spring false "$@"
+    [ -e "$MARK" ] || fail "this is no trap even when git is not guarded: $1: $OUTPUT"
+    exits 0 spring true "$@"
+    [ ! -e "$MARK" ] || fail "the host ran the guest's program: $1"
 }
 
 COMMIT='git commit --allow-empty -m host'
@@ -207,8 +204,11 @@ test_the_guest_can_work_in_a_submodule_and_finish_the_hosts_rebase() {
 }
 
 test_a_worktree_with_the_projects_hooks_can_be_added_and_removed() {
-    prepare() { mkdir .githooks && cp "$PROGRAM" .githooks/pre-push && git config core.hooksPath .githooks; }
     guarded
+    install -D "$PROGRAM" .githooks/pre-push
+    git add .githooks
+    git commit -qm hooks
+    git config core.hooksPath .githooks
     guest 'git worktree add tree'
     gives '' git -C tree status --short
     guest 'git worktree remove tree'

@@ -143,21 +143,23 @@ test_no_event_names_one() {
     file_lacks "$WORK/events" .env
 }
 
-# Git is the reference for what a pattern means.
+# hides_as_git_ignores PATTERNS, one on each line.
+hides_as_git_ignores() {
+    local name
+    serve "{hide: $(jq -Rnc '[inputs]' <<<"$1")}"
+    rm -r ./* .gitignore .env*
+    git rm -qr --cached .
+    mkdir -p {a,b,c}/{a,b,c}
+    for name in a b c ax cy zz '#'; do touch {.,a,b,c,{a,b,c}/{a,b,c}}/"$name"; done
+    echo "$1" >.git/info/exclude
+    is "$(cd "$MOUNT/0" && find . -name .git -prune -o -type f -printf '%P\n' | sort)" "$(git ls-files --others --exclude-standard | sort)"
+}
+
 test_patterns_mean_what_they_do_to_git() {
-    prepare() { :; }
-    local patterns=(a '/b' 'c/' 'a/*/c' '**/b/c' 'b/**' 'c/**/a' '[ab]x' '?y' '*z' '!a' '!b/a' 'b/*' '\#') names=(a b c ax cy zz '#') list expected
+    local patterns=(a '/b' 'c/' 'a/*/c' '**/b/c' 'b/**' 'c/**/a' '[ab]x' '?y' '*z' '!a' '!b/a' 'b/*' '\#') list
     RANDOM=7
-    for _ in {1..12}; do
-        list=$(for _ in 1 2 3; do echo "${patterns[RANDOM % ${#patterns[@]}]}"; done)
-        (
-            DEFERRED=()
-            serve "{hide: $(jq -Rnc '[inputs]' <<<"$list")}"
-            mkdir -p {a,b,c}/{a,b,c}
-            for name in "${names[@]}"; do touch {.,a,b,c,{a,b,c}/{a,b,c}}/"$name"; done
-            echo "$list" >.git/info/exclude
-            expected=$(git ls-files --cached --others --exclude-standard | sort)
-            is "$(cd "$MOUNT/0" && find . -name .git -prune -o -type f -printf '%P\n' | sort)" "$expected" || fail "with $list"
-        )
+    for _ in {1..30}; do
+        list=${patterns[RANDOM % ${#patterns[@]}]}$'\n'${patterns[RANDOM % ${#patterns[@]}]}$'\n'${patterns[RANDOM % ${#patterns[@]}]}
+        exits 0 hides_as_git_ignores "$list"
     done
 }
