@@ -8,7 +8,7 @@ OWN=$WORK/own/bin
 PATH=$OWN:$PATH
 
 set_up() {
-    install -D -t "$OWN" "$PROGRAMS"/yard{,d,-agent,-builder,-egress,-jail,-keeper,-tar}
+    install -D -t "$OWN" "$PROGRAMS"/yard{,d,-agent,-builder,-egress,-jail,-keeper,-share,-tar}
     ln -s "$ROOT/templates" "$WORK/own/templates"
     project app 'network: {mode: allowlist, allow: [site.test, "other.test:7000"]}'
     up --trust
