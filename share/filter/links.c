@@ -86,7 +86,8 @@ static int examine(void *wanted, const char *path, const struct stat *facts)
     const enum link_protection protection = protection_at(path);
     if (protection != LINK_FREE) {
         struct linked_file *file = obtain(&found, facts);
-        file->protection = MAX(file->protection, protection);
+        if (file->protection != LINK_HIDDEN)
+            file->protection = protection;
     }
     return 0;
 }

@@ -113,7 +113,8 @@ static char *prepend(const char *room, char *start, const char *text)
     const size_t length = strlen(text);
     if (!start || (size_t)(start - room) < length)
         return NULL;
-    return memmove(start - length, text, length);
+    /* NOLINTNEXTLINE(bugprone-not-null-terminated-result): the rest of the path follows. */
+    return memcpy(start - length, text, length);
 }
 
 static char *make_path(const struct node *node, const char *name, bool is_absolute)

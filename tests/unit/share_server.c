@@ -14,24 +14,24 @@
 
 static const struct {
     uint32_t opcode;
+    int failure;
     const char *body;
     size_t length;
-    int failure;
 } malformed[] = {
-    {FUSE_LOOKUP, BYTES("0"), EINVAL},
-    {FUSE_LOOKUP, BYTES("\0"), EINVAL},
-    {FUSE_LOOKUP, BYTES("..\0"), EINVAL},
-    {FUSE_LOOKUP, BYTES("0/.env\0"), EINVAL},
-    {FUSE_LOOKUP, BYTES("1\0"), ENOENT},
-    {FUSE_SYMLINK, BYTES("name\0target"), EINVAL},
-    {FUSE_RENAME, BYTES("\1\0\0\0\0\0\0\0one\0"), EINVAL},
-    {FUSE_RMDIR, BYTES("0\0"), EROFS},
-    {FUSE_READ, BYTES("short"), EINVAL},
-    {FUSE_READ, BYTES("handle..offset..\0\0\0\1....................."), EINVAL},
-    {FUSE_WRITE, BYTES("handle..offset..\2\0\0\0....................x"), EINVAL},
-    {FUSE_SETXATTR, BYTES(""), ENOSYS},
-    {FUSE_IOCTL, BYTES(""), ENOSYS},
-    {4096, BYTES(""), ENOSYS},
+    {FUSE_LOOKUP, EINVAL, BYTES("0")},
+    {FUSE_LOOKUP, EINVAL, BYTES("\0")},
+    {FUSE_LOOKUP, EINVAL, BYTES("..\0")},
+    {FUSE_LOOKUP, EINVAL, BYTES("0/.env\0")},
+    {FUSE_LOOKUP, ENOENT, BYTES("1\0")},
+    {FUSE_SYMLINK, EINVAL, BYTES("name\0target")},
+    {FUSE_RENAME, EINVAL, BYTES("\1\0\0\0\0\0\0\0one\0")},
+    {FUSE_RMDIR, EROFS, BYTES("0\0")},
+    {FUSE_READ, EINVAL, BYTES("short")},
+    {FUSE_READ, EINVAL, BYTES("handle..offset..\0\0\0\1.....................")},
+    {FUSE_WRITE, EINVAL, BYTES("handle..offset..\2\0\0\0....................x")},
+    {FUSE_SETXATTR, ENOSYS, BYTES("")},
+    {FUSE_IOCTL, ENOSYS, BYTES("")},
+    {4096, ENOSYS, BYTES("")},
 };
 
 START_TEST(a_malformed_request_is_refused)
@@ -60,8 +60,10 @@ START_TEST(random_input_gets_past_no_rule)
     unsigned seed = 1;
     for (int round = 0; round < 300; round++) {
         AUTO_BUFFER struct buffer input = {0};
-        while (input.length < random_inputs[_i].length)
-            buffer_add(&input, &(char){rand_r(&seed) % (random_inputs[_i].largest_byte + 1)}, 1);
+        while (input.length < random_inputs[_i].length) {
+            const uint8_t byte = (uint8_t)(rand_r(&seed) % (random_inputs[_i].largest_byte + 1));
+            buffer_add(&input, &byte, 1);
+        }
         ck_assert_msg(random_inputs[_i].holds(&input), "round %d", round);
     }
 }
