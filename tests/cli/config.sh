@@ -104,8 +104,8 @@ test_a_dry_run_changes_nothing() {
     [ ! -e docs ]
 }
 
-test_a_single_readonly_file_and_a_planted_link_are_refused() {
-    project held 'share: {readonly: [Makefile]}'
+test_a_guest_only_file_and_a_planted_link_are_refused() {
+    project held 'share: {guestOnly: [Makefile]}'
     touch Makefile
     exits 2 yard up
     has "$OUTPUT" 'only a folder'

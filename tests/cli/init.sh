@@ -31,8 +31,8 @@ tool_says() {
 
 proposal() { yard init --dry-run "$@"; }
 
-# The entries of the proposed lists, but for the guest image's own mirror.
-entries() { grep -v -e 'Debian mirror' -e mmdebstrap | sed -n 's/^    - "\?\([^" ]*\).*/\1/p' | sort | xargs; }
+# The entries of the proposed lists of hosts, but for the guest image's own mirror.
+entries() { sed '/^share:/,/^[a-z]/d' | grep -v -e 'Debian mirror' -e mmdebstrap | sed -n 's/^    - "\?\([^" ]*\).*/\1/p' | sort | xargs; }
 proposed() { proposal --offline | entries; }
 
 # A row is FILE|CONTENT|ENTRIES.

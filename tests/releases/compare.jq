@@ -29,6 +29,9 @@ def general:
 # The comments in the file that `yard init` writes are for people too.
 def without_comments: map(select(test("^[-+] *(#|$)") | not));
 
+# `yard init` proposes guarded git, which the recorded releases did not have.
+def without_guarded_git: map(select(test("^[-+] (share:|  git: guarded)$") | not));
+
 def differences($old; $new; $path; $key):
     def differs: "\($path) was \($old | tojson | .[:200]), and is \($new | tojson | .[:200])";
     if ($key | volatile) and ($old | type | IN("object", "array") | not) then
@@ -41,7 +44,7 @@ def differences($old; $new; $path; $key):
           else "\($path).\($field) is gone" end
     elif ($old | type) == "array" then
         if $key | prose then select(($old | map(type) | unique) != ($new | map(type) | unique)) | differs
-        elif $key == "diff" then differences($old | without_comments; $new | without_comments; $path; "")
+        elif $key == "diff" then differences($old | without_comments; $new | without_comments | without_guarded_git; $path; "")
         elif ($key | may_grow | not) and ($old | length) != ($new | length) then differs
         elif $key == "lines" then range($old | length) as $i | differences($old[$i]; $new[$i]; "\($path)[\($i)]"; "")
         else
