@@ -7,6 +7,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/shell/exports.h"
+#include "cli/trace.h"
 #include "cli/verbs.h"
 #include "common/buffer.h"
 #include "common/text.h"
@@ -107,6 +108,7 @@ static int run(const struct verb *verb, int argc, char **argv, struct invocation
 
 int main(int argc, char **argv)
 {
+    trace_begin();
     struct error error;
     json_auto_t *options = json_object();
     struct invocation invocation = {.options = options};

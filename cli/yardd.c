@@ -1,6 +1,7 @@
 #include "cli/yardd.h"
 
 #include "cli/output.h"
+#include "cli/trace.h"
 #include "common/os/io.h"
 #include "common/os/system.h"
 
@@ -11,6 +12,8 @@ static void print_news(void *context, enum task_news news, const char *text)
         output_step("%s", text);
     else if (news == TASK_DETAIL)
         output_detail(text);
+    else if (news == TASK_TRACE)
+        trace_step(text);
     else
         output_notice("%s", text);
 }
@@ -20,6 +23,7 @@ static const struct client printing = {.news = print_news};
 static json_t *finish(json_t *result)
 {
     output_end_progress();
+    trace_step("host: yardd has answered");
     return result;
 }
 

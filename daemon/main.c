@@ -19,6 +19,7 @@
 #include "common/text.h"
 #include "config.h"
 #include "config/config.h"
+#include "daemon/boot/template_maker.h"
 #include "daemon/control/server.h"
 #include "daemon/host/vpn_check.h"
 #include "daemon/recover.h"
@@ -58,6 +59,7 @@ static void serve(void *context)
 static void let_vms_go(void *context)
 {
     (void)context;
+    template_maker_cancel_all();
     vm_let_all_go();
 }
 

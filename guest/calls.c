@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "guest/call_function.h"
+#include "guest/call_steps.h"
 #include "guest/net/firewall.h"
 #include "guest/net/listeners.h"
 #include "guest/share/shares.h"
@@ -59,8 +60,10 @@ static void perform(void *context)
     struct call *call = context;
     struct error error;
     call->result = json_object();
+    call_steps_begin();
     if (call->entry->function(call->request, call->result, &error) < 0)
         json_object_set_new(call->result, "error", json_printable(error.message));
+    call_steps_add(call->result, call->entry->name);
 }
 
 static void answer(void *context)

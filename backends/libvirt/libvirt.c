@@ -111,10 +111,12 @@ static int run_domain(const struct libvirt_client *connection, const struct back
         libvirt_client_fail(connection, "cannot start the VM", error);
         return security_module_explain(task, error);
     }
+    task_report(task, TASK_TRACE, "host: starting QEMU");
     if (spec->boot->template && warm_load(connection, domain, spec, task, error) < 0)
         return -1;
     if (virDomainResume(domain) < 0)
         return libvirt_client_fail(connection, "cannot run the VM", error);
+    task_report(task, TASK_TRACE, "host: letting the VM run");
     /* This also tells a restored guest that the disk is not the one it was saved with. */
     return size_disk(connection, domain, spec->boot->data_bytes, error);
 }
@@ -126,6 +128,7 @@ static int start(const struct backend_spec *spec, struct backend_started *starte
     AUTO_LIBVIRT_CLIENT struct libvirt_client *connection = connect_for(&spec->vm, task, error);
     if (!connection)
         return -1;
+    task_report(task, TASK_TRACE, "host: connecting to libvirt");
     AUTO_FREE char *name = text_format("yard-%s", digest_random(8).text);
     if (vm_folder_prepare(spec->vm.run_folder, name, error) < 0)
         return -1;
@@ -133,6 +136,7 @@ static int start(const struct backend_spec *spec, struct backend_started *starte
         return -1;
     if (confine_hypervisor(spec, name, error) < 0)
         return -1;
+    task_report(task, TASK_TRACE, "host: making the system disk");
     if (run_domain(connection, spec, name, task, error) == 0)
         return 0;
     /* A daemon can be stuck and still take connections. The next start then gets a new one. */
@@ -159,6 +163,7 @@ static int offer_shares(const struct backend_spec *spec, const struct task *task
     AUTO_FREE char *socket = path_join(spec->vm.run_folder, "vm/shares.sock");
     if (file_server_start(spec, socket, task, error) < 0)
         return -1;
+    task_report(task, TASK_TRACE, "host: starting the file server");
     AUTO_LIBVIRT_CLIENT struct libvirt_client *connection = connect_for(&spec->vm, task, error);
     AUTO_DOMAIN virDomainPtr domain = find_domain(connection, &spec->vm, error);
     if (!domain)

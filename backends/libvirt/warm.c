@@ -168,5 +168,8 @@ int warm_load(const struct libvirt_client *connection, virDomainPtr domain,
         return -1;
     if (send_state(socket, &state, task, error) < 0)
         return -1;
-    return await_migration(&monitor, error);
+    if (await_migration(&monitor, error) < 0)
+        return -1;
+    task_report(task, TASK_TRACE, "host: loading the devices' state");
+    return 0;
 }

@@ -101,8 +101,10 @@ static json_t *read_message(int fd, struct error *error)
 
 static void pass_on_news(const struct client *client, const json_t *message)
 {
-    static const char *const types[] = {
-        [TASK_STEP] = "step", [TASK_DETAIL] = "detail", [TASK_NOTICE] = "notice"};
+    static const char *const types[] = {[TASK_STEP] = "step",
+                                        [TASK_DETAIL] = "detail",
+                                        [TASK_NOTICE] = "notice",
+                                        [TASK_TRACE] = "trace"};
     for (size_t i = 0; i < COUNT_OF(types) && client->news; i++)
         if (text_equal(json_text(message, "type"), types[i]))
             client->news(client->context, (enum task_news)i, json_text(message, "text"));

@@ -32,6 +32,11 @@ const char *task_getenv(const struct task *task, const char *name)
     return NULL;
 }
 
+bool task_wants_trace(const struct task *task)
+{
+    return text_equal(task_getenv(task, "YARD_TRACE"), "1");
+}
+
 struct task task_within(const struct task *task, int limit_ms)
 {
     struct task limited = task ? *task : unfollowed;

@@ -1,6 +1,7 @@
 /* What blocking work knows of whoever waits for it: how to report, and when to give up. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "common/error.h"
@@ -9,6 +10,7 @@ enum task_news {
     TASK_STEP,   /* a stage begins */
     TASK_DETAIL, /* a line of a stage's own output */
     TASK_NOTICE, /* something that the user should know afterwards */
+    TASK_TRACE,  /* a small step has ended; only for a client with YARD_TRACE=1 */
 };
 
 enum {
@@ -34,6 +36,7 @@ struct task {
 void task_report(const struct task *task, enum task_news news, const char *format, ...)
     PRINTF_LIKE(3, 4);
 const char *task_getenv(const struct task *task, const char *name);
+bool task_wants_trace(const struct task *task);
 /* A copy that has at most `limit_ms` from now. It borrows all that the original holds. */
 struct task task_within(const struct task *task, int limit_ms);
 /* A copy that cannot be cancelled, for work that must be finished once it has begun. */

@@ -4,6 +4,7 @@
 
 #include "backends/calls.h"
 #include "common/os/path.h"
+#include "common/text.h"
 #include "daemon/boot/trial_start.h"
 #include "daemon/host/diagnosis.h"
 #include "provision/cache.h"
@@ -38,6 +39,15 @@ int boot_assets_gather(const struct job *job, struct boot_assets *assets, struct
     boot_assets_stack(assets, system);
     return backend_probe(job->backend, job->plan->accelerator, assets->kernel, &assets->host,
                          &job->task, error);
+}
+
+void boot_assets_copy(struct boot_assets *to, const struct boot_assets *from)
+{
+    to->image = text_copy(from->image);
+    to->kernel = text_copy(from->kernel);
+    to->initrd = text_copy(from->initrd);
+    text_list_add_all(&to->disks, &from->disks);
+    to->host = from->host;
 }
 
 void boot_assets_free(struct boot_assets *assets)

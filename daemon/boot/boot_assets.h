@@ -12,6 +12,8 @@ struct boot_assets {
 
 /* Before it gets an image, which takes minutes, it finds out whether the host could run one. */
 int boot_assets_gather(const struct job *job, struct boot_assets *assets, struct error *error);
+/* `to` must be zeroed. */
+void boot_assets_copy(struct boot_assets *to, const struct boot_assets *from);
 void boot_assets_free(struct boot_assets *assets);
 
 /* Puts a disk on top of the others. */

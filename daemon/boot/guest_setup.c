@@ -115,6 +115,7 @@ static int mount_shares(struct job *job, const struct backend_spec *spec, struct
     }
     /* Without it, whatever touches a share in the guest hangs. */
     job_need(job, PART_FILE_SERVER);
+    task_report(&job->task, TASK_TRACE, "host: plugging in the share");
     json_t *request = json_object();
     json_object_set_new(request, "disposable", json_boolean(job->project.disposable));
     json_object_set_new(request, "shares", share_list_to_json(&job->plan->shares));
@@ -188,10 +189,12 @@ int guest_setup_system(struct job *job, const struct backend_spec *spec,
         return -1;
     if (open_network(job, firewall, error) < 0)
         return -1;
+    task_report(&job->task, TASK_TRACE, "guest: the firewall and the way out");
     if (note_builder(job, facts, error) < 0)
         return -1;
     if (guest_steps_await_engine(guest, guest->timeout_ms, error) < 0)
         return -1;
+    task_report(&job->task, TASK_TRACE, "guest: podman's first answer");
     if (engine_storage_check_at_start(guest, error) < 0)
         return -1;
     return json_flag(disk, "ready") ? 0 : guest_steps_run_script(guest, "first-use", error);

@@ -9,6 +9,7 @@
 #include "common/units.h"
 #include "daemon/boot/seed.h"
 #include "daemon/boot/template.h"
+#include "daemon/boot/template_maker.h"
 #include "daemon/job/power.h"
 #include "provision/image.h"
 #include "store/data_disk.h"
@@ -126,11 +127,33 @@ static int ensure_data_disk(const struct image_boot *start, struct error *error)
     return data_disk_ensure(&job->project, seed, error);
 }
 
+/* The template's builder begins afterwards, so that it takes no time from this boot. */
+static int boot_ahead_of_template(const struct image_boot *start, struct error *error)
+{
+    const struct job *job = start->job;
+    AUTO_FREE char *failure = template_maker_failure(job, start->assets);
+    if (failure)
+        task_report(&job->task, TASK_NOTICE,
+                    "booting cold, because no template of this size could be made: %s", failure);
+    else
+        task_report(&job->task, TASK_NOTICE,
+                    "booting cold; a template for this number of CPUs and this memory is made in "
+                    "the background, so that later starts are quick");
+    if (ensure_data_disk(start, error) < 0)
+        return -1;
+    if (boot(start, NULL, error) < 0)
+        return -1;
+    template_maker_begin(job, start->assets);
+    return 0;
+}
+
 int image_boot_run(struct job *job, const struct boot_assets *assets, image_boot_attempt *attempt,
                    void *context, struct error *error)
 {
     const struct image_boot start = {job, assets, attempt, context};
     const bool wants_warm = !job->cold && job->backend->memory;
+    if (wants_warm && template_lacks_only_size(job, assets))
+        return boot_ahead_of_template(&start, error);
     AUTO_FREE char *template = wants_warm ? template_obtain(job, assets, error) : NULL;
     if (wants_warm && !template && !may_pass(error))
         return -1;
@@ -140,6 +163,7 @@ int image_boot_run(struct job *job, const struct boot_assets *assets, image_boot
         *error = disk_error;
         return -1;
     }
+    task_report(&job->task, TASK_TRACE, "host: finding the template and the data disk");
     if (template && boot_warm(&start, template, error) == 0) {
         template_judge(template, true);
         return 0;

@@ -1,9 +1,11 @@
 #include "daemon/boot/template.h"
 
 #include <pthread.h>
+#include <string.h>
 #include <sys/statvfs.h>
 
 #include "backends/calls.h"
+#include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -86,23 +88,61 @@ static int build(void *context, const char *draft, const struct task *task, stru
     if (diagnosis_check(order->job->plan, task, error) < 0)
         return -1;
     task_report(task, TASK_STEP,
-                "Booting a template VM and saving it, so that later starts are quick (once for "
-                "each VM size)");
+                "Booting a template VM and saving it, so that later starts are quick");
     order->draft = draft;
     return builder_vm_run(order, error);
 }
 
-char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error)
+/* What the keys of one system's templates begin with, whatever their size. Caller frees. */
+static char *system_prefix(const struct boot_assets *assets, struct error *error)
 {
     struct digest digest;
     if (boot_assets_digest(assets, &digest, error) < 0)
         return NULL;
-    AUTO_FREE char *size = text_format("%u %ju", job->plan->cpus, (uintmax_t)job->plan->memory);
-    digest_add_text(&digest, size);
     digest_add_text(&digest, assets->initrd);
     digest_add_text(&digest, assets->host.fingerprint);
-    const struct digest_text key = digest_finish(&digest, 16);
-    if (count_failures(key.text) >= FAILURE_LIMIT) {
+    return text_format("%s-", digest_finish(&digest, 16).text);
+}
+
+char *template_key(const struct plan *plan, const struct boot_assets *assets, struct error *error)
+{
+    AUTO_FREE char *prefix = system_prefix(assets, error);
+    if (!prefix)
+        return NULL;
+    return text_format("%s%u-%ju", prefix, plan->cpus, (uintmax_t)(plan->memory / MIB));
+}
+
+struct other_size {
+    const char *prefix, *key;
+};
+
+/* An entry's lock outlasts it, so this also finds a size that has been cleared away. */
+static int is_other_size(void *context, const char *folder, const char *name)
+{
+    (void)folder;
+    const struct other_size *search = context;
+    AUTO_FREE char *key = text_slice(name, strcspn(name, "."));
+    return text_starts(key, search->prefix) && !text_equal(key, search->key);
+}
+
+bool template_lacks_only_size(const struct job *job, const struct boot_assets *assets)
+{
+    struct error ignored;
+    AUTO_FREE char *prefix = system_prefix(assets, &ignored);
+    AUTO_FREE char *key = template_key(job->plan, assets, &ignored);
+    if (!prefix || !key || count_failures(key) >= FAILURE_LIMIT)
+        return false;
+    AUTO_FREE char *found = cache_find(&job->task, "templates", key);
+    AUTO_FREE char *folder = cache_folder(&job->task, "templates", NULL);
+    return !found && file_each(folder, is_other_size, &(struct other_size){prefix, key}) > 0;
+}
+
+char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error)
+{
+    AUTO_FREE char *key = template_key(job->plan, assets, error);
+    if (!key)
+        return NULL;
+    if (count_failures(key) >= FAILURE_LIMIT) {
         error_fail(error, "a saved VM failed to resume twice in a row on this host; to have yard "
                           "try again, run `yard daemon stop`");
         return NULL;
@@ -111,7 +151,7 @@ char *template_obtain(const struct job *job, const struct boot_assets *assets, s
     struct builder_vm_order order = {.job = job, .assets = assets, .work = warm_and_save};
     const struct cache_recipe recipe = {
         .kind = "templates",
-        .key = key.text,
+        .key = key,
         .waiting = "Waiting for the template, which another start is making",
         .build = build,
         .context = &order};

@@ -3,6 +3,10 @@
 
 #include "daemon/boot/boot_assets.h"
 
+/* Its name in the cache. Caller frees. */
+char *template_key(const struct plan *plan, const struct boot_assets *assets, struct error *error);
+/* Whether there is none of the job's size, though the same system has been used at another. */
+bool template_lacks_only_size(const struct job *job, const struct boot_assets *assets);
 /* Gives the folder of one of the job's size, making it if need be. Caller frees. */
 char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error);
 /* One that did not load is made again. If that one fails too, this yardd stops trying. */

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/escape.h"
 #include "common/loop/loop.h"
 #include "common/loop/relay.h"
 #include "common/os/clock.h"
@@ -16,7 +17,8 @@
 #include "common/units.h"
 
 enum {
-    OUTPUT_KEPT = 4096
+    OUTPUT_KEPT = 4096,
+    STEPS_TRACED = 16,
 };
 
 struct opening {
@@ -82,11 +84,23 @@ int guest_call_begin(const struct guest *guest, const char *name, json_t *reques
     return open_stream(guest, target, &text, true, error);
 }
 
-static int read_answer(const struct buffer *text, json_t **result, struct error *error)
+static void trace_steps(const struct guest *guest, const json_t *steps)
+{
+    for (size_t i = 0; i < json_array_size(steps) && i < STEPS_TRACED; i++) {
+        const json_t *step = json_array_get(steps, i);
+        AUTO_FREE char *name = escape_terminal(json_text(step, "name"), ESCAPE_ONE_LINE);
+        task_report(guest->task, TASK_TRACE, "guest: %.60s took %ju ms", name,
+                    (uintmax_t)json_count(step, "ms"));
+    }
+}
+
+static int read_answer(const struct guest *guest, const struct buffer *text, json_t **result,
+                       struct error *error)
 {
     json_auto_t *reply = json_loadb(buffer_text(text), text->length, 0, NULL);
     if (!json_is_object(reply))
         return error_fail(error, "the VM's agent closed the connection before it had answered");
+    trace_steps(guest, json_at(reply, "steps"));
     if (json_at(reply, "error"))
         return error_set(error, ERROR_GUEST, "in the VM: %s", json_text(reply, "error"));
     if (result)
@@ -99,7 +113,7 @@ int guest_call_end(const struct guest *guest, int fd, json_t **result, struct er
     AUTO_BUFFER struct buffer text = {0};
     if (io_read_all(fd, CONTROL_LINE_LIMIT, &text, guest->task, guest->timeout_ms, error) < 0)
         return error_wrap(error, "the VM's agent");
-    return read_answer(&text, result, error);
+    return read_answer(guest, &text, result, error);
 }
 
 int guest_call(const struct guest *guest, const char *name, json_t *request, json_t **result,
@@ -121,7 +135,7 @@ int guest_hold_begin(const struct guest *guest, const char *target, struct error
         count = io_read_within(fd, &text, &patience, guest->task, error);
     if (count < 0)
         return error_wrap(error, "the VM's agent");
-    return read_answer(&text, NULL, error) < 0 ? -1 : memory_take_fd(&fd);
+    return read_answer(guest, &text, NULL, error) < 0 ? -1 : memory_take_fd(&fd);
 }
 
 static void take_output(const struct guest *guest, const struct session_frame *frame,

@@ -1,6 +1,7 @@
 /* Starting, stopping and removing. */
 #include <pthread.h>
 
+#include "daemon/boot/template_maker.h"
 #include "daemon/control/clients.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
@@ -44,6 +45,7 @@ int operation_up(struct request *request, struct error *error)
     if (planning_refresh(request, PLANNING_CHOOSE_VARIABLES, error) < 0)
         return -1;
     tell_notices(request);
+    task_report(&request->task, TASK_TRACE, "host: making the plan");
     AUTO_VPN_CHECK struct vpn_check *vpn = vpn_check_begin(request->plan);
     const bool restarts = json_flag(request->message, "restart");
     if (protections_check_ahead(request, restarts, error) < 0)
@@ -116,6 +118,7 @@ static int stop_all(const struct request *request, struct error *error)
         if (stops[i].result < 0)
             result = error_fail(error, "%s: %s", stops[i].project.path, stops[i].error.message);
     }
+    template_maker_cancel_all();
     return result;
 }
 

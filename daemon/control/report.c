@@ -4,6 +4,7 @@
 #include "common/protocol/control.h"
 #include "config.h"
 #include "config/config.h"
+#include "daemon/boot/template_maker.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "store/grants.h"
@@ -67,5 +68,7 @@ int operation_daemon(struct request *request, struct error *error)
     json_object_set_new(result, "pid", json_integer(getpid()));
     json_object_set_new(result, "version", json_string(PACKAGE_VERSION));
     json_object_set_new(result, "protocol", json_integer(CONTROL_VERSION));
+    json_object_set_new(result, "templates_in_making",
+                        json_integer((json_int_t)template_maker_count()));
     return json_object_set_new(result, "state_folder", json_string(home_places()->state));
 }

@@ -26,12 +26,17 @@ struct served {
     char **environment;
 };
 
-static void send_news(void *connection, enum task_news news, const char *text)
+static void send_news(void *context, enum task_news news, const char *text)
 {
-    static const char *const types[] = {
-        [TASK_STEP] = "step", [TASK_DETAIL] = "detail", [TASK_NOTICE] = "notice"};
+    const struct request *request = context;
+    if (news == TASK_TRACE && !(request->settings && task_wants_trace(&request->task)))
+        return;
+    static const char *const types[] = {[TASK_STEP] = "step",
+                                        [TASK_DETAIL] = "detail",
+                                        [TASK_NOTICE] = "notice",
+                                        [TASK_TRACE] = "trace"};
     json_auto_t *message = json_pack("{ss so}", "type", types[news], "text", json_printable(text));
-    client_connection_send(connection, message);
+    client_connection_send(request->connection, message);
 }
 
 static const struct operation_row *find_row(const json_t *message, struct error *error)
@@ -78,7 +83,7 @@ static int prepare_task(const struct operation_row *row, struct served *served, 
     served->environment = settings_environment(request->settings);
     request->task = (struct task){.cancel_fd = cancel_fd,
                                   .report = send_news,
-                                  .context = request->connection,
+                                  .context = request,
                                   .environment = served->environment};
     return 0;
 }

@@ -58,7 +58,10 @@ static int try_once(struct job *job, const struct backend_spec *spec, bool exist
         return -1;
     job_need(job, PART_HYPERVISOR);
     job_connect(job);
-    return guest_await(&job->guest, is_warm(spec) ? WARM_BOOT_MS : COLD_BOOT_MS, error);
+    if (guest_await(&job->guest, is_warm(spec) ? WARM_BOOT_MS : COLD_BOOT_MS, error) < 0)
+        return -1;
+    task_report(&job->task, TASK_TRACE, "guest: the agent's greeting");
+    return 0;
 }
 
 static bool has_died(const struct job *job)

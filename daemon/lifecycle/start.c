@@ -163,14 +163,27 @@ static int record(struct start *start, struct error *error)
 
 static int take_steps(struct start *start, struct error *error)
 {
-    static start_step *const steps[] = {
-        check_folder,     make_firewall,    take_turn,       prepare_image,
-        find_kept_vm,     prepare_repo,     claim_ownership, launch,
-        note_data_folder, run_project_code, record,
+    static const struct {
+        start_step *take;
+        const char *name;
+    } steps[] = {
+        {check_folder, "checking the folder"},
+        {make_firewall, "making the firewall"},
+        {take_turn, "taking a turn"},
+        {prepare_image, "finding the image and the layer"},
+        {find_kept_vm, "looking for a kept VM"},
+        {prepare_repo, "preparing the repo"},
+        {claim_ownership, "recording the backend"},
+        {launch, "the rest of the launch"},
+        {note_data_folder, "recording the data folder"},
+        {run_project_code, "provision scripts and containers"},
+        {record, "recording the VM"},
     };
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (steps[i](start, error) < 0)
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        if (steps[i].take(start, error) < 0)
             return -1;
+        task_report(&start->job->task, TASK_TRACE, "host: %s", steps[i].name);
+    }
     return 0;
 }
 

@@ -112,9 +112,9 @@ static void on_tick(void *context)
 
 static void log_news(void *context, enum task_news news, const char *text)
 {
-    (void)news;
     const struct vm_monitor *monitor = context;
-    log_file_line(monitor->vm->log, "%s", text);
+    if (news != TASK_TRACE)
+        log_file_line(monitor->vm->log, "%s", text);
 }
 
 static void watch_files(void *context)

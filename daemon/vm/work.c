@@ -29,7 +29,8 @@ static void spread(void *context)
     const struct bulletin *bulletin = context;
     const struct vm_order *order;
     const char *indent = bulletin->news == TASK_DETAIL ? "  " : "";
-    log_file_line(bulletin->vm->log, "%s%s", indent, bulletin->text);
+    if (bulletin->news != TASK_TRACE)
+        log_file_line(bulletin->vm->log, "%s%s", indent, bulletin->text);
     TAILQ_FOREACH (order, &bulletin->vm->served, next)
         if (order->news)
             order->news(order->context, bulletin->news, bulletin->text);

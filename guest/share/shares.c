@@ -14,6 +14,7 @@
 #include "common/protocol/channel.h"
 #include "common/protocol/replay.h"
 #include "common/text.h"
+#include "guest/call_steps.h"
 #include "guest/channel.h"
 #include "guest/share/covers.h"
 #include "guest/share/replay.h"
@@ -30,7 +31,7 @@ static int is_device(void *context, const char *folder, const char *name)
     return 1;
 }
 
-static int mount_stage(struct error *error)
+static int mount_stage(json_t *result, struct error *error)
 {
     enum {
         ATTEMPT_US = 5000
@@ -40,6 +41,7 @@ static int mount_stage(struct error *error)
     /* The device was plugged in a moment ago, and the kernel may not have it yet. */
     while (!file_each("/sys/fs/virtiofs", is_device, NULL))
         usleep(ATTEMPT_US);
+    call_steps_add(result, "waiting for the share's device");
     if (mount(GUEST_SHARE_TAG, STAGE, "virtiofs", MS_NOSUID | MS_NODEV, NULL) < 0)
         return error_errno(error, "cannot mount the shared folders");
     return 0;
@@ -164,12 +166,11 @@ void shares_follow_host(void)
 
 int shares_mount(const json_t *request, json_t *result, struct error *error)
 {
-    (void)result;
     const json_t *shares = json_at(request, "shares");
     const char *project = json_text(request, "project");
     if (json_flag(request, "disposable") && make_disposable(error) < 0)
         return -1;
-    if (mount_stage(error) < 0)
+    if (mount_stage(result, error) < 0)
         return -1;
     for (size_t i = 0; i < json_array_size(shares); i++)
         if (mount_share(i, json_array_get(shares, i), error) < 0)

@@ -11,6 +11,7 @@
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/protocol/channel.h"
+#include "guest/call_steps.h"
 
 #define DATA_DEVICE "/dev/vdb"
 #define SYSTEM_DEVICE "/dev/vda"
@@ -62,6 +63,7 @@ static void await_size(const json_t *request)
 int disk_open(const json_t *request, json_t *result, struct error *error)
 {
     await_size(request);
+    call_steps_add(result, "waiting for the data disk");
     if (mount_data(error) < 0) {
         const struct program repair = {.arguments = PROGRAM_ARGUMENTS("e2fsck", "-y", DATA_DEVICE)};
         struct error repair_error = {0};
@@ -70,6 +72,7 @@ int disk_open(const json_t *request, json_t *result, struct error *error)
             return program_quote(error, repair_error.message);
         json_object_set_new(result, "repaired", json_true());
     }
+    call_steps_add(result, "mounting the data disk");
     if (mount(DISK_FOLDER "/home", GUEST_HOME, NULL, MS_BIND, NULL) < 0)
         return error_errno(error, "cannot mount the home folder");
     if (grow(SYSTEM_DEVICE, "/", error) < 0)

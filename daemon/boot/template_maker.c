@@ -1,0 +1,146 @@
+#include "daemon/boot/template_maker.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include "common/log.h"
+#include "common/loop/loop.h"
+#include "common/os/environment.h"
+#include "common/os/system.h"
+#include "common/text.h"
+#include "daemon/boot/template.h"
+
+struct making {
+    char *key;
+    struct job job;
+    struct text_list environment;
+    struct boot_assets assets;
+    LIST_ENTRY(making) sibling;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t one_has_ended = PTHREAD_COND_INITIALIZER;
+static LIST_HEAD(, making) makings;
+static struct {
+    char *key, *message;
+} last_failure;
+
+/* Needs the lock. */
+static bool is_being_made(const char *key)
+{
+    const struct making *making;
+    LIST_FOREACH (making, &makings, sibling)
+        if (text_equal(making->key, key))
+            return true;
+    return false;
+}
+
+/* Needs the lock. `error` is NULL after a success. */
+static void note_outcome(const char *key, const struct error *error)
+{
+    free(last_failure.key);
+    free(last_failure.message);
+    const bool failed = error && error->code != ERROR_CANCELLED;
+    last_failure.key = failed ? text_copy(key) : NULL;
+    last_failure.message = failed ? text_copy(error->message) : NULL;
+    if (failed)
+        log_line("a template could not be made: %s", error->message);
+}
+
+static void make(void *context)
+{
+    struct making *making = context;
+    struct error error;
+    AUTO_FREE char *folder = template_obtain(&making->job, &making->assets, &error);
+    pthread_mutex_lock(&lock);
+    note_outcome(making->key, folder ? NULL : &error);
+    LIST_REMOVE(making, sibling);
+    pthread_cond_broadcast(&one_has_ended);
+    pthread_mutex_unlock(&lock);
+}
+
+static void free_making(void *context)
+{
+    struct making *making = context;
+    live_policy_release(making->job.policy);
+    plan_release(making->job.plan);
+    memory_close_at(&making->job.task.cancel_fd);
+    boot_assets_free(&making->assets);
+    text_list_free(&making->environment);
+    free(making->key);
+    free(making);
+}
+
+static void hold_policy(void *policy)
+{
+    live_policy_hold(policy);
+}
+
+static struct making *making_new(const char *key, const struct job *job,
+                                 const struct boot_assets *assets)
+{
+    struct making *making = memory_new(sizeof(*making));
+    making->key = text_copy(key);
+    boot_assets_copy(&making->assets, assets);
+    environment_add_vector(&making->environment, job->task.environment);
+    making->job = (struct job){
+        .project = job->project,
+        .plan = plan_hold(job->plan),
+        .policy = job->policy,
+        .task = {.cancel_fd = system_event_new(), .environment = making->environment.items},
+        .backend = job->backend,
+    };
+    loop_call(hold_policy, job->policy);
+    return making;
+}
+
+void template_maker_begin(const struct job *job, const struct boot_assets *assets)
+{
+    struct error ignored;
+    AUTO_FREE char *key = template_key(job->plan, assets, &ignored);
+    if (!key)
+        return;
+    struct making *making = making_new(key, job, assets);
+    pthread_mutex_lock(&lock);
+    const bool begins = making->job.task.cancel_fd >= 0 && !is_being_made(key);
+    if (begins)
+        LIST_INSERT_HEAD(&makings, making, sibling);
+    pthread_mutex_unlock(&lock);
+    if (begins)
+        loop_job(make, free_making, making);
+    else
+        loop_post(free_making, making);
+}
+
+char *template_maker_failure(const struct job *job, const struct boot_assets *assets)
+{
+    struct error ignored;
+    AUTO_FREE char *key = template_key(job->plan, assets, &ignored);
+    pthread_mutex_lock(&lock);
+    const bool failed = key && text_equal(last_failure.key, key);
+    char *message = failed ? text_copy(last_failure.message) : NULL;
+    pthread_mutex_unlock(&lock);
+    return message;
+}
+
+size_t template_maker_count(void)
+{
+    size_t count = 0;
+    const struct making *making;
+    pthread_mutex_lock(&lock);
+    LIST_FOREACH (making, &makings, sibling)
+        count++;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+void template_maker_cancel_all(void)
+{
+    pthread_mutex_lock(&lock);
+    while (!LIST_EMPTY(&makings)) {
+        system_event_raise(LIST_FIRST(&makings)->job.task.cancel_fd);
+        pthread_cond_wait(&one_has_ended, &lock);
+    }
+    pthread_mutex_unlock(&lock);
+}
