@@ -45,6 +45,7 @@ struct backend_boot {
      */
     const struct text_list *system_backing, *data_backing;
     const char *template; /* a folder that `memory->save` filled, or NULL to boot */
+    bool primed;          /* that guest has this very data disk mounted, and podman answers */
 };
 
 /* For a backend with a `network` table: what the guest must load before anything else runs. */

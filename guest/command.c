@@ -12,12 +12,18 @@
 #include <unistd.h>
 
 #include "common/os/file.h"
+#include "common/os/host.h"
 #include "common/os/io.h"
 #include "common/os/process.h"
 #include "common/os/system.h"
 #include "common/protocol/channel.h"
 #include "common/protocol/session.h"
 #include "common/text.h"
+
+bool command_any_runs(void)
+{
+    return host_figure(COMMAND_CGROUP "/cgroup.events", "populated") != 0;
+}
 
 void command_add_argument(struct command *command, const char *text, size_t length)
 {

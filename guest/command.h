@@ -23,6 +23,9 @@ struct command {
 #define COMMAND_EMPTY {.handle = -1, .input = -1, .output = -1, .errors = -1}
 /* clang-format on */
 
+/* Whether any command runs, or anything that one has left behind. */
+bool command_any_runs(void);
+
 void command_add_argument(struct command *command, const char *text, size_t length);
 void command_add_variable(struct command *command, const char *text, size_t length);
 void command_set_folder(struct command *command, const char *text, size_t length);

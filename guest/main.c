@@ -21,6 +21,7 @@
 #include "guest/net/udp.h"
 #include "guest/services.h"
 #include "guest/share/shares.h"
+#include "guest/system/engine_nap.h"
 #include "guest/system/freeze.h"
 #include "guest/system/power_button.h"
 #include "guest/system/reclaim.h"
@@ -72,6 +73,7 @@ int main(int argc, char **argv)
     listeners_start();
     shares_follow_host();
     reclaim_start();
+    engine_nap_start();
     power_button_start();
     tell_systemd_ready();
     return uv_run(loop_get(), UV_RUN_DEFAULT);

@@ -34,6 +34,8 @@ static void serve_port(struct stream *stream, const char *target)
 
 void services_accept(struct stream *stream, const char *target)
 {
+    if (text_equal(target, "engine") || text_equal(target, "session"))
+        listeners_expect_change();
     if (text_equal(target, "engine"))
         engine_socket_serve(stream);
     else if (text_equal(target, "session"))

@@ -170,11 +170,16 @@ static int plant_seed(const struct project *project, const char *seed, const cha
     return end_draft(draft, path, result, error);
 }
 
+bool data_disk_is_new(const struct project *project)
+{
+    AUTO_FREE char *path = data_disk_path(project);
+    return text_equal(path_name(path), FIRST) && !file_exists(path);
+}
+
 int data_disk_ensure(const struct project *project, const char *seed, struct error *error)
 {
     AUTO_FREE char *path = data_disk_path(project);
-    const bool is_new = text_equal(path_name(path), FIRST) && !file_exists(path);
-    if (is_new)
+    if (data_disk_is_new(project))
         return plant_seed(project, seed, path, error);
     AUTO_TEXT_LIST struct text_list chain = {0};
     return data_disk_chain(project, &chain, error);

@@ -34,6 +34,8 @@ int data_disk_chain_from(const char *path, struct text_list *chain, struct error
 /* How many files a chain has, as far as it is sound. */
 size_t data_disk_depth(const char *path);
 
+/* Whether the project has never had one. */
+bool data_disk_is_new(const struct project *project);
 /* Makes the disk from a seed unless there is one, then checks its chain. It replaces no file. */
 int data_disk_ensure(const struct project *project, const char *seed, struct error *error);
 /* Makes an empty file on top of `base` the current one, in one atomic step. */

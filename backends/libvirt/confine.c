@@ -6,7 +6,6 @@
 
 #include "backends/libvirt/jail/spec.h"
 #include "backends/libvirt/vm_folder.h"
-#include "backends/libvirt/warm.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/subordinate.h"
@@ -64,10 +63,8 @@ int confine_hypervisor(const struct backend_spec *vm, const char *domain, struct
     const struct backend_boot *boot = vm->boot;
     json_auto_t *spec = new_spec(vm->vm.run_folder, PART_HYPERVISOR);
     AUTO_FREE char *sockets = path_join(vm->vm.run_folder, "vm");
-    AUTO_FREE char *ram = boot->template ? path_join(boot->template, WARM_RAM_FILE) : NULL;
     json_object_set_new(spec, "domain", json_string(domain));
-    json_object_set_new(spec, "ram",
-                        json_pack("{sI ss*}", "bytes", (json_int_t)vm->plan->memory, "from", ram));
+    json_object_set_new(spec, "ram", json_pack("{sI}", "bytes", (json_int_t)vm->plan->memory));
     add_mount(spec, sockets, true);
     add_disks(spec, boot);
     if (boot->kernel) {

@@ -13,6 +13,7 @@
 #include "backends/libvirt/examine.h"
 #include "backends/libvirt/file_server.h"
 #include "backends/libvirt/process_view.h"
+#include "backends/libvirt/ram_loader.h"
 #include "backends/libvirt/security_module.h"
 #include "backends/libvirt/service.h"
 #include "backends/libvirt/vm_folder.h"
@@ -105,6 +106,7 @@ static int run_domain(const struct libvirt_client *connection, const struct back
     AUTO_FREE char *run = path_parent(spec->vm.run_folder);
     AUTO_FREE char *emulator = service_emulator(run);
     AUTO_FREE char *xml = domain_xml(spec, name, emulator);
+    AUTO_RAM_LOADER struct ram_loader *loader = ram_loader_begin(spec);
     AUTO_DOMAIN virDomainPtr domain =
         virDomainCreateXML(libvirt_client_handle(connection), xml, VIR_DOMAIN_START_PAUSED);
     if (!domain) {
@@ -112,7 +114,9 @@ static int run_domain(const struct libvirt_client *connection, const struct back
         return security_module_explain(task, error);
     }
     task_report(task, TASK_TRACE, "host: starting QEMU");
-    if (spec->boot->template && warm_load(connection, domain, spec, task, error) < 0)
+    if (loader && ram_loader_finish(loader, task, error) < 0)
+        return -1;
+    if (loader && warm_load(connection, domain, spec, task, error) < 0)
         return -1;
     if (virDomainResume(domain) < 0)
         return libvirt_client_fail(connection, "cannot run the VM", error);

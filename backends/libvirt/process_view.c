@@ -21,7 +21,7 @@ static char *proc_folder(const char *folder, enum vm_part part)
     return handle < 0 ? NULL : text_format("/proc/%d", pid);
 }
 
-int process_view_open_ram(const char *folder)
+int process_view_open_ram(const char *folder, int access)
 {
     AUTO_FREE char *proc = proc_folder(folder, PART_HYPERVISOR);
     if (!proc) {
@@ -29,7 +29,7 @@ int process_view_open_ram(const char *folder)
         return -1;
     }
     AUTO_FREE char *path = text_format("%s/fd/%d", proc, SPEC_RAM_FD);
-    return open(path, O_RDONLY | O_CLOEXEC);
+    return open(path, access | O_CLOEXEC);
 }
 
 static bool differs_from_own(const char *proc, const char *entry)
@@ -75,7 +75,7 @@ void process_view_fill(const struct backend_vm *vm, struct backend_view *view,
 {
     (void)task;
     struct stat ram;
-    AUTO_CLOSE int ram_fd = process_view_open_ram(vm->run_folder);
+    AUTO_CLOSE int ram_fd = process_view_open_ram(vm->run_folder, O_RDONLY);
     if (ram_fd >= 0 && fstat(ram_fd, &ram) == 0)
         view->memory = (uint64_t)ram.st_blocks * 512;
     view->confined = true;

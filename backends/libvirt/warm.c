@@ -84,7 +84,7 @@ static int save_ram(const struct backend_spec *spec, const char *template, const
                     struct error *error)
 {
     AUTO_FREE char *path = path_join(template, WARM_RAM_FILE);
-    AUTO_CLOSE int from = process_view_open_ram(spec->vm.run_folder);
+    AUTO_CLOSE int from = process_view_open_ram(spec->vm.run_folder, O_RDONLY);
     if (from < 0)
         return error_errno(error, "cannot read the VM's memory");
     const off_t size = (off_t)spec->plan->memory;

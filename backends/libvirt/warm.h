@@ -12,6 +12,6 @@
 int warm_save(const struct libvirt_client *connection, virDomainPtr domain,
               const struct backend_spec *spec, const char *template, const struct task *task,
               struct error *error);
-/* The domain is paused and waits for a migration. The jail has already filled its RAM. */
+/* The domain is paused and waits for a migration. Its RAM has been filled already. */
 int warm_load(const struct libvirt_client *connection, virDomainPtr domain,
               const struct backend_spec *spec, const struct task *task, struct error *error);

@@ -98,8 +98,8 @@ void boot_assets_collect(const struct task *task)
         unsigned unused_days;
         size_t kept;
     } limits[] = {
-        {"templates", 14, 6}, {"payloads", 14, 2}, {"layers", 90, 20},
-        {"seeds", 90, 8},     {"images", 90, 4},
+        {"templates", 14, 12}, {"payloads", 14, 2}, {"layers", 90, 20},
+        {"seeds", 90, 8},      {"images", 90, 4},
     };
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         cache_collect(task, limits[i].kind, limits[i].unused_days, limits[i].kept);

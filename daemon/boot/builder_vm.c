@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "backends/calls.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "daemon/boot/seed.h"
@@ -10,6 +11,10 @@
 #include "daemon/job/power.h"
 #include "daemon/job/refusals.h"
 #include "store/data_disk.h"
+
+enum {
+    HANG_UP_MS = 300
+};
 
 static void make_connections(void *context)
 {
@@ -31,22 +36,25 @@ static int boot_and_open_disk(struct builder_vm *builder, struct error *error)
     struct job *job = &builder->job;
     const struct guest *guest = &job->guest;
     const struct backend_spec spec = power_spec(job, &builder->boot, NULL);
-    AUTO_FREE char *seed = seed_find(builder->assets, DATA_DISK_SMALLEST, &job->task);
+    AUTO_FREE char *seed = seed_find(builder->assets, builder->boot.data_bytes, &job->task);
     if (file_copy(seed, builder->boot.data_disk, error) < 0)
         return -1;
     if (power_on(job, &spec, false, error) < 0)
         return -1;
-    if (guest_steps_give_identity(guest, "", NULL, error) < 0)
+    if (guest_call(guest, "identity", guest_steps_identity(""), NULL, error) < 0)
         return -1;
     json_auto_t *disk = NULL;
     json_t *size = json_pack("{sI}", "bytes", (json_int_t)builder->boot.data_bytes);
     if (guest_call(guest, "disk-open", size, &disk, error) < 0)
         return -1;
+    const bool resumed = builder->boot.template != NULL;
+    if (resumed && guest_call(guest, "engine-release", NULL, NULL, error) < 0)
+        return -1;
     if (guest_steps_await_engine(guest, guest->timeout_ms, error) < 0)
         return -1;
     if (!json_flag(disk, "ready") && guest_steps_run_script(guest, "first-use", error) < 0)
         return -1;
-    return seed_keep(job, builder->assets, builder->boot.data_disk, error);
+    return resumed ? 0 : seed_keep(job, builder->assets, builder->boot.data_disk, error);
 }
 
 int builder_vm_run(const struct builder_vm_order *order, struct error *error)
@@ -69,7 +77,13 @@ int builder_vm_run(const struct builder_vm_order *order, struct error *error)
     struct job *job = &builder.job;
     builder.boot.system_disk = system;
     builder.boot.data_disk = data;
-    builder.boot.data_bytes = DATA_DISK_SMALLEST;
+    builder.boot.data_bytes = order->template ? DATA_DISK_DEFAULT : DATA_DISK_SMALLEST;
+    builder.boot.template = order->template;
+    AUTO_TEXT_LIST struct text_list backing = {0};
+    if (order->template)
+        text_list_add_format(&backing, "%s/system.qcow2", order->template);
+    text_list_add_all(&backing, &order->assets->disks);
+    builder.boot.system_backing = &backing;
     vm_address_of_new_builder(&job->address);
     loop_call(make_connections, job);
 
@@ -89,4 +103,16 @@ int builder_vm_run(const struct builder_vm_order *order, struct error *error)
     free(job->started.data_folder);
     unlink(data);
     return result;
+}
+
+int builder_vm_save(const struct builder_vm *builder, const char *draft, struct error *error)
+{
+    const struct job *job = &builder->job;
+    /* Once the agent has seen the hang-up, each copy of it begins by waiting for a greeting. */
+    vm_connections_close(job->connections);
+    if (task_sleep(&job->task, HANG_UP_MS, error) < 0)
+        return -1;
+    task_report(&job->task, TASK_DETAIL, "saving");
+    const struct backend_spec spec = power_spec(job, &builder->boot, NULL);
+    return backend_save(job->backend, &spec, draft, &job->task, error);
 }

@@ -16,8 +16,11 @@ struct builder_vm_order {
     const struct boot_assets *assets;
     struct policy_scope scope; /* how much of the project's live policy it gets */
     const char *draft;         /* its system disk is DRAFT/system.qcow2 */
+    const char *template;      /* to resume, with a data disk of the default size; or NULL */
     builder_vm_function *work;
 };
 
 /* Boots one with a scratch data disk mounted, does the work, and turns it off. Blocks. */
 int builder_vm_run(const struct builder_vm_order *order, struct error *error);
+/* For `work`, as its last step: saves the VM into the draft, as a template. */
+int builder_vm_save(const struct builder_vm *builder, const char *draft, struct error *error);

@@ -103,7 +103,7 @@ static int blame_project(struct error *error)
     return -1;
 }
 
-static int mount_shares(struct job *job, const struct backend_spec *spec, struct error *error)
+static int offer_shares(struct job *job, const struct backend_spec *spec, struct error *error)
 {
     if (!job->project.disposable && shared_files_note(&job->project, &job->plan->shares, error) < 0)
         return -1;
@@ -116,6 +116,11 @@ static int mount_shares(struct job *job, const struct backend_spec *spec, struct
     /* Without it, whatever touches a share in the guest hangs. */
     job_need(job, PART_FILE_SERVER);
     task_report(&job->task, TASK_TRACE, "host: plugging in the share");
+    return 0;
+}
+
+static int mount_shares(const struct job *job, struct error *error)
+{
     json_t *request = json_object();
     json_object_set_new(request, "disposable", json_boolean(job->project.disposable));
     json_object_set_new(request, "shares", share_list_to_json(&job->plan->shares));
@@ -153,39 +158,60 @@ static int note_builder(const struct job *job, struct vm_facts *facts, struct er
     return marks_set(&job->project, MARK_BUILDER, facts->has_builder, error);
 }
 
+/* The host plugs the share in while the guest is at work, and the guest finds it meanwhile. */
+static int give_identity(struct job *job, const struct backend_spec *spec, struct vm_facts *facts,
+                         struct error *error)
+{
+    json_t *request = guest_steps_identity(path_name(job->project.path));
+    AUTO_CLOSE int call = guest_call_begin(&job->guest, "identity", request, error);
+    if (call < 0)
+        return -1;
+    if (job->backend->shares && offer_shares(job, spec, error) < 0)
+        return -1;
+    json_auto_t *identity = NULL;
+    if (guest_call_end(&job->guest, call, &identity, error) < 0)
+        return -1;
+    return weigh_isolation(job, json_text(identity, "hypervisor"), &facts->isolation, error);
+}
+
+static int open_disk(const struct job *job, const struct backend_spec *spec, struct vm_facts *facts,
+                     bool *is_unused, struct error *error)
+{
+    const uint64_t bytes = spec->boot ? spec->boot->data_bytes : job->plan->disk;
+    json_t *size = json_pack("{sI}", "bytes", (json_int_t)bytes);
+    json_auto_t *disk = NULL;
+    if (guest_call(&job->guest, "disk-open", size, &disk, error) < 0)
+        return blame_project(error);
+    facts->has_containers = json_flag(disk, "containers");
+    *is_unused = !json_flag(disk, "ready");
+    if (json_flag(disk, "repaired"))
+        task_report(&job->task, TASK_NOTICE,
+                    "the data disk had errors and was repaired; if files are missing, look in the "
+                    "VM's /var/lib/yard/lost+found");
+    return 0;
+}
+
+/* The calls overlap, since podman's start is the longest and needs only the disk and the files. */
 int guest_setup_system(struct job *job, const struct backend_spec *spec,
                        const struct boot_assets *assets, struct vm_facts *facts,
                        struct error *error)
 {
     const struct guest *guest = &job->guest;
-    json_auto_t *identity = NULL;
-    if (guest_steps_give_identity(guest, path_name(job->project.path), &identity, error) < 0)
-        return -1;
-
-    /* The calls overlap, since podman's start is the longest and needs only the disk. */
-    const uint64_t disk_bytes = spec->boot ? spec->boot->data_bytes : job->plan->disk;
-    json_t *size = json_pack("{sI}", "bytes", (json_int_t)disk_bytes);
-    AUTO_CLOSE int disk_call = guest_call_begin(guest, "disk-open", size, error);
-    if (disk_call < 0)
-        return -1;
+    const bool primed = spec->boot && spec->boot->primed;
     AUTO_LATCH struct latch *firewall = job_load_firewall(job);
-    json_auto_t *files = project_files(job, assets);
-    if (weigh_isolation(job, json_text(identity, "hypervisor"), &facts->isolation, error) < 0)
+    if (give_identity(job, spec, facts, error) < 0)
         return -1;
-
-    json_auto_t *disk = NULL;
-    if (guest_call_end(guest, disk_call, &disk, error) < 0)
-        return blame_project(error);
-    facts->has_containers = json_flag(disk, "containers");
-    if (json_flag(disk, "repaired"))
-        task_report(&job->task, TASK_NOTICE,
-                    "the data disk had errors and was repaired; if files are missing, look in the "
-                    "VM's /var/lib/yard/lost+found");
-    if (guest_call(guest, "files", json_incref(files), NULL, error) < 0)
+    AUTO_CLOSE int files = guest_call_begin(guest, "files", project_files(job, assets), error);
+    if (files < 0)
         return -1;
-    if (release_engine(job, error) < 0)
+    bool disk_is_unused = false;
+    if (!primed && open_disk(job, spec, facts, &disk_is_unused, error) < 0)
         return -1;
-    if (job->backend->shares && mount_shares(job, spec, error) < 0)
+    if (guest_call_end(guest, files, NULL, error) < 0)
+        return -1;
+    if (!primed && release_engine(job, error) < 0)
+        return -1;
+    if (job->backend->shares && mount_shares(job, error) < 0)
         return -1;
     if (open_network(job, firewall, error) < 0)
         return -1;
@@ -197,7 +223,7 @@ int guest_setup_system(struct job *job, const struct backend_spec *spec,
     task_report(&job->task, TASK_TRACE, "guest: podman's first answer");
     if (engine_storage_check_at_start(guest, error) < 0)
         return -1;
-    return json_flag(disk, "ready") ? 0 : guest_steps_run_script(guest, "first-use", error);
+    return disk_is_unused ? guest_steps_run_script(guest, "first-use", error) : 0;
 }
 
 /* Whoever starts from a snapshot is about to use its containers, so only that start waits. */

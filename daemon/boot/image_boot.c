@@ -7,6 +7,7 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "daemon/boot/primed_template.h"
 #include "daemon/boot/seed.h"
 #include "daemon/boot/template.h"
 #include "daemon/boot/template_maker.h"
@@ -71,8 +72,9 @@ static bool may_pass(const struct error *error)
     return error->code != ERROR_CANCELLED && error->code != ERROR_SETUP;
 }
 
-/* `template` may be NULL. */
-static int boot(const struct image_boot *start, const char *template, struct error *error)
+/* `primed` may be NULL, and then `template` too. */
+static int boot(const struct image_boot *start, const char *template, const char *primed,
+                struct error *error)
 {
     struct job *job = start->job;
     /* Nothing may be writing the disks while their chain is read. */
@@ -83,6 +85,8 @@ static int boot(const struct image_boot *start, const char *template, struct err
         return -1;
     const struct text_list data_backing = {chain.items + 1, chain.count - 1};
     AUTO_TEXT_LIST struct text_list system_backing = {0};
+    if (primed)
+        text_list_add_format(&system_backing, "%s/system.qcow2", primed);
     if (template)
         text_list_add_format(&system_backing, "%s/system.qcow2", template);
     text_list_add_all(&system_backing, &start->assets->disks);
@@ -90,7 +94,8 @@ static int boot(const struct image_boot *start, const char *template, struct err
     AUTO_FREE char *system = path_join(job->address.run_folder, "system.qcow2");
     AUTO_FREE char *data_folder = path_parent(chain.items[0]);
     struct backend_boot boot = boot_assets_describe(start->assets);
-    boot.template = template;
+    boot.template = primed ? primed : template;
+    boot.primed = primed != NULL;
     boot.system_disk = system;
     boot.system_backing = &system_backing;
     boot.data_disk = chain.items[0];
@@ -112,12 +117,12 @@ static int boot(const struct image_boot *start, const char *template, struct err
 static int boot_warm(const struct image_boot *start, const char *template, struct error *error)
 {
     const int64_t began = clock_now();
-    if (boot(start, template, error) == 0)
+    if (boot(start, template, NULL, error) == 0)
         return 0;
     if (!may_pass(error) || clock_now() - began > QUICK_FAILURE_MS)
         return -1;
     task_report(&start->job->task, TASK_DETAIL, "trying again: %s", error->message);
-    return boot(start, template, error);
+    return boot(start, template, NULL, error);
 }
 
 static int ensure_data_disk(const struct image_boot *start, struct error *error)
@@ -125,6 +130,11 @@ static int ensure_data_disk(const struct image_boot *start, struct error *error)
     const struct job *job = start->job;
     AUTO_FREE char *seed = seed_find(start->assets, job->plan->disk, &job->task);
     return data_disk_ensure(&job->project, seed, error);
+}
+
+static int boot_cold(const struct image_boot *start, struct error *error)
+{
+    return ensure_data_disk(start, error) < 0 ? -1 : boot(start, NULL, NULL, error);
 }
 
 /* The template's builder begins afterwards, so that it takes no time from this boot. */
@@ -139,11 +149,73 @@ static int boot_ahead_of_template(const struct image_boot *start, struct error *
         task_report(&job->task, TASK_NOTICE,
                     "booting cold; a template for this number of CPUs and this memory is made in "
                     "the background, so that later starts are quick");
-    if (ensure_data_disk(start, error) < 0)
-        return -1;
-    if (boot(start, NULL, error) < 0)
+    if (boot_cold(start, error) < 0)
         return -1;
     template_maker_begin(job, start->assets);
+    return 0;
+}
+
+/* It gets one try only, since the guest's memory no longer fits the disk once it has run. */
+static int boot_primed(const struct image_boot *start, const char *template, const char *primed,
+                       struct error *error)
+{
+    AUTO_FREE char *disk = path_join(primed, PRIMED_TEMPLATE_DISK);
+    if (data_disk_ensure(&start->job->project, disk, error) < 0) {
+        error->code = ERROR_SETUP;
+        return -1;
+    }
+    task_report(&start->job->task, TASK_TRACE, "host: making the data disk");
+    if (boot(start, template, primed, error) == 0) {
+        template_judge(primed, true);
+        return 0;
+    }
+    if (may_pass(error))
+        task_report(&start->job->task, TASK_DETAIL, "trying again: %s", error->message);
+    return -1;
+}
+
+/* `template` is NULL if none could be had, for the reason in `error`. */
+static int boot_warm_or_cold(const struct image_boot *start, const char *template,
+                             struct error *error)
+{
+    const struct task *task = &start->job->task;
+    struct error disk_error;
+    if (ensure_data_disk(start, &disk_error) < 0) {
+        *error = disk_error;
+        return -1;
+    }
+    task_report(task, TASK_TRACE, "host: checking the data disk");
+    if (template && boot_warm(start, template, error) == 0) {
+        template_judge(template, true);
+        return 0;
+    }
+    if (!may_pass(error))
+        return -1;
+    task_report(task, TASK_NOTICE,
+                "booting cold, because the VM could not resume from a saved copy: %s",
+                error->message);
+    if (boot(start, NULL, NULL, error) < 0)
+        return -1;
+    /* Only now is it clear that the template was at fault, and not the project or the host. */
+    if (template)
+        template_judge(template, false);
+    return 0;
+}
+
+static int boot_new_project(const struct image_boot *start, const char *template,
+                            struct error *error)
+{
+    AUTO_FREE char *primed = primed_template_find(start->job, template);
+    if (primed && boot_primed(start, template, primed, error) == 0)
+        return 0;
+    if (primed && !may_pass(error))
+        return -1;
+    if (boot_warm_or_cold(start, template, error) < 0)
+        return -1;
+    if (primed)
+        template_judge(primed, false);
+    else
+        template_maker_begin(start->job, start->assets);
     return 0;
 }
 
@@ -151,33 +223,16 @@ int image_boot_run(struct job *job, const struct boot_assets *assets, image_boot
                    void *context, struct error *error)
 {
     const struct image_boot start = {job, assets, attempt, context};
-    const bool wants_warm = !job->cold && job->backend->memory;
-    if (wants_warm && template_lacks_only_size(job, assets))
+    if (job->cold || !job->backend->memory)
+        return boot_cold(&start, error);
+    if (template_lacks_only_size(job, assets))
         return boot_ahead_of_template(&start, error);
-    AUTO_FREE char *template = wants_warm ? template_obtain(job, assets, error) : NULL;
-    if (wants_warm && !template && !may_pass(error))
+    /* This comes before the data disk, since making a template also makes better seeds. */
+    AUTO_FREE char *template = template_obtain(job, assets, error);
+    if (!template && !may_pass(error))
         return -1;
-    /* This comes second, since making a template also makes better seeds. */
-    struct error disk_error;
-    if (ensure_data_disk(&start, &disk_error) < 0) {
-        *error = disk_error;
-        return -1;
-    }
-    task_report(&job->task, TASK_TRACE, "host: finding the template and the data disk");
-    if (template && boot_warm(&start, template, error) == 0) {
-        template_judge(template, true);
-        return 0;
-    }
-    if (wants_warm && !may_pass(error))
-        return -1;
-    if (wants_warm)
-        task_report(&job->task, TASK_NOTICE,
-                    "booting cold, because the VM could not resume from a saved copy: %s",
-                    error->message);
-    if (boot(&start, NULL, error) < 0)
-        return -1;
-    /* Only now is it clear that the template was at fault, and not the project or the host. */
-    if (template)
-        template_judge(template, false);
-    return 0;
+    task_report(&job->task, TASK_TRACE, "host: finding the template");
+    if (template && primed_template_suits(job))
+        return boot_new_project(&start, template, error);
+    return boot_warm_or_cold(&start, template, error);
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-#include "backends/calls.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
@@ -12,14 +11,12 @@
 #include "daemon/boot/builder_vm.h"
 #include "daemon/host/diagnosis.h"
 #include "daemon/job/guest_steps.h"
-#include "daemon/job/power.h"
 #include "provision/cache.h"
 
 #define ROOM_NEEDED GIB
 
 enum {
-    FAILURE_LIMIT = 2,
-    HANG_UP_MS = 300
+    FAILURE_LIMIT = 2
 };
 
 static pthread_mutex_t failures_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -67,24 +64,32 @@ static int warm_and_save(struct builder_vm *builder, const char *draft, struct e
         return error_wrap(error, "cannot release the data disk");
     if (guest_call(&job->guest, "engine-park", NULL, NULL, error) < 0)
         return error_wrap(error, "cannot pause podman before it opens its storage");
-    /* Once the agent has seen the hang-up, each copy of it begins by waiting for a greeting. */
-    vm_connections_close(job->connections);
-    if (task_sleep(&job->task, HANG_UP_MS, error) < 0)
-        return -1;
-    task_report(&job->task, TASK_DETAIL, "saving");
-    const struct backend_spec spec = power_spec(job, &builder->boot, NULL);
-    return backend_save(job->backend, &spec, draft, &job->task, error);
+    return builder_vm_save(builder, draft, error);
+}
+
+int template_check_room(const char *draft, struct error *error)
+{
+    struct statvfs room;
+    if (statvfs(draft, &room) < 0 || room.f_bavail * room.f_frsize >= ROOM_NEEDED)
+        return 0;
+    return error_fail(
+        error, "saving a booted VM needs %s in yard's cache, and only %s is free; make room there",
+        units_size(ROOM_NEEDED).text, units_size(room.f_bavail * room.f_frsize).text);
+}
+
+int template_check_failures(const char *key, struct error *error)
+{
+    if (count_failures(key) < FAILURE_LIMIT)
+        return 0;
+    return error_fail(error, "a saved VM failed to resume twice in a row on this host; to have "
+                             "yard try again, run `yard daemon stop`");
 }
 
 static int build(void *context, const char *draft, const struct task *task, struct error *error)
 {
     struct builder_vm_order *order = context;
-    struct statvfs room;
-    if (statvfs(draft, &room) == 0 && room.f_bavail * room.f_frsize < ROOM_NEEDED)
-        return error_fail(
-            error,
-            "saving a booted VM needs %s in yard's cache, and only %s is free; make room there",
-            units_size(ROOM_NEEDED).text, units_size(room.f_bavail * room.f_frsize).text);
+    if (template_check_room(draft, error) < 0)
+        return -1;
     if (diagnosis_check(order->job->plan, task, error) < 0)
         return -1;
     task_report(task, TASK_STEP,
@@ -140,13 +145,8 @@ bool template_lacks_only_size(const struct job *job, const struct boot_assets *a
 char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error)
 {
     AUTO_FREE char *key = template_key(job->plan, assets, error);
-    if (!key)
+    if (!key || template_check_failures(key, error) < 0)
         return NULL;
-    if (count_failures(key) >= FAILURE_LIMIT) {
-        error_fail(error, "a saved VM failed to resume twice in a row on this host; to have yard "
-                          "try again, run `yard daemon stop`");
-        return NULL;
-    }
     /* Every project gets the template, so its builder gets no network. */
     struct builder_vm_order order = {.job = job, .assets = assets, .work = warm_and_save};
     const struct cache_recipe recipe = {

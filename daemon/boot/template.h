@@ -11,3 +11,6 @@ bool template_lacks_only_size(const struct job *job, const struct boot_assets *a
 char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error);
 /* One that did not load is made again. If that one fails too, this yardd stops trying. */
 void template_judge(const char *folder, bool loaded);
+/* Before one is made: whether this yardd has stopped trying, and whether the cache has room. */
+int template_check_failures(const char *key, struct error *error);
+int template_check_room(const char *draft, struct error *error);

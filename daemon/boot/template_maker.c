@@ -9,6 +9,7 @@
 #include "common/os/environment.h"
 #include "common/os/system.h"
 #include "common/text.h"
+#include "daemon/boot/primed_template.h"
 #include "daemon/boot/template.h"
 
 struct making {
@@ -53,8 +54,10 @@ static void make(void *context)
     struct making *making = context;
     struct error error;
     AUTO_FREE char *folder = template_obtain(&making->job, &making->assets, &error);
+    AUTO_FREE char *primed =
+        folder ? primed_template_obtain(&making->job, &making->assets, folder, &error) : NULL;
     pthread_mutex_lock(&lock);
-    note_outcome(making->key, folder ? NULL : &error);
+    note_outcome(making->key, primed ? NULL : &error);
     LIST_REMOVE(making, sibling);
     pthread_cond_broadcast(&one_has_ended);
     pthread_mutex_unlock(&lock);

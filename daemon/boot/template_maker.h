@@ -1,4 +1,4 @@
-/* Makes a template in the background, while the VM that lacked it is already running. */
+/* Makes a template and its primed one in the background, while the VM that lacked them runs. */
 #pragma once
 
 #include "daemon/boot/boot_assets.h"

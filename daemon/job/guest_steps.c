@@ -36,13 +36,11 @@ static struct host_name host_name_for(const char *name)
     return host;
 }
 
-int guest_steps_give_identity(const struct guest *guest, const char *name, json_t **answer,
-                              struct error *error)
+json_t *guest_steps_identity(const char *name)
 {
-    json_t *request = json_pack("{sI ss ss ss}", "time", (json_int_t)clock_wall(), "entropy",
-                                digest_random(64).text, "hostname", host_name_for(name).text,
-                                "machine_id", digest_random(32).text);
-    return guest_call(guest, "identity", request, answer, error);
+    return json_pack("{sI ss ss ss}", "time", (json_int_t)clock_wall(), "entropy",
+                     digest_random(64).text, "hostname", host_name_for(name).text, "machine_id",
+                     digest_random(32).text);
 }
 
 void guest_steps_add_certificates(json_t *files, const char *image, const struct task *task)
@@ -116,7 +114,8 @@ int guest_steps_ask_feature(const struct guest *guest, const char *feature, bool
                             struct error *error)
 {
     json_auto_t *activity = NULL;
-    if (guest_call(guest, "activity", NULL, &activity, error) < 0)
+    json_t *request = json_pack("{sb}", "features_only", true);
+    if (guest_call(guest, "activity", request, &activity, error) < 0)
         return -1;
     *present = json_has_text(json_at(activity, "features"), feature);
     return 0;

@@ -4,9 +4,8 @@
 #include "daemon/channel/guest.h"
 #include "model/plan.h"
 
-/* Gives it entropy, a machine id, a host name and the time. `answer` may be NULL. */
-int guest_steps_give_identity(const struct guest *guest, const char *name, json_t **answer,
-                              struct error *error);
+/* An "identity" call's request, with entropy, a machine id, a host name and the time. */
+json_t *guest_steps_identity(const char *name);
 /* The host's extra certificate authorities, as entries for a "files" call. */
 void guest_steps_add_certificates(json_t *files, const char *image, const struct task *task);
 /* Asks again for `retry_ms` while podman refuses. Each answer may take the guest's own time-out. */

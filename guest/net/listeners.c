@@ -13,10 +13,13 @@
 #include "common/os/clock.h"
 #include "common/protocol/channel.h"
 #include "common/protocol/control.h"
+#include "guest/command.h"
 #include "guest/net/standin.h"
+#include "guest/system/engine_nap.h"
 
 enum {
     INTERVAL_MS = 400,
+    IDLE_INTERVAL_MS = 3000,
     FIRST_EPHEMERAL_PORT = 32768,
     DUMP_SIZE = 32768, /* the most that the kernel puts in one datagram */
 };
@@ -24,6 +27,7 @@ enum {
 static struct timer *timer;
 static struct stream *subscriber;
 static json_t *latest;
+static bool looks_seldom;
 
 struct listing {
     json_t *list;
@@ -111,7 +115,16 @@ static void look(void *context)
         latest = json_incref(list);
         publish();
     }
-    timer_set(timer, INTERVAL_MS);
+    /* Without a command or a client of podman, a new listener is rare, and nobody waits for it. */
+    looks_seldom = engine_nap_is_on() && !command_any_runs();
+    timer_set(timer, looks_seldom ? IDLE_INTERVAL_MS : INTERVAL_MS);
+}
+
+void listeners_expect_change(void)
+{
+    if (looks_seldom)
+        timer_set(timer, INTERVAL_MS);
+    looks_seldom = false;
 }
 
 void listeners_start(void)

@@ -9,6 +9,8 @@
 #include "guest/call_function.h"
 
 void listeners_start(void);
+/* An idle guest looks seldom. This says that it may be idle no longer. */
+void listeners_expect_change(void);
 /* Sends a line now and at each change. Owns the stream, and drops an earlier one. */
 void listeners_subscribe(struct stream *stream);
 /* Looks now. */

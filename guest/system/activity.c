@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "common/os/file.h"
-#include "common/os/host.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
 #include "guest/command.h"
@@ -49,11 +48,6 @@ static int count_process(void *context, const char *folder, const char *pid)
     return 0;
 }
 
-static bool commands_run(void)
-{
-    return host_figure(COMMAND_CGROUP "/cgroup.events", "populated") != 0;
-}
-
 static void hang_up(void)
 {
     enum {
@@ -66,7 +60,7 @@ static void hang_up(void)
         kill((pid_t)strtol(pid, NULL, 10), SIGTERM);
         kill((pid_t)strtol(pid, NULL, 10), SIGHUP);
     }
-    for (int i = 0; i < ATTEMPTS && commands_run(); i++)
+    for (int i = 0; i < ATTEMPTS && command_any_runs(); i++)
         usleep(ATTEMPT_US);
 }
 
@@ -78,8 +72,9 @@ int activity_report(const json_t *request, json_t *result, struct error *error)
         disk_flush();
         hang_up();
     }
-    struct census census = {.own_namespace = pid_namespace("self"), .busy = commands_run()};
-    file_each("/proc", count_process, &census);
+    struct census census = {.own_namespace = pid_namespace("self"), .busy = command_any_runs()};
+    if (!json_flag(request, "features_only"))
+        file_each("/proc", count_process, &census);
     json_object_set_new(result, "busy", json_boolean(census.busy));
     json_object_set_new(result, "containers", json_boolean(census.containers));
     /* Every agent has this call, and an unknown one looks to yardd like a lost connection. */

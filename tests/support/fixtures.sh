@@ -51,7 +51,7 @@ make_mirror() {
 }
 
 # The first `yard up` builds the image and the template, here as the ordinary user.
-first_yard() { YARD_HOME=$SCRATCH/first as_tester yard -C "$SCRATCH/tester/first" "$@" >/dev/null; }
+first_yard() { YARD_HOME=$SCRATCH/first as_tester yard -C "$SCRATCH/tester/first" "$@"; }
 fixtures_stop() { first_yard down --all && first_yard daemon stop; }
 
 # Starts one VM, unless that was done with the same guest files and guest agent.
@@ -60,7 +60,8 @@ fixtures_warm() {
     mark=$FIXTURES/warm-$(find build/yard-agent build/yard-builder templates -type f | sort | xargs cat /etc/os-release | sha256sum | cut -c1-16)
     [ ! -e "$mark" ] || [ -n "$NEED_KVM" ] || return 0
     as_tester mkdir -p "$SCRATCH/tester/first/.git"
-    YARD_ACCEL=${NEED_KVM:+kvm} first_yard up
+    YARD_ACCEL=${NEED_KVM:+kvm} first_yard up >/dev/null
+    while [ "$(first_yard daemon status --json | jq .templates_in_making)" -gt 0 ]; do sleep 0.2; done
     fixtures_stop
     touch "$mark"
 }

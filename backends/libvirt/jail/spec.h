@@ -8,7 +8,7 @@
  *   mounts     [{path, writable, plain_file}], each at its own path; the last refuses a link
  *   shares     [{path, writable, file}], each at its own path below SPEC_SHARES, parents first
  *   one_owner  changes of owner succeed, and do nothing
- *   ram        {bytes, from}: QEMU's RAM, filled from a template's file
+ *   ram        {bytes}: QEMU's RAM, which yardd fills from a template
  *   few_files  lowers the descriptor limit, up to which libvirt closes each one before it forks
  *   keep_profile  AppArmor does not move the program into the profile that is named after its path
  */
