@@ -31,7 +31,8 @@ lima_turn() {
     enter app
     [ "$round" != 0 ] || lima_prepare
     measure_starts
-    # Lima takes many minutes over these, so they get one round.
-    [ "$round" != 0 ] || measure_use
+    measure_use
+    # Lima takes minutes over these, so they get one round.
+    [ "$round" != 0 ] || measure_ports_and_files
     lima_finish >&2
 }

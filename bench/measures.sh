@@ -105,6 +105,10 @@ measure_use() {
     retry "$LOAD" send "127.0.0.1:$PUBLISHED_PORT" 1 >&2
     timed socket-in pour_in
     timed socket-out pour_out
+}
+
+# After measure_use, whose container it needs.
+measure_ports_and_files() {
     repeat "$REPEATS" measure_port
     "${tool}_shell" cp "$PWD/load" "$GUEST_LOAD"
     record files "$("${tool}_shell" "$GUEST_LOAD" files "$PWD/many" "$FILES")"

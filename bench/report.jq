@@ -15,6 +15,7 @@ def ratio($ours; $theirs):
     ["image", "s", "Building the guest image"],
     ["template", "s", "First start, which makes the template"],
     ["new", "s", "New project, to podman's first answer"],
+    ["floor", "s", "Bare QEMU restoring that template"],
     ["container", "s", "New project, to a container's output"],
     ["stop", "s", "Stopping"],
     ["stopped", "s", "Starting a stopped project"],
@@ -22,6 +23,7 @@ def ratio($ours; $theirs):
     ["cold", "s", "up --cold"],
     ["run", "s", "run -- true"],
     ["tenth-start", "s", "Starting a tenth project"],
+    ["tenth-to-first", "x", "That, against the first of the ten"],
     ["shell", "s", "box -- true"],
     ["list", "s", "status"],
     ["ping", "s", "API round trip"],
@@ -40,7 +42,8 @@ def ratio($ours; $theirs):
     ["daemon-peak", "MiB", "yardd's peak under a slow reader"]
 ]
 | map(. as [$measure, $unit, $name]
-    | ($samples | map(select(.measure == $measure)) | group_by(.side) | map({key: .[0].side, value: .}) | from_entries) as $sides
+    # Lima does not sleep, so what it has in place of waking is a start.
+    | ($samples | map(select(.measure == $measure or [$measure, .measure, .side] == ["wake", "stopped", "lima"])) | group_by(.side) | map({key: .[0].side, value: .}) | from_entries) as $sides
     | select($sides.yard)
     | {$measure, $name, $unit, sides: ($sides | map_values(summary)),
        ratios: ($sides | del(.yard) | map_values(ratio($sides.yard; .)))})

@@ -20,6 +20,8 @@ yard_processes() {
     with_descendants "$(yard_daemon)" $(awk '{ print $1 }' "$YARD_HOME"/run/m-*/*.pid "$YARD_HOME"/run/lv/daemon.pid)
 }
 
+templates_are_made() { [ "$(yard daemon status --json | jq '.templates_in_making // 0')" = 0 ]; }
+
 # The cache keeps only the image, so this start makes the template.
 measure_first_start() {
     enter first
@@ -28,6 +30,7 @@ measure_first_start() {
     # shellcheck disable=SC2034 # for the report, and for Lima to use the same
     ACCEL=$(yard status --json | jq -r .accel)
     yard box -- cat /usr/share/yard/busybox.tar >"$SCRATCH/busybox.tar"
+    retry templates_are_made
     yard_remove
 }
 
@@ -70,13 +73,16 @@ measure_other_starts() {
 }
 
 measure_ten_projects() {
-    local i processes
-    for ((i = 1; i < 10; i++)); do
+    local i processes start first tenth
+    for ((i = 1; i <= 10; i++)); do
         enter "many$i"
+        start=$EPOCHREALTIME
         started yard_create >&2
+        tenth=$(since "$start")
+        [ "$i" != 1 ] || first=$tenth
     done
-    enter many10
-    timed tenth-start started yard_create
+    record tenth-start "$tenth"
+    record tenth-to-first "$(jq -n "$tenth / $first")"
     mapfile -t processes < <(yard_processes)
     record ten-memory "$(mebibytes_of "${processes[@]}")"
     for ((i = 1; i <= 10; i++)); do
@@ -89,11 +95,16 @@ yard_turn() {
     local i
     measure_first_start
     enter app
+    if [ "$side" = yard ]; then
+        yard_create >&2
+        measure_floor
+    fi
     for ((i = 0; i < REPEATS; i++)); do
         [ "$i" = 0 ] || yard_remove
         measure_starts
     done
     measure_use
+    measure_ports_and_files
     echo "network: {hostPorts: [$HOST_PORT]}" >yard.yaml
     yard trust >&2
     repeat "$REPEATS" measure_outbound

@@ -26,7 +26,7 @@ struct xml {
     "quiet panic=-1 audit=0 cryptomgr.notests transparent_hugepage=madvise "                       \
     "page_reporting.page_reporting_order=2 systemd.show_status=error "                             \
     "systemd.unit=multi-user.target lsm=landlock,yama cgroup_favordynmods=true "                   \
-    "rcupdate.rcu_expedited=1"
+    "rcupdate.rcu_expedited=1 nowatchdog"
 /*
  * An emulated CPU does not speculate, and its time stamp counter is the host's.
  *
@@ -123,6 +123,16 @@ static void add_processor(const struct xml *xml, const struct backend_spec *spec
     close_element(xml);
 }
 
+/* QEMU keeps an HPET ticking hundreds of times a second after the guest has stopped using it. */
+static void add_clock(const struct xml *xml, const struct backend_spec *spec)
+{
+    if (!spec->boot->architecture->x86)
+        return;
+    OPEN(xml, "clock", "offset", "utc");
+    EMPTY(xml, "timer", "name", "hpet", "present", "no");
+    close_element(xml);
+}
+
 static void add_memory(const struct xml *xml, const struct backend_spec *spec)
 {
     AUTO_FREE char *mebibytes = text_format("%ju", (uintmax_t)(spec->plan->memory / MIB));
@@ -208,6 +218,7 @@ char *domain_xml(const struct backend_spec *spec, const char *name, const char *
     add_memory(xml, spec);
     add_processor(xml, spec);
     add_boot(xml, spec);
+    add_clock(xml, spec);
 
     /* There is no network card: the channel is the only way out. */
     OPEN(xml, "devices");

@@ -20,7 +20,7 @@
 #define AUTO_SERVICE __attribute__((cleanup(close_service)))
 
 enum {
-    QUIET_SECONDS = 5,
+    QUIET_SECONDS = 2,
     STOP_ATTEMPTS = 500,
     STOP_ATTEMPT_US = 2000,
     /* What Go's runtime writes, to an eventfd, each time that it wakes itself. */

@@ -14,7 +14,7 @@
   <type arch="aarch64" machine="virt">hvm</type>
   <kernel>/cache/kernel</kernel>
   <initrd>/cache/initrd</initrd>
-  <cmdline>console=ttyAMA0 quiet panic=-1 audit=0 cryptomgr.notests transparent_hugepage=madvise page_reporting.page_reporting_order=2 systemd.show_status=error systemd.unit=multi-user.target lsm=landlock,yama cgroup_favordynmods=true rcupdate.rcu_expedited=1</cmdline>
+  <cmdline>console=ttyAMA0 quiet panic=-1 audit=0 cryptomgr.notests transparent_hugepage=madvise page_reporting.page_reporting_order=2 systemd.show_status=error systemd.unit=multi-user.target lsm=landlock,yama cgroup_favordynmods=true rcupdate.rcu_expedited=1 nowatchdog</cmdline>
  </os>
  <on_reboot>destroy</on_reboot>
  <devices>

@@ -23,9 +23,12 @@
   <type arch="x86_64" machine="pc">hvm</type>
   <kernel>/cache/kernel</kernel>
   <initrd>/cache/initrd</initrd>
-  <cmdline>console=ttyS0 quiet panic=-1 audit=0 cryptomgr.notests transparent_hugepage=madvise page_reporting.page_reporting_order=2 systemd.show_status=error systemd.unit=multi-user.target lsm=landlock,yama cgroup_favordynmods=true rcupdate.rcu_expedited=1 mitigations=off tsc=reliable no_timer_check init_on_alloc=1 maxcpus=1</cmdline>
+  <cmdline>console=ttyS0 quiet panic=-1 audit=0 cryptomgr.notests transparent_hugepage=madvise page_reporting.page_reporting_order=2 systemd.show_status=error systemd.unit=multi-user.target lsm=landlock,yama cgroup_favordynmods=true rcupdate.rcu_expedited=1 nowatchdog mitigations=off tsc=reliable no_timer_check init_on_alloc=1 maxcpus=1</cmdline>
  </os>
  <on_reboot>destroy</on_reboot>
+ <clock offset="utc">
+  <timer name="hpet" present="no"/>
+ </clock>
  <devices>
   <emulator>/run/emulator</emulator>
   <disk type="file" device="disk">

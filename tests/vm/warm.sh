@@ -8,25 +8,121 @@ export YARD_MEMORY=1088MiB
 [ "$(nproc)" = 1 ] || YARD_CPUS=2
 
 set_up() {
+    rm -rf "$YARD_CACHE"/templates/*-"${YARD_MEMORY%MiB}"
     project app 'disk: 4GiB'
-    up
+    yard up >/dev/null 2>"$WORK/first-start"
+    echo "$(status .start) $(templates_in_making)" >"$WORK/after-first-start"
     gives 4 disk_gib
     box 'echo a-projects-own-words >~/file'
 }
 
+templates_in_making() { yard daemon status --json | jq .templates_in_making; }
+await_templates() { PATIENCE=300 eventually gives 0 templates_in_making; }
+
 # A VM of the usual size, started from its template.
 warm_app() {
     attach app
+    await_templates
     [ "$(status '"\(.state) \(.start)"')" = 'running warm' ] || yard restart
 }
 
 disk_gib() { box 'df -BG --output=size ~' | tail -n 1 | tr -dc 0-9; }
 identity() { box 'echo "$(hostname) $(cat /etc/machine-id) $(head -c 8 /dev/urandom | od -An -tx8)"'; }
 clock_is_right() { local now && now=$(box 'date +%s') && [ $((now - EPOCHSECONDS)) -le 1 ] && [ $((EPOCHSECONDS - now)) -le 3 ]; }
-template() { dirname "$(jq -r .ram.from "$YARD_HOME/run/m-$(status .project.id)/hypervisor.json")"; }
+# The folders of the templates that the VM runs on: a primed one first, if there is one.
+templates() { grep -o '/[^"]*/templates/[^/]*' "$YARD_HOME/run/m-$(status .project.id)/hypervisor.json"; }
+
+test_a_new_size_boots_cold_at_once_and_gets_its_template_behind_it() {
+    has "$(cat "$WORK/first-start")" 'is made in the background'
+    lacks_message "$(cat "$WORK/first-start")" 'Booting a template'
+    gives 'cold 1' cat "$WORK/after-first-start"
+    warm_app
+    gives warm status .start
+}
+
+test_a_trace_has_the_steps_of_host_and_guest_and_comes_only_on_request() {
+    warm_app
+    YARD_TRACE=1 exits 0 yard restart
+    grep -E '^trace +[0-9]+ ms +\+[0-9]+  host: starting QEMU$' <<<"$OUTPUT"
+    grep -E '^trace +[0-9]+ ms +\+[0-9]+  guest: mounting the data disk took [0-9]+ ms$' <<<"$OUTPUT"
+    exits 0 yard restart
+    lacks "$OUTPUT" 'starting QEMU'
+    lacks "$(yard logs)" 'starting QEMU'
+}
+
+test_a_new_project_finds_podman_answering_on_a_disk_of_its_own() {
+    warm_app
+    own_project primed
+    YARD_TRACE=1 exits 0 yard up
+    has "$OUTPUT" 'host: making the data disk'
+    lacks "$OUTPUT" 'mounting the data disk'
+    eval "$(yard env)"
+    gives '' docker ps --all --quiet
+    docker run --rm -v kept:/kept localhost/busybox sh -c 'echo written >/kept/file'
+    yard restart
+    gives written docker run --rm -v kept:/kept localhost/busybox cat /kept/file
+    own_project also-primed
+    up
+    gives '' docker volume ls --quiet
+}
+
+# damage FILE: in a way that the cache does not notice.
+damage() {
+    touch -r "$1" "$WORK/time"
+    head -c 4096 /dev/zero | dd of="$1" conv=notrunc status=none
+    touch -r "$WORK/time" "$1"
+}
+
+test_a_primed_template_that_does_not_load_costs_no_cold_boot_and_is_remade() {
+    local folder
+    warm_app
+    own_project before
+    up
+    folder=$(templates | grep /primed-)
+    yard down
+    damage "$folder/state"
+    own_project during
+    up
+    is "$(status .start) $(templates | wc -l)" 'warm 1'
+    gives ran docker run --rm localhost/busybox echo ran
+    yard rm --force
+    up
+    await_templates
+    yard rm --force
+    up
+    is "$(templates | grep /primed-)" "$folder"
+}
+
+podman_naps() { [[ $(box 'ps -o stat= -p "$(pgrep -nf "^/usr/bin/podman system service")"') = T* ]]; }
+
+test_an_idle_podman_naps_and_neither_clients_nor_containers_notice() {
+    warm_app
+    eventually podman_naps
+    box 'podman ps'
+    docker run -d --name napping --restart always -v "$PWD:/repo" localhost/busybox \
+        sh -c 'echo start >>/repo/starts; until rm /repo/end 2>/dev/null; do sleep 0.2; done'
+    defer docker rm --force napping
+    eventually podman_naps
+    touch end
+    eventually gives $'start\nstart' cat starts
+    podman_naps
+    # A client that only waits is served without a new connection.
+    background docker events --filter event=kill --format '{{.Action}}' >"$WORK/events"
+    eventually exits 1 podman_naps
+    box 'for _ in 1 2 3 4 5 6; do sleep 1; ! ps -o stat= -C podman | grep T; done'
+    docker kill --signal USR1 napping
+    eventually gives kill cat "$WORK/events"
+}
+
+test_an_agent_that_crashed_during_a_nap_wakes_podman() {
+    warm_app
+    eventually podman_naps
+    root_box 'systemctl kill --kill-whom=main --signal=KILL yard-agent' || true
+    eventually timeout 20 docker ps
+}
 
 test_clones_differ_and_know_the_time() {
-    local first second
+    local first second folder
     warm_app
     box 'cp ~/file /tmp/file'
     read -ra first <<<"$(identity)"
@@ -40,8 +136,11 @@ test_clones_differ_and_know_the_time() {
     # The file system takes a little of the 100 GiB for itself.
     gives 99 disk_gib
     box 'test ! -e ~/file; test ! -e /tmp/file'
-    grep -rqF yard-agent "$(template)"
-    file_lacks "$(template)" a-projects-own-words
+    is "$(templates | wc -l)" 2
+    for folder in $(templates); do
+        grep -rqF yard-agent "$folder"
+        file_lacks "$folder" a-projects-own-words
+    done
 }
 
 test_the_clock_is_set_again_after_a_pause() {
@@ -80,11 +179,12 @@ test_memory_and_disk_go_back_by_themselves() {
 
 test_a_larger_disk_keeps_the_data_and_a_smaller_is_refused() {
     attach app
+    await_templates
     echo 'disk: 8GiB' >yard.yaml
     exits 0 yard up --trust
     has "$OUTPUT" 'yard restart'
     YARD_CPUS=1 YARD_MEMORY=768MiB yard restart --cold
-    gives cold status .start
+    is "$(status .start) $(templates_in_making)" 'cold 0'
     gives 1 box nproc
     gives a-projects-own-words box 'cat ~/file'
     gives 8 disk_gib
@@ -122,17 +222,23 @@ test_work_keeps_it_awake_then_it_sleeps_and_a_connection_wakes_it() {
 
 test_a_template_that_does_not_load_gives_a_cold_boot_and_is_remade() {
     warm_app
-    local folder old=$YARD_CACHE/templates/0000000000000000
-    folder=$(template)
-    cp -p "$folder/state" "$WORK/state"
-    head -c 4096 /dev/zero | dd of="$folder/state" conv=notrunc status=none
-    touch -r "$WORK/state" "$folder/state"
+    local folder builder old=$YARD_CACHE/templates/0000000000000000
+    folder=$(templates)
+    damage "$folder/state"
     exits 0 yard restart
     has "$OUTPUT" 'booting cold, because'
     mkdir "$old"
     touch -d '30 days ago' "$old/manifest.json"
     exits 0 yard restart
-    has "$OUTPUT" 'Booting a template'
+    has "$OUTPUT" 'is made in the background'
+    # A daemon that stops leaves no builder behind, and the next start makes the template after all.
+    eventually compgen -G "$YARD_HOME/run/b-*/hypervisor.pid"
+    builder=$(cut -d' ' -f1 "$YARD_HOME"/run/b-*/hypervisor.pid)
+    yard daemon stop
+    is_gone "$builder"
+    [ ! -e "$folder.draft" ]
+    yard restart
+    warm_app
     is "$(status .start) $(box 'cat ~/file')" 'warm a-projects-own-words'
     [ ! -e "$old" ]
 }
