@@ -209,6 +209,19 @@ static void add_sockets(const struct xml *xml, const char *folder)
     add_port(xml, CHANNEL_PORT_COUNT, replay);
 }
 
+/*
+ * With this capability, libvirt asks a new QEMU for each of the CPU's hundreds of flags in turn.
+ * Without it, libvirt gets them all in one answer.
+ */
+static void add_shortcuts(const struct xml *xml, const struct backend_spec *spec)
+{
+    if (!spec->boot->architecture->x86)
+        return;
+    OPEN(xml, "qemu:capabilities");
+    EMPTY(xml, "qemu:del", "capability", "cpu-unavailable-features");
+    close_element(xml);
+}
+
 char *domain_xml(const struct backend_spec *spec, const char *name, const char *emulator)
 {
     const struct xml document = begin(), *xml = &document;
@@ -239,6 +252,8 @@ char *domain_xml(const struct backend_spec *spec, const char *name, const char *
         EMPTY(xml, "qemu:arg", "value", "defer");
     }
     EMPTY(xml, "qemu:env", "name", SPEC_VARIABLE, "value", jail_spec);
+    close_element(xml);
+    add_shortcuts(xml, spec);
     return finish(xml);
 }
 

@@ -69,4 +69,7 @@
   <qemu:arg value="defer"/>
   <qemu:env name="YARD_JAIL_SPEC" value="/run/m/hypervisor.json"/>
  </qemu:commandline>
+ <qemu:capabilities>
+  <qemu:del capability="cpu-unavailable-features"/>
+ </qemu:capabilities>
 </domain>
