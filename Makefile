@@ -97,7 +97,7 @@ $(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER),$(call sources,cli))) 
 		$(OUT)/common.a
 	$(LINK) $(COMMON_LIBS)
 
-$(OUT)/yard-tar: $(call objects,$(TAR) cli/output.c) $(OUT)/common.a
+$(OUT)/yard-tar: $(call objects,$(TAR) cli/output.c $(call sources,cli/progress)) $(OUT)/common.a
 	$(LINK) $(ARCHIVE_LIBS) $(COMMON_LIBS)
 
 $(OUT)/yard-keeper: $(call objects,$(KEEPER)) $(OUT)/common.a
@@ -121,7 +121,8 @@ $(OUT)/yard-share: $(call objects,share/main.c) $(OUT)/share.a $(OUT)/model.a $(
 $(OUT)/yard-jail: $(call objects,$(JAIL)) $(OUT)/common.a
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
-$(OUT)/unit-tests: $(call objects,$(UNITS) $(AGENT_UNITS) $(BUILDER_UNITS) $(call sources,cli/client)) \
+$(OUT)/unit-tests: $(call objects,$(UNITS) $(AGENT_UNITS) $(BUILDER_UNITS) $(call sources,cli/client) \
+		cli/progress/pace.c cli/progress/tar_size.c) \
 		$(OUT)/egress.a $(OUT)/share.a $(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(EGRESS_LIBS) $(SHARE_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
 

@@ -10,36 +10,97 @@
 #include "common/buffer.h"
 #include "common/escape.h"
 #include "common/net/refusal_notes.h"
+#include "common/os/io.h"
 #include "common/text.h"
 
+#define CLEAR_LINE "\r\033[K"
+
 enum {
-    COLUMN_LIMIT = 12
+    COLUMN_LIMIT = 12,
+    USUAL_WIDTH = 80,
+    NARROWEST = 20,
 };
 
-static bool detail_shown;
+static bool parent_may_redraw;
+/* stderr's own lock guards these. */
+static bool progress_shown;
+static bool foreign_line_open;
 
-static bool is_fancy(void)
+bool output_can_redraw(void)
 {
     return isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb");
 }
 
 void output_end_progress(void)
 {
-    if (detail_shown)
-        fputs("\r\033[K", stderr);
-    detail_shown = false;
+    flockfile(stderr);
+    if (progress_shown || parent_may_redraw)
+        fputs(CLEAR_LINE, stderr);
+    progress_shown = false;
+    funlockfile(stderr);
+}
+
+void output_expect_progress(void)
+{
+    parent_may_redraw = output_can_redraw();
+}
+
+int output_foreign(int fd, const char *data, size_t length)
+{
+    flockfile(stderr);
+    output_end_progress();
+    if (length > 0)
+        foreign_line_open = data[length - 1] != '\n';
+    const int result = io_write(fd, data, length);
+    funlockfile(stderr);
+    return result;
+}
+
+/* Gives 0 if it is not known. */
+static size_t terminal_width(void)
+{
+    struct winsize window = {0};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &window) < 0 ? 0 : window.ws_col;
+}
+
+/* A line that wrapped could not be cleared. */
+static void redraw(const char *text)
+{
+    const size_t width = terminal_width();
+    size_t length = MIN(strlen(text), (width ? width : USUAL_WIDTH) - 1);
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    fprintf(stderr, CLEAR_LINE "%.*s", (int)length, text);
+    progress_shown = true;
+}
+
+void output_progress(const char *text, bool in_place)
+{
+    AUTO_FREE char *safe = escape_terminal(text, ESCAPE_ONE_LINE);
+    flockfile(stderr);
+    if (foreign_line_open)
+        fputc('\n', stderr);
+    foreign_line_open = false;
+    if (in_place)
+        redraw(safe);
+    else
+        fprintf(stderr, "%s\n", safe);
+    funlockfile(stderr);
 }
 
 /* Later lines are indented, so that none can pass for a message of yard's own. */
 static void say(const char *label, const char *colour, const char *text)
 {
     const char *no_colour = getenv("NO_COLOR");
-    const bool coloured = is_fancy() && !(no_colour && *no_colour);
+    const bool coloured = output_can_redraw() && !(no_colour && *no_colour);
     AUTO_FREE char *safe = escape_terminal(text, ESCAPE_KEEP_LINES);
+    flockfile(stderr);
     output_end_progress();
     fprintf(stderr, "%s%s%s", coloured ? colour : "", label, coloured ? "\033[0m" : "");
     for (char *rest = safe, *line; (line = strsep(&rest, "\n"));)
         fprintf(stderr, "%s%s\n", line == safe ? "" : "    ", line);
+    foreign_line_open = false;
+    funlockfile(stderr);
 }
 
 void output_error(const struct error *error)
@@ -69,17 +130,8 @@ void output_step(const char *format, ...)
 
 void output_detail(const char *text)
 {
-    AUTO_FREE char *safe = escape_terminal(text, ESCAPE_ONE_LINE);
-    struct winsize window = {0};
-    if (!is_fancy() || ioctl(STDERR_FILENO, TIOCGWINSZ, &window) < 0 || window.ws_col < 20) {
-        fprintf(stderr, "  | %s\n", safe);
-        return;
-    }
-    size_t length = MIN(strlen(safe), (size_t)window.ws_col - 5);
-    while (length && (safe[length] & 0xc0) == 0x80)
-        length--;
-    fprintf(stderr, "\r\033[K  | %.*s", (int)length, safe);
-    detail_shown = true;
+    AUTO_FREE char *line = text_format("  | %s", text);
+    output_progress(line, output_can_redraw() && terminal_width() >= NARROWEST);
 }
 
 void output_line(const char *format, ...)

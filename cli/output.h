@@ -8,7 +8,15 @@ void output_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 /* A line of progress. On a terminal, a detail replaces the one before it. */
 void output_step(const char *format, ...) PRINTF_LIKE(1, 2);
 void output_detail(const char *text);
+/* Whether stderr is a terminal on which a line can be replaced. */
+bool output_can_redraw(void);
+/* For cli/progress/. Any thread may call it. */
+void output_progress(const char *text, bool in_place);
 void output_end_progress(void);
+/* For a helper of yard's: each message must clear the line that yard may be showing. */
+void output_expect_progress(void);
+/* Writes a command's own output, which progress then never shares a line with. As io_write. */
+int output_foreign(int fd, const char *data, size_t length);
 
 void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
 /* A label and a value, lined up with the others. */

@@ -1,45 +1,49 @@
 #include "cli/yardd.h"
 
 #include "cli/output.h"
+#include "cli/progress/progress.h"
 #include "cli/trace.h"
 #include "common/os/io.h"
 #include "common/os/system.h"
 
 static void print_news(void *context, enum task_news news, const char *text)
 {
-    (void)context;
-    if (news == TASK_STEP)
-        output_step("%s", text);
-    else if (news == TASK_DETAIL)
-        output_detail(text);
-    else if (news == TASK_TRACE)
+    if (news == TASK_TRACE)
         trace_step(text);
     else
-        output_notice("%s", text);
+        progress_tell(context, news, text);
 }
 
-static const struct client printing = {.news = print_news};
+/* Begins the wait for one request, which `finish` ends. */
+static struct client begin(void)
+{
+    progress_begin(YARDD_WAITING);
+    return (struct client){.news = print_news, .wants_progress = progress_is_wanted()};
+}
 
 static json_t *finish(json_t *result)
 {
-    output_end_progress();
+    progress_end();
     trace_step("host: yardd has answered");
     return result;
 }
 
 json_t *yardd_call(const char *operation, json_t *fields, struct error *error)
 {
-    return finish(client_call(&printing, operation, fields, error));
+    const struct client client = begin();
+    return finish(client_call(&client, operation, fields, error));
 }
 
 json_t *yardd_list(const char *operation, json_t *fields, struct error *error)
 {
-    return finish(client_list(&printing, operation, fields, error));
+    const struct client client = begin();
+    return finish(client_list(&client, operation, fields, error));
 }
 
 json_t *yardd_open(const char *operation, json_t *fields, int *fd, struct error *error)
 {
-    return finish(client_open(&printing, operation, fields, fd, error));
+    const struct client client = begin();
+    return finish(client_open(&client, operation, fields, fd, error));
 }
 
 void yardd_mention_suspension(int fd)

@@ -1,5 +1,6 @@
 /*
- * The client library as the verbs use it, with yardd's news printed as it comes.
+ * The client library as the verbs use it, with yardd's news printed as it comes, and with
+ * progress shown while a request is slow.
  *
  * Ctrl-C only hangs up, and cancels nothing: the manual promises that an interrupted `yard up`
  * leaves the start running. yardd itself ends the requests that make no sense without a client.
@@ -8,6 +9,9 @@
 
 #include "cli/client/client.h"
 #include "cli/client/suspension.h"
+
+/* The stage of a request of which yardd has said nothing yet. */
+#define YARDD_WAITING "Waiting for yardd, yard's background process"
 
 /* Each is the function of the same name in the client library. */
 json_t *yardd_call(const char *operation, json_t *fields, struct error *error);

@@ -74,15 +74,6 @@ struct digest_text digest_of_text(const char *text, size_t characters)
     return digest_finish(&digest, characters);
 }
 
-int digest_of_file(const char *path, struct digest_text *text, struct error *error)
-{
-    struct digest digest;
-    digest_start(&digest);
-    const int result = digest_add_file(&digest, path, error);
-    *text = digest_finish(&digest, 64);
-    return result;
-}
-
 struct digest_text digest_random(size_t characters)
 {
     uint8_t bytes[SHA256_DIGEST_SIZE];

@@ -24,6 +24,4 @@ int digest_add_stamp(struct digest *digest, const char *path, struct error *erro
 struct digest_text digest_finish(struct digest *digest, size_t characters);
 
 struct digest_text digest_of_text(const char *text, size_t characters);
-/* All 64 characters. Blocks. */
-int digest_of_file(const char *path, struct digest_text *text, struct error *error);
 struct digest_text digest_random(size_t characters);

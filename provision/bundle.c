@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +11,8 @@
 #include "common/digest.h"
 #include "common/os/file.h"
 #include "common/os/host.h"
+#include "common/os/io.h"
+#include "common/os/meter.h"
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -26,6 +29,50 @@ static const char *const members[] = {BUNDLE_RECORD,  "kernel",     "initrd",
                                       "system.qcow2", "seed.qcow2", "ca-certificates.crt",
                                       "mirror"};
 
+/* The file that libarchive writes or reads, through the two functions below. */
+struct bundle_file {
+    int fd;
+    struct meter meter;
+    struct digest digest; /* of what was written */
+    char block[BLOCK];    /* what was last read */
+};
+
+static la_ssize_t write_block(struct archive *archive, void *context, const void *data,
+                              size_t length)
+{
+    struct bundle_file *file = context;
+    if (io_write(file->fd, data, length) < 0) {
+        archive_set_error(archive, errno, "%s", strerror(errno));
+        return -1;
+    }
+    digest_add(&file->digest, data, length);
+    return (la_ssize_t)length;
+}
+
+static la_ssize_t read_block(struct archive *archive, void *context, const void **data)
+{
+    struct bundle_file *file = context;
+    const ssize_t count = read(file->fd, file->block, sizeof(file->block));
+    if (count < 0) {
+        archive_set_error(archive, errno, "%s", strerror(errno));
+        return -1;
+    }
+    meter_add(&file->meter, (uint64_t)count);
+    *data = file->block;
+    return count;
+}
+
+static uint64_t size_of_members(const char *folder)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        struct stat facts;
+        AUTO_FREE char *path = path_join(folder, members[i]);
+        total += stat(path, &facts) == 0 ? (uint64_t)facts.st_size : 0;
+    }
+    return total;
+}
+
 static int fail(struct archive *archive, struct error *error)
 {
     const char *said = archive_error_string(archive);
@@ -33,7 +80,7 @@ static int fail(struct archive *archive, struct error *error)
 }
 
 static int add_member(struct archive *archive, const char *folder, const char *name,
-                      const struct task *task, struct error *error)
+                      struct meter *meter, struct error *error)
 {
     struct stat facts;
     AUTO_FREE char *path = path_join(folder, name);
@@ -53,37 +100,47 @@ static int add_member(struct archive *archive, const char *folder, const char *n
     while ((count = read(fd, block, sizeof(block))) > 0) {
         if (archive_write_data(archive, block, (size_t)count) < 0)
             return fail(archive, error);
-        if (task_sleep(task, 0, error) < 0)
+        meter_add(meter, (uint64_t)count);
+        if (task_sleep(meter->task, 0, error) < 0)
             return -1;
     }
     return count < 0 ? error_errno(error, "cannot read %s", path) : 0;
 }
 
-static int write_all(struct archive *archive, int fd, const char *folder, const struct task *task,
+static int write_all(struct archive *archive, struct bundle_file *file, const char *folder,
                      struct error *error)
 {
     if (archive_write_set_format_pax_restricted(archive) != ARCHIVE_OK ||
         archive_write_add_filter_zstd(archive) != ARCHIVE_OK ||
-        archive_write_open_fd(archive, fd) != ARCHIVE_OK)
+        archive_write_set_bytes_in_last_block(archive, 1) != ARCHIVE_OK ||
+        archive_write_open(archive, file, NULL, write_block, NULL) != ARCHIVE_OK)
         return fail(archive, error);
     for (size_t i = 0; i < COUNT_OF(members); i++)
-        if (add_member(archive, folder, members[i], task, error) < 0)
+        if (add_member(archive, folder, members[i], &file->meter, error) < 0)
             return -1;
     return archive_write_close(archive) == ARCHIVE_OK ? 0 : fail(archive, error);
 }
 
-int bundle_pack(const char *folder, const char *path, const struct task *task, struct error *error)
+int bundle_pack(const char *folder, const char *path, struct digest_text *digest,
+                const struct task *task, struct error *error)
 {
     AUTO_FREE char *draft = text_format("%s.%s", path, digest_random(8).text);
     AUTO_CLOSE int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0)
         return error_errno(error, "cannot write %s", path);
+    struct bundle_file file = {.fd = fd,
+                               .meter = {.task = task,
+                                         .what = "Packing the guest image",
+                                         .total = size_of_members(folder)}};
+    digest_start(&file.digest);
+    task_report(task, TASK_STEP, "%s", file.meter.what);
     struct archive *archive = archive_write_new();
-    const int result = write_all(archive, fd, folder, task, error) < 0
+    const int result = write_all(archive, &file, folder, error) < 0
                            ? error_wrap(error, "cannot write %s", path)
                            : file_commit(draft, path, error);
     archive_write_free(archive);
     unlink(draft);
+    *digest = digest_finish(&file.digest, 64);
     return result;
 }
 
@@ -133,13 +190,13 @@ static int take_member(struct archive *archive, struct archive_entry *entry, con
     return text_ends(name, ".qcow2") ? check_disk(path, error) : 0;
 }
 
-static int read_all(struct archive *archive, const char *path, const char *folder,
-                    const struct task *task, struct error *error)
+static int read_all(struct archive *archive, struct bundle_file *file, const char *folder,
+                    struct error *error)
 {
     archive_read_support_format_tar(archive);
     archive_read_support_filter_zstd(archive);
     archive_read_support_filter_gzip(archive);
-    if (archive_read_open_filename(archive, path, BLOCK) != ARCHIVE_OK)
+    if (archive_read_open(archive, file, NULL, read_block, NULL) != ARCHIVE_OK)
         return fail(archive, error);
     struct archive_entry *entry;
     size_t count = 0;
@@ -148,7 +205,7 @@ static int read_all(struct archive *archive, const char *path, const char *folde
             return fail(archive, error);
         if (take_member(archive, entry, folder, error) < 0)
             return -1;
-        if (task_sleep(task, 0, error) < 0)
+        if (task_sleep(file->meter.task, 0, error) < 0)
             return -1;
     }
     return count == COUNT_OF(members) ? 0
@@ -159,8 +216,17 @@ static int read_all(struct archive *archive, const char *path, const char *folde
 int bundle_unpack(const char *path, const char *folder, const struct task *task,
                   struct error *error)
 {
+    struct stat facts;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &facts) < 0)
+        return error_errno(error, "cannot read it");
+    struct bundle_file file = {.fd = fd,
+                               .meter = {.task = task,
+                                         .what = "Unpacking the guest image",
+                                         .total = (uint64_t)facts.st_size}};
+    task_report(task, TASK_STEP, "%s", file.meter.what);
     struct archive *archive = archive_read_new();
-    const int result = read_all(archive, path, folder, task, error);
+    const int result = read_all(archive, &file, folder, error);
     archive_read_free(archive);
     return result;
 }

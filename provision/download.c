@@ -19,28 +19,55 @@
 enum {
     ATTEMPTS = 4,
     FIRST_PAUSE_MS = 250,
-    STALL_SECONDS = 30,
-    BAR_STEPS = 20
+    STALL_SECONDS = 30
 };
 
 struct transfer {
     const struct task *task;
-    int fd;
+    struct meter *meter; /* may be NULL */
+    int fd;              /* takes the bytes, unless `text` does */
+    struct buffer *text;
+    uint64_t limit;
+    struct digest digest;
     uint64_t kept; /* before this attempt */
     uint64_t written;
     int problem; /* an errno */
-    int steps_shown;
 };
 
 static size_t on_data(char *data, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
-    transfer->written += size * count;
-    errno = EFBIG;
-    if (transfer->written <= SIZE_LIMIT && io_write(transfer->fd, data, size * count) == 0)
-        return size * count;
-    transfer->problem = errno;
+    const size_t length = size * count;
+    transfer->written += length;
+    if (transfer->written > transfer->limit)
+        transfer->problem = EFBIG;
+    else if (transfer->text)
+        buffer_add(transfer->text, data, length);
+    else if (io_write(transfer->fd, data, length) < 0)
+        transfer->problem = errno;
+    if (transfer->problem)
+        return 0;
+    digest_add(&transfer->digest, data, length);
+    return length;
+}
+
+static int start_over(struct transfer *transfer, struct error *error)
+{
+    transfer->written = 0;
+    digest_start(&transfer->digest);
+    if (transfer->text)
+        buffer_free(transfer->text);
+    else if (ftruncate(transfer->fd, 0) < 0)
+        return error_errno(error, "cannot store it");
     return 0;
+}
+
+static void report_progress(const struct transfer *transfer, uint64_t total)
+{
+    if (!transfer->meter)
+        return;
+    transfer->meter->total = total;
+    meter_set(transfer->meter, transfer->written);
 }
 
 static int on_progress(void *context, curl_off_t expected, curl_off_t received, curl_off_t to_send,
@@ -49,15 +76,8 @@ static int on_progress(void *context, curl_off_t expected, curl_off_t received, 
     (void)to_send, (void)sent;
     struct transfer *transfer = context;
     struct error ignored;
-    const uint64_t total = transfer->kept + (uint64_t)expected;
-    const int steps = expected > 0 && received > 0
-                          ? (int)MIN(transfer->written * BAR_STEPS / total, BAR_STEPS)
-                          : 0;
-    if (steps > transfer->steps_shown) {
-        transfer->steps_shown = steps;
-        task_report(transfer->task, TASK_DETAIL, "[%-*.*s] %d%% of %s", BAR_STEPS, steps,
-                    "====================", steps * 100 / BAR_STEPS, units_size(total).text);
-    }
+    if (received > 0)
+        report_progress(transfer, expected > 0 ? transfer->kept + (uint64_t)expected : 0);
     return task_sleep(transfer->task, 0, &ignored) < 0;
 }
 
@@ -65,6 +85,8 @@ static void configure(CURL *curl, const char *url, struct transfer *transfer)
 {
     curl_setup(curl, url, transfer->task);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    if (transfer->text && text_starts(url, "https:"))
+        curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "https");
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)STALL_SECONDS);
@@ -103,9 +125,8 @@ static int keep_trying(CURL *curl, struct transfer *transfer, struct error *erro
             return error_fail(error, "cannot store it: %s", strerror(transfer->problem));
         if (code == CURLE_RANGE_ERROR && transfer->kept) {
             /* The server cannot resume. */
-            transfer->written = 0;
-            if (ftruncate(transfer->fd, 0) < 0)
-                return error_errno(error, "cannot store it");
+            if (start_over(transfer, error) < 0)
+                return -1;
             continue;
         }
         failures = transfer->written > furthest ? 1 : failures + 1;
@@ -141,28 +162,39 @@ static int fetch_path(const char *path, struct transfer *transfer, struct error 
         return error_fail(error, "it is not a regular file");
     char block[65536];
     ssize_t count;
-    while ((count = read(fd, block, sizeof(block))) > 0)
+    while ((count = read(fd, block, sizeof(block))) > 0) {
         if (!on_data(block, 1, (size_t)count, transfer))
             return error_fail(error, "cannot store it: %s", strerror(transfer->problem));
+        report_progress(transfer, (uint64_t)facts.st_size);
+    }
     return count < 0 ? error_errno(error, "cannot read it") : 0;
 }
 
-int download_file(const char *location, const char *digest, const char *target,
-                  const struct task *task, struct error *error)
+static int fetch(const char *location, struct transfer *transfer, struct error *error)
+{
+    digest_start(&transfer->digest);
+    return location[0] == '/' ? fetch_path(location, transfer, error)
+                              : fetch_url(location, transfer, error);
+}
+
+int download_file(const char *location, const char *digest, const char *target, struct meter *meter,
+                  struct error *error)
 {
     AUTO_CLOSE int fd = open(target, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
-    struct transfer transfer = {.task = task, .fd = fd};
-    struct digest_text found;
     if (fd < 0)
         return error_errno(error, "cannot write %s", target);
-    const int fetched = location[0] == '/' ? fetch_path(location, &transfer, error)
-                                           : fetch_url(location, &transfer, error);
-    if (fetched < 0)
+    struct transfer transfer = {.task = meter->task, .meter = meter, .fd = fd, .limit = SIZE_LIMIT};
+    if (fetch(location, &transfer, error) < 0)
         return -1;
-    if (digest_of_file(target, &found, error) < 0)
-        return -1;
-    AUTO_FREE char *spelled = text_format("sha256:%s", found.text);
+    AUTO_FREE char *spelled = text_format("sha256:%s", digest_finish(&transfer.digest, 64).text);
     return text_equal(spelled, digest)
                ? 0
                : error_fail(error, "its digest is %s, and not %s", spelled, digest);
+}
+
+int download_text(const char *location, size_t limit, struct buffer *text, const struct task *task,
+                  struct error *error)
+{
+    struct transfer transfer = {.task = task, .fd = -1, .text = text, .limit = limit};
+    return fetch(location, &transfer, error);
 }

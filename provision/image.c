@@ -97,13 +97,15 @@ static int unpack(void *context, const char *draft, const struct task *task, str
     const struct source *source = context;
     AUTO_FREE char *copy = path_join(draft, "download");
     if (*source->digest) {
-        task_report(task, TASK_STEP, "Fetching the guest image");
-        if (download_file(source->location, source->digest, copy, task, error) < 0)
+        struct meter meter = {.task = task, .what = "Fetching the guest image"};
+        task_report(task, TASK_STEP, "%s", meter.what);
+        if (download_file(source->location, source->digest, copy, &meter, error) < 0)
             return -1;
     }
-    task_report(task, TASK_STEP, "Unpacking the guest image");
     const int result = bundle_unpack(*source->digest ? copy : source->location, draft, task, error);
     unlink(copy);
+    if (result == 0)
+        task_report(task, TASK_PROGRESS, "Writing the guest image to the disk");
     return result;
 }
 

@@ -85,7 +85,7 @@ static int add_member(struct archive *archive, const char *name, const char *pat
 
 static int build(void *context, const char *draft, const struct task *task, struct error *error)
 {
-    (void)task;
+    task_report(task, TASK_PROGRESS, "Packing yard's helpers for the VM");
     const struct payload *payload = context;
     AUTO_FREE char *base = path_join(payload->image, "initrd");
     AUTO_FREE char *path = path_join(draft, "initrd");

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -223,6 +225,14 @@ int data_disk_stack(const struct project *project, const char *base, const struc
     return write_link(project, CURRENT, target, error);
 }
 
+/* With -p, qemu-img prints lines such as "    (12.50/100%)". It gives no count of bytes. */
+static void report_folding(const struct task *task, const char *line)
+{
+    const char *figure = strchr(line, '(');
+    if (figure && text_ends(line, "/100%)"))
+        task_report(task, TASK_PROGRESS, DATA_DISK_FOLDING ": %ld%%", strtol(figure + 1, NULL, 10));
+}
+
 /* qemu-img follows the headers itself, but they have been checked, and no VM runs to change one. */
 int data_disk_fold(const struct project *project, const char *upper, const struct task *task,
                    struct error *error)
@@ -233,17 +243,21 @@ int data_disk_fold(const struct project *project, const char *upper, const struc
     if (chain.count > 2) {
         const char *backing_name = path_name(chain.items[2]);
         const struct program rebase = {
-            .arguments = PROGRAM_ARGUMENTS("qemu-img", "rebase", "-t", "writeback", "-f", "qcow2",
-                                           "-F", "qcow2", "-b", backing_name, upper)};
+            .arguments = PROGRAM_ARGUMENTS("qemu-img", "rebase", "-p", "-t", "writeback", "-f",
+                                           "qcow2", "-F", "qcow2", "-b", backing_name, upper),
+            .line = report_folding,
+            .redraws = true};
         return program_run(&rebase, task, error);
     }
     /* A rebase onto nothing would read the whole virtual size. */
     AUTO_FREE char *draft = begin_draft(project, error);
     if (!draft)
         return -1;
-    const struct program convert = {
-        .arguments =
-            PROGRAM_ARGUMENTS("qemu-img", "convert", "-f", "qcow2", "-O", "qcow2", upper, draft)};
+    const struct program convert = {.arguments =
+                                        PROGRAM_ARGUMENTS("qemu-img", "convert", "-p", "-f",
+                                                          "qcow2", "-O", "qcow2", upper, draft),
+                                    .line = report_folding,
+                                    .redraws = true};
     const int result = program_run(&convert, task, error);
     return end_draft(draft, upper, result, error);
 }

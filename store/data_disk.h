@@ -12,6 +12,7 @@
 #include "common/units.h"
 #include "store/project.h"
 
+#define DATA_DISK_FOLDING "Freeing the disk space of a removed snapshot"
 #define DATA_DISK_SMALLEST GIB
 #define DATA_DISK_DEFAULT (100 * GIB)
 

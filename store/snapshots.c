@@ -262,7 +262,7 @@ static int tidy_once(const struct project *project, bool stopped, const struct t
         const struct needed_file *file = &files.items[i];
         if (file->named || file->forked)
             continue;
-        task_report(task, TASK_STEP, "Freeing the disk space of a removed snapshot");
+        task_report(task, TASK_STEP, DATA_DISK_FOLDING);
         return data_disk_fold(project, file->above, task, error) < 0 ? -1 : 1;
     }
     return 0;

@@ -42,6 +42,8 @@ int client_send(const struct client *client, int fd, const char *operation, json
         json_object_set_new(request, "settings", caller_settings());
         json_object_set_new(request, "folder", caller_folder());
     }
+    if (client->wants_progress)
+        json_object_set_new(request, "progress", json_true());
     json_object_update(request, fields);
     json_decref(fields);
     /* Once sent, it would be carried out whenever yardd goes on, long after it had failed here. */
@@ -104,7 +106,8 @@ static void pass_on_news(const struct client *client, const json_t *message)
     static const char *const types[] = {[TASK_STEP] = "step",
                                         [TASK_DETAIL] = "detail",
                                         [TASK_NOTICE] = "notice",
-                                        [TASK_TRACE] = "trace"};
+                                        [TASK_TRACE] = "trace",
+                                        [TASK_PROGRESS] = "progress"};
     for (size_t i = 0; i < COUNT_OF(types) && client->news; i++)
         if (text_equal(json_text(message, "type"), types[i]))
             client->news(client->context, (enum task_news)i, json_text(message, "text"));

@@ -16,6 +16,7 @@ struct client {
      */
     const char *scoped_socket;
     bool never_starts;
+    bool wants_progress; /* asks for news of the kind TASK_PROGRESS */
     void (*news)(void *context, enum task_news news, const char *text);
     void *context;
 };

@@ -7,17 +7,35 @@
 
 #include "cli/copy/tree.h"
 #include "cli/output.h"
+#include "cli/progress/progress.h"
+#include "cli/progress/tar_size.h"
 #include "common/text.h"
+
+/* For `yard runs export`, which becomes this program. */
+static int export(const char *path, const char *top, struct error *error)
+{
+    struct meter meter = {.task = &progress_task, .what = "Exporting the run"};
+    progress_begin(meter.what);
+    meter.total = tar_size(path);
+    const int result = tree_pack(path, top, STDOUT_FILENO, &meter, error);
+    progress_end();
+    return result;
+}
 
 int main(int argc, char **argv)
 {
     struct error error;
     int result = -1;
+    const bool exports = argc == 4 && text_equal(argv[1], "export");
+    if (!exports)
+        output_expect_progress();
     /* yardd names a file, where `yard cp` has a pipe. */
     if (argc == 4 && text_equal(argv[1], "unpack") && freopen(argv[3], "r", stdin))
         argc--;
-    if (argc == 4 && text_equal(argv[1], "pack"))
-        result = tree_pack(argv[2], argv[3], STDOUT_FILENO, &error);
+    if (exports)
+        result = export(argv[2], argv[3], &error);
+    else if (argc == 4 && text_equal(argv[1], "pack"))
+        result = tree_pack(argv[2], argv[3], STDOUT_FILENO, NULL, &error);
     else if (argc == 3 && text_equal(argv[1], "unpack"))
         result = tree_unpack(STDIN_FILENO, argv[2], &error);
     else

@@ -5,18 +5,20 @@
 #include "cli/copy/tree.h"
 #include "common/text.h"
 
-static bool copy_content(struct archive *disk, struct archive *tar)
+static bool copy_content(struct archive *disk, struct archive *tar, struct meter *meter)
 {
     char block[65536];
     la_ssize_t count;
-    while ((count = archive_read_data(disk, block, sizeof(block))) > 0)
+    while ((count = archive_read_data(disk, block, sizeof(block))) > 0) {
         if (archive_write_data(tar, block, (size_t)count) < 0)
             return false;
+        meter_set(meter, (uint64_t)archive_filter_bytes(tar, 0));
+    }
     return count == 0;
 }
 
 static bool copy_entries(struct archive *disk, struct archive *tar, const char *path,
-                         const char *top)
+                         const char *top, struct meter *meter)
 {
     struct archive_entry *entry;
     int status;
@@ -26,13 +28,13 @@ static bool copy_entries(struct archive *disk, struct archive *tar, const char *
         archive_entry_copy_pathname(entry, name);
         archive_read_disk_descend(disk);
         if (archive_write_header(tar, entry) < ARCHIVE_WARN ||
-            (archive_entry_size(entry) > 0 && !copy_content(disk, tar)))
+            (archive_entry_size(entry) > 0 && !copy_content(disk, tar, meter)))
             return false;
     }
     return status == ARCHIVE_EOF && archive_write_close(tar) == ARCHIVE_OK;
 }
 
-int tree_pack(const char *path, const char *top, int fd, struct error *error)
+int tree_pack(const char *path, const char *top, int fd, struct meter *meter, struct error *error)
 {
     struct archive *disk = archive_read_disk_new(), *tar = archive_write_new();
     archive_read_disk_set_behavior(disk, ARCHIVE_READDISK_NO_XATTR | ARCHIVE_READDISK_NO_ACL |
@@ -40,7 +42,8 @@ int tree_pack(const char *path, const char *top, int fd, struct error *error)
     archive_write_set_format_gnutar(tar);
     archive_write_open_fd(tar, fd);
     int result = 0;
-    if (archive_read_disk_open(disk, path) != ARCHIVE_OK || !copy_entries(disk, tar, path, top))
+    if (archive_read_disk_open(disk, path) != ARCHIVE_OK ||
+        !copy_entries(disk, tar, path, top, meter))
         result = error_fail(error, "cannot copy %s: %s", path,
                             archive_error_string(archive_errno(disk) ? disk : tar));
     archive_read_free(disk);

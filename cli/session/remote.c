@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "cli/progress/progress.h"
 #include "cli/session/variables.h"
 #include "common/buffer.h"
 #include "common/digest.h"
@@ -70,11 +71,14 @@ static int send_script(const json_t *ssh, const char *path, const char *script, 
         _exit(1);
     }
     close(ends[0]);
+    progress_begin("Connecting to the VM with ssh");
     signal(SIGPIPE, SIG_IGN);
     const int written = io_write(ends[1], script, strlen(script));
     signal(SIGPIPE, SIG_DFL);
     close(ends[1]);
-    if (process_reap(child) == 0 && written == 0)
+    const int status = process_reap(child);
+    progress_end();
+    if (status == 0 && written == 0)
         return 0;
     error_fail(error, "ssh cannot connect to the VM");
     return error_hint(error, "run `yard up`, which checks the VM and repairs it");

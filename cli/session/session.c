@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <termios.h>
 #include <unistd.h>
 
+#include "cli/output.h"
+#include "cli/progress/progress.h"
 #include "cli/yardd.h"
 #include "common/escape.h"
 #include "common/os/io.h"
@@ -30,7 +33,9 @@ struct pump {
     struct buffer incoming, outgoing;
     size_t credit;
     unsigned interruptions;
-    int status; /* -1 until the command has ended */
+    int status;                     /* -1 until the command has ended */
+    const struct termios *terminal; /* its usual settings, if it was made raw */
+    bool is_ending;                 /* progress is being shown */
 };
 
 static const struct session on_standard_streams = {
@@ -69,25 +74,49 @@ static void put_size(struct buffer *outgoing)
     session_put_number(outgoing, SESSION_SIZE, (uint32_t)window.ws_row << 16 | window.ws_col);
 }
 
+static int pass_on(int fd, const char *data, size_t length)
+{
+    if (fd == STDOUT_FILENO || fd == STDERR_FILENO)
+        return output_foreign(fd, data, length);
+    return io_write(fd, data, length);
+}
+
 static int deliver(struct pump *pump, const struct session_frame *frame, struct error *error)
 {
     const struct session *session = pump->session;
-    if (frame->type == SESSION_ERRORS && session->tame_errors) {
-        AUTO_FREE char *text = text_slice(frame->body, frame->length);
-        AUTO_FREE char *safe = escape_terminal(text, ESCAPE_KEEP_LINES);
-        dprintf(session->errors, "%s", safe);
-    } else if (frame->type == SESSION_OUTPUT && session->captured) {
+    const bool is_output = frame->type == SESSION_OUTPUT;
+    if (is_output)
+        meter_add(session->meter, frame->length);
+    if (session->captured && (is_output || session->captures_errors)) {
         if (session->captured->length > MIB)
             return error_fail(
                 error, "the command in the VM printed more than 1 MiB, far more than expected");
         buffer_add(session->captured, frame->body, frame->length);
-    } else if (io_write(frame->type == SESSION_OUTPUT ? session->output : session->errors,
-                        frame->body, frame->length) < 0) {
+    } else if (!is_output && session->tame_errors) {
+        AUTO_FREE char *text = text_slice(frame->body, frame->length);
+        AUTO_FREE char *safe = escape_terminal(text, ESCAPE_KEEP_LINES);
+        pass_on(session->errors, safe, strlen(safe));
+    } else if (pass_on(is_output ? session->output : session->errors, frame->body, frame->length) <
+               0) {
         if (errno != EPIPE)
             return error_errno(error, "cannot write the command's output");
         pump->status = 128 + SIGPIPE;
     }
     return 0;
+}
+
+/* The command has ended, so the terminal is yard's again. */
+static void show_ending(struct pump *pump, const struct session_frame *frame)
+{
+    AUTO_FREE char *stage = text_slice(frame->body, frame->length);
+    if (pump->is_ending) {
+        progress_set_stage(stage);
+        return;
+    }
+    pump->is_ending = true;
+    if (pump->terminal)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, pump->terminal);
+    progress_begin(stage);
 }
 
 static int receive(struct pump *pump, struct error *error)
@@ -102,6 +131,8 @@ static int receive(struct pump *pump, struct error *error)
         if ((frame.type == SESSION_OUTPUT || frame.type == SESSION_ERRORS) &&
             deliver(pump, &frame, error) < 0)
             return -1;
+        if (frame.type == SESSION_PROGRESS && pump->session->tells_of_ending)
+            show_ending(pump, &frame);
         if (frame.type == SESSION_CREDIT)
             pump->credit = MIN(pump->credit + session_number(&frame), SESSION_INPUT_WINDOW);
         if (frame.type == SESSION_EXIT)
@@ -120,10 +151,12 @@ static void read_input(struct pump *pump)
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     session_put(&pump->outgoing, SESSION_INPUT, block, count > 0 ? (size_t)count : 0);
-    if (count > 0)
-        pump->credit -= (size_t)count;
-    else
+    if (count <= 0) {
         pump->session->input = -1;
+        return;
+    }
+    pump->credit -= (size_t)count;
+    meter_add(pump->session->meter, (uint64_t)count);
 }
 
 /* Signals reach the loop as bytes on this pipe. */
@@ -161,8 +194,11 @@ static int pump_all(struct pump *pump, int signals, struct error *error)
             {has_room ? session->input : -1, POLLIN, 0},
             {signals, POLLIN, 0},
         };
-        if (poll(watched, COUNT_OF(watched), SUSPENSION_LOOK_MS) == 0)
+        if (poll(watched, COUNT_OF(watched), SUSPENSION_LOOK_MS) == 0) {
             yardd_mention_suspension(session->fd);
+            /* The meter may have kept quiet about the last bytes before a stall. */
+            meter_add(session->meter, 0);
+        }
         if (watched[0].revents & POLLOUT) {
             const ssize_t count = write(session->fd, pump->outgoing.data, pump->outgoing.length);
             if (count >= 0)
@@ -202,6 +238,7 @@ int session_run(struct session *session, struct error *error)
         cfmakeraw(&raw);
         tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
         put_size(&pump.outgoing);
+        pump.terminal = &saved;
     }
     session_put_number(&pump.outgoing, SESSION_START, session->flags);
     if (session->input < 0)
@@ -209,6 +246,8 @@ int session_run(struct session *session, struct error *error)
     io_set_blocking(session->fd, false);
     const int status = pump_all(&pump, signals, error);
 
+    if (pump.is_ending)
+        progress_end();
     if (terminal && status < 0)
         io_write(STDOUT_FILENO, TERMINAL_RESET, sizeof(TERMINAL_RESET) - 1);
     if (terminal)

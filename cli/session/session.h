@@ -3,6 +3,7 @@
 
 #include "common/buffer.h"
 #include "common/json.h"
+#include "common/os/meter.h"
 #include "common/protocol/session.h"
 
 struct session {
@@ -13,6 +14,9 @@ struct session {
     int output, errors;
     struct buffer *captured; /* if set, takes the output in place of `output`, up to 1 MiB */
     bool tame_errors;        /* escape what the guest writes to `errors` */
+    bool captures_errors;    /* `captured` takes those too */
+    bool tells_of_ending;    /* yardd says what it does after the command, as for a run */
+    struct meter *meter;     /* if set, counts the input and the output */
 };
 
 /* Asks yardd for a session, with the standard streams. Takes over `fields`. Gives the result or

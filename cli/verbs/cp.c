@@ -5,8 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/progress/progress.h"
+#include "cli/progress/tar_size.h"
 #include "cli/session/session.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/process.h"
@@ -27,10 +30,53 @@ static char *guest_path(const char *operand)
     return path_absolute(GUEST_HOME, in_home ? in_home : path);
 }
 
-/* Runs yard-tar at one end of a pipe, and the session at the other. */
-static int transfer(const char *host_path, const char *const *guest_arguments,
-                    const char *const *host_arguments, bool inward, struct error *error)
+struct copy {
+    bool inward;
+    const char *source;    /* absolute, on the side that sends */
+    const char *host_path; /* as the user wrote it */
+    const char *const *guest_arguments, *const *host_arguments;
+};
+
+/* When it writes to /dev/null, tar reads no file's content. `total` stays 0 if it cannot tell. */
+static int measure_in_guest(const char *path, uint64_t *total, struct error *error)
 {
+    static const char label[] = "Total bytes written: ";
+    struct session session;
+    json_t *fields = json_pack("{sb}", "keep_variables", true);
+    json_auto_t *reply = session_open_quietly(&session, "box", fields, error);
+    if (!reply)
+        return -1;
+    AUTO_BUFFER struct buffer said = {0};
+    AUTO_FREE char *parent = path_parent(path);
+    session_add_arguments(&session, PROGRAM_ARGUMENTS("tar", "-c", "-f", "/dev/null", "--totals",
+                                                      "--hard-dereference", "-C", parent, "--",
+                                                      path_name(path)));
+    session.input = -1;
+    session.captured = &said;
+    session.captures_errors = true;
+    if (session_run(&session, error) > 128)
+        return error_fail(error, "the copy was interrupted");
+    const char *found = strstr(buffer_text(&said), label);
+    *total = found ? strtoull(found + strlen(label), NULL, 10) : 0;
+    return 0;
+}
+
+static int measure(const struct copy *copy, uint64_t *total, struct error *error)
+{
+    if (!progress_is_wanted())
+        return 0;
+    progress_set_stage("Measuring what there is to copy");
+    if (!copy->inward)
+        return measure_in_guest(copy->source, total, error);
+    *total = tar_size(copy->source);
+    return 0;
+}
+
+/* Runs yard-tar at one end of a pipe, and the session at the other. */
+static int run_both_ends(const struct copy *copy, struct error *error)
+{
+    const bool inward = copy->inward;
+    const char *host_path = copy->host_path;
     struct session session;
     json_t *fields = json_pack("{sb}", "keep_variables", true);
     json_auto_t *reply = session_open(&session, "box", fields, error);
@@ -43,6 +89,11 @@ static int transfer(const char *host_path, const char *const *guest_arguments,
     for (size_t i = 0; i < json_array_size(shares); i++)
         if (file_refuse_links(spelled, json_text(json_array_get(shares, i), "path"), error) < 0)
             return -1;
+    struct meter meter = {.task = &progress_task,
+                          .what = inward ? "Copying into the VM" : "Copying out of the VM"};
+    if (measure(copy, &meter.total, error) < 0)
+        return -1;
+    meter_set(&meter, 0);
     int ends[2];
     if (system_pipe(ends) < 0)
         return error_errno(error, "cannot make a pipe");
@@ -53,18 +104,19 @@ static int transfer(const char *host_path, const char *const *guest_arguments,
     posix_spawn_file_actions_adddup2(&actions, theirs, inward ? STDOUT_FILENO : STDIN_FILENO);
     pid_t child;
     const int failure =
-        posix_spawn(&child, helper, &actions, NULL, (char *const *)host_arguments, environ);
+        posix_spawn(&child, helper, &actions, NULL, (char *const *)copy->host_arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (failure)
         return error_fail(error, "cannot start %s: %s", helper, strerror(failure));
     memory_close_at(&theirs);
 
     AUTO_BUFFER struct buffer unwanted = {0};
-    session_add_arguments(&session, guest_arguments);
+    session_add_arguments(&session, copy->guest_arguments);
     session.input = inward ? ours : -1;
     session.output = ours;
     session.captured = inward ? &unwanted : NULL;
     session.tame_errors = true;
+    session.meter = &meter;
     const int status = session_run(&session, error);
     memory_close_at(&ours);
     const int helper_status = process_reap(child);
@@ -75,6 +127,14 @@ static int transfer(const char *host_path, const char *const *guest_arguments,
     return 0;
 }
 
+static int transfer(const struct copy *copy, struct error *error)
+{
+    progress_begin(YARDD_WAITING);
+    const int result = run_both_ends(copy, error);
+    progress_end();
+    return result;
+}
+
 static int copy_in(const char *source, const char *destination, struct error *error)
 {
     AUTO_FREE char *real = realpath(source, NULL);
@@ -83,8 +143,14 @@ static int copy_in(const char *source, const char *destination, struct error *er
     if (!real)
         return error_errno(error, "cannot copy %s", source);
     const char *name = path_name(spelled[1] && !text_ends(source, "..") ? spelled : real);
-    return transfer(source, PROGRAM_ARGUMENTS(guest_script, "in", target, name),
-                    PROGRAM_ARGUMENTS("yard-tar", "pack", real, "item"), true, error);
+    const struct copy copy = {
+        .inward = true,
+        .source = real,
+        .host_path = source,
+        .guest_arguments = PROGRAM_ARGUMENTS(guest_script, "in", target, name),
+        .host_arguments = PROGRAM_ARGUMENTS("yard-tar", "pack", real, "item"),
+    };
+    return transfer(&copy, error);
 }
 
 static int copy_out(const char *source, const char *destination, struct error *error)
@@ -99,8 +165,13 @@ static int copy_out(const char *source, const char *destination, struct error *e
         return error_set(error, ERROR_USAGE, "%s is not a folder", destination);
     AUTO_FREE char *target =
         into_folder ? path_join(destination, path_name(path)) : text_copy(destination);
-    return transfer(destination, PROGRAM_ARGUMENTS(guest_script, "out", path),
-                    PROGRAM_ARGUMENTS("yard-tar", "unpack", target), false, error);
+    const struct copy copy = {
+        .source = path,
+        .host_path = destination,
+        .guest_arguments = PROGRAM_ARGUMENTS(guest_script, "out", path),
+        .host_arguments = PROGRAM_ARGUMENTS("yard-tar", "unpack", target),
+    };
+    return transfer(&copy, error);
 }
 
 static int run_cp(const struct invocation *invocation, struct error *error)

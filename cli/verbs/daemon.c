@@ -3,7 +3,9 @@
 
 #include "cli/client/client.h"
 #include "cli/output.h"
+#include "cli/progress/progress.h"
 #include "cli/verbs.h"
+#include "cli/yardd.h"
 #include "common/os/io.h"
 #include "common/os/process.h"
 #include "common/os/system.h"
@@ -24,7 +26,10 @@ static int stop(int fd, struct error *error)
      */
     if (handle < 0 || kill(pid, SIGCONT) < 0 || kill(pid, SIGTERM) < 0)
         return error_errno(error, "cannot stop yardd");
-    if (task_wait(NULL, handle, POLLIN, STOP_MS, error) > 0)
+    progress_begin("Waiting for yardd to stop");
+    const int ended = task_wait(NULL, handle, POLLIN, STOP_MS, error);
+    progress_end();
+    if (ended > 0)
         return 0;
     error_fail(error, "yardd (pid %d) has not stopped after %d seconds", pid, STOP_MS / 1000);
     return error_hint(error, "end it with `kill -9 %d`; the VMs keep running", pid);
@@ -49,7 +54,9 @@ static int run_daemon(const struct invocation *invocation, struct error *error)
     AUTO_CLOSE int fd = client_connect(&client, error);
     if (text_equal(action, "stop"))
         return fd < 0 ? 0 : stop(fd, error);
+    progress_begin(YARDD_WAITING);
     json_auto_t *status = ask_status(&client, fd, error);
+    progress_end();
     if (!status)
         return -1;
     json_object_set_new(status, "running", json_boolean(fd >= 0));

@@ -3,6 +3,7 @@
 
 #include "cli/client/client.h"
 #include "cli/output.h"
+#include "cli/progress/progress.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
 #include "common/buffer.h"
@@ -75,7 +76,9 @@ static json_t *subscription_of(const struct invocation *invocation)
 
 static int run_events(const struct invocation *invocation, struct error *error)
 {
+    progress_begin(YARDD_WAITING);
     AUTO_CLOSE int fd = client_subscribe(&(struct client){0}, subscription_of(invocation), error);
+    progress_end();
     if (fd < 0)
         return -1;
     output_step("Waiting for events. Press Ctrl-C to stop.");

@@ -43,6 +43,7 @@ static int run_run(const struct invocation *invocation, struct error *error)
     if (!reply || protections_confirm(invocation, reply, error) < 0)
         return -1;
     command_describe(&session, reply, invocation);
+    session.tells_of_ending = true;
     const int status = session_run(&session, error);
 
     /* If yardd has died, this also starts the next one, which clears the VM away. */

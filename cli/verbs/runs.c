@@ -79,7 +79,7 @@ static int export(const json_t *record, struct error *error)
     }
     if (text_equal(json_text(record, "outcome"), "running"))
         return error_fail(error, "that run is still under way, so it cannot be exported yet");
-    execl(helper, helper, "pack", json_text(record, "folder"), json_text(record, "id"), NULL);
+    execl(helper, helper, "export", json_text(record, "folder"), json_text(record, "id"), NULL);
     return error_errno(error, "cannot start %s", helper);
 }
 

@@ -1,4 +1,5 @@
 #include "cli/output.h"
+#include "cli/progress/progress.h"
 #include "cli/verbs.h"
 #include "cli/verify/checks.h"
 #include "cli/yardd.h"
@@ -36,7 +37,10 @@ static int run_verify(const struct invocation *invocation, struct error *error)
     json_auto_t *posture = yardd_call("posture", NULL, error);
     if (!posture)
         return -1;
-    json_t *checks = checks_run(posture), *warnings = json_at(posture, "warnings");
+    progress_begin("Testing the VM's isolation");
+    json_t *checks = checks_run(posture);
+    progress_end();
+    json_t *warnings = json_at(posture, "warnings");
     drop_gaps(warnings, json_at(posture, "not_in_force"));
     if (!json_at(posture, "not_in_force"))
         json_array_append_new(warnings,

@@ -1,5 +1,6 @@
 #include "cli/verify/probe.h"
 
+#include "cli/progress/progress.h"
 #include "cli/session/session.h"
 #include "common/os/program.h"
 #include "common/protocol/channel.h"
@@ -36,4 +37,6 @@ void probe_conclude(json_t *results, const char *name, const char *problem)
     json_array_append_new(results,
                           json_pack("{so sb so}", "name", json_printable(name), "passed", !problem,
                                     "detail", json_printable(problem ? problem : "")));
+    task_report(&progress_task, TASK_PROGRESS, "Testing the VM's isolation: check %zu",
+                json_array_size(results) + 1);
 }

@@ -90,6 +90,13 @@ static void report_lines(const struct program *program, const struct task *task,
     buffer_keep_tail(pending, OUTPUT_KEPT);
 }
 
+static void end_lines_at_returns(char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (text[i] == '\r')
+            text[i] = '\n';
+}
+
 /* A program can close its output and still hang. */
 static int await_end(pid_t child, struct patience *patience, const struct task *task,
                      struct error *error)
@@ -116,7 +123,10 @@ static int follow(const struct program *program, const struct task *task, pid_t 
             return -1;
         if (count == 0)
             return await_end(child, &patience, task, error);
-        buffer_add(output, pending.data + pending.length - count, (size_t)count);
+        char *fresh = pending.data + pending.length - count;
+        if (program->redraws)
+            end_lines_at_returns(fresh, (size_t)count);
+        buffer_add(output, fresh, (size_t)count);
         buffer_keep_tail(output, OUTPUT_KEPT);
         report_lines(program, task, &pending);
     }

@@ -21,6 +21,7 @@ struct program {
     size_t passed_count;
     /* Sees each line that it prints. May be NULL. */
     void (*line)(const struct task *task, const char *text);
+    bool redraws; /* a carriage return ends a line too */
 };
 
 #define PROGRAM_ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})

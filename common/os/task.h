@@ -7,10 +7,11 @@
 #include "common/error.h"
 
 enum task_news {
-    TASK_STEP,   /* a stage begins */
-    TASK_DETAIL, /* a line of a stage's own output */
-    TASK_NOTICE, /* something that the user should know afterwards */
-    TASK_TRACE,  /* a small step has ended; only for a client with YARD_TRACE=1 */
+    TASK_STEP,     /* a stage begins */
+    TASK_DETAIL,   /* a line of a stage's own output */
+    TASK_NOTICE,   /* something that the user should know afterwards */
+    TASK_TRACE,    /* a small step has ended; only for a client with YARD_TRACE=1 */
+    TASK_PROGRESS, /* what the work is at just now; shown only if it is slow, and never logged */
 };
 
 enum {

@@ -26,6 +26,8 @@ enum session_type {
     SESSION_CREDIT = 18,
     SESSION_EXIT = 19,
     SESSION_FAILURE = 20, /* the command could not be started; the body says why */
+    /* From yardd, after a run's command has ended, if the request asked for progress. */
+    SESSION_PROGRESS = 32,
 };
 
 enum session_flag {

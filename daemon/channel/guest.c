@@ -158,6 +158,7 @@ static int save_output(const struct guest_command *command, const struct session
 {
     if ((uint64_t)lseek(command->output_fd, 0, SEEK_CUR) + frame->length > command->output_limit)
         return error_fail(error, "they are larger than %s", units_size(command->output_limit).text);
+    meter_add(command->output_meter, frame->length);
     return io_write(command->output_fd, frame->body, frame->length) < 0
                ? error_errno(error, "cannot store them")
                : 0;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/os/meter.h"
 #include "common/os/task.h"
 #include "daemon/channel/agent_connection.h"
 
@@ -38,7 +39,8 @@ struct guest_command {
     /* If the limit is set, standard output goes to this descriptor, and more is a failure. */
     int output_fd;
     uint64_t output_limit;
-    bool impatient; /* the time-out does not stretch for a busy guest */
+    struct meter *output_meter; /* may be NULL */
+    bool impatient;             /* the time-out does not stretch for a busy guest */
 };
 
 /* Reports its lines as the task's details. Any status but 0 is a failure that quotes the last. */

@@ -33,7 +33,8 @@ static int sort_frames(struct session_recorder *recorder, struct buffer *incomin
         }
         if (frame.type == SESSION_OUTPUT || frame.type == SESSION_ERRORS)
             keep_copy(recorder, &frame);
-        session_put(&recorder->to_client, frame.type, frame.body, frame.length);
+        if (frame.type != SESSION_PROGRESS)
+            session_put(&recorder->to_client, frame.type, frame.body, frame.length);
         session_drop(incoming, &frame);
     }
     return found;
@@ -103,6 +104,12 @@ enum session_recorder_outcome session_recorder_run(struct session_recorder *reco
         if (ended)
             return ended < 0 ? RECORDER_FAILED : RECORDER_EXITED;
     }
+}
+
+void session_recorder_tell(struct session_recorder *recorder, const char *stage)
+{
+    session_put_text(&recorder->to_client, SESSION_PROGRESS, stage);
+    send_some(recorder->client, &recorder->to_client);
 }
 
 void session_recorder_finish(struct session_recorder *recorder, const struct error *failure)

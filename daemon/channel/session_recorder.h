@@ -28,5 +28,7 @@ struct session_recorder {
 /* The frame that ends the command is kept back, for the caller to send when it has cleared up. */
 enum session_recorder_outcome session_recorder_run(struct session_recorder *recorder,
                                                    struct error *error);
+/* Says what the clearing up is at. It does not wait for the client. */
+void session_recorder_tell(struct session_recorder *recorder, const char *stage);
 /* Sends the client all that is still due, then the status or, if `failure` is not NULL, that. */
 void session_recorder_finish(struct session_recorder *recorder, const struct error *failure);

@@ -109,6 +109,7 @@ static void run_trial(const struct request *request, const struct vm_throwaway *
         AUTO_FREE char *detail = describe_start(vm);
         advice_add_finding(findings, name, FINDING_OK, detail, NULL);
     }
+    task_report(&request->task, TASK_PROGRESS, "Removing the trial VM");
     vm_pursue(vm, VM_REMOVE, NULL, &failure);
     runs_remove(throwaway->project->id, &failure);
 }

@@ -1,10 +1,8 @@
 #include "daemon/control/fields.h"
 
 static const struct operation_field common_fields[] = {
-    {"op", FIELD_STRING},
-    {"folder", FIELD_STRING},
-    {"id", FIELD_STRING},
-    {"settings", FIELD_SETTINGS},
+    {"op", FIELD_STRING},         {"folder", FIELD_STRING},    {"id", FIELD_STRING},
+    {"settings", FIELD_SETTINGS}, {"progress", FIELD_BOOLEAN},
 };
 
 static const struct operation_field paging_fields[] = {

@@ -96,9 +96,12 @@ static int prune(struct request *request, struct error *error)
     for (size_t i = 0; i < images.count; i++) {
         const struct cached_image *image = &images.items[i];
         const bool is_needed = image->in_use || image->summary.origin == IMAGE_DEFAULT;
+        task_report(&request->task, TASK_PROGRESS, "Removing unused images: %zu of %zu looked at",
+                    i + 1, images.count);
         if (!is_needed && cache_remove(&request->task, "images", image->summary.id))
             json_array_append_new(removed, image_to_json(image));
     }
+    task_report(&request->task, TASK_PROGRESS, "Removing unused templates");
     cache_collect(&request->task, "templates", 1, SIZE_MAX);
     return json_object_set_new(request->result, "removed", removed);
 }
@@ -132,9 +135,7 @@ static int export(struct request *request, struct error *error)
     struct digest_text digest;
     if (!folder)
         return -1;
-    task_report(&request->task, TASK_STEP, "Packing the guest image");
-    if (bundle_pack(folder, path, &request->task, error) < 0 ||
-        digest_of_file(path, &digest, error) < 0)
+    if (bundle_pack(folder, path, &digest, &request->task, error) < 0)
         return -1;
     json_object_set_new(request->result, "file", json_string(path));
     json_object_set_new(request->result, "digest", json_sprintf("sha256:%s", digest.text));

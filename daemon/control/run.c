@@ -5,6 +5,7 @@
 #include "common/os/clock.h"
 #include "common/os/environment.h"
 #include "common/os/file.h"
+#include "common/os/meter.h"
 #include "common/os/program.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -37,6 +38,7 @@ struct run {
     struct plan *plan;
     json_t *record;
     struct session_recorder recorder;
+    struct task ending; /* for the work after the command */
 };
 
 static int narrow_network(const struct request *request, struct plan_network *network,
@@ -109,19 +111,31 @@ static int open_record(struct run *run, struct error *error)
     return runs_write(run->project.id, run->record, error);
 }
 
+/* By now the connection is a session, so the news goes as a frame. */
+static void tell_of_ending(void *context, enum task_news news, const char *text)
+{
+    struct run *run = context;
+    const struct request *request = run->request;
+    if (news == TASK_PROGRESS && request->answered && json_flag(request->message, "progress"))
+        session_recorder_tell(&run->recorder, text);
+}
+
 static int collect_results(const struct run *run, struct error *error)
 {
     static const char script[] = GUEST_SCRIPTS "/copy";
     AUTO_FREE char *archive = project_file(&run->project, "results.tar");
     AUTO_FREE char *target = runs_file(run->project.id, "results");
     AUTO_FREE char *helper = places_program("yard-tar");
+    struct meter meter = {.task = &run->ending, .what = "Fetching the run's results"};
+    meter_set(&meter, 0);
     AUTO_CLOSE int fd = open(archive, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     const struct guest guest = vm_guest(run->vm, NULL, GUEST_CALL_MS);
     const struct guest_command pack = {.arguments = PROGRAM_ARGUMENTS(script, "out", GUEST_RESULTS),
                                        .as_root = true,
                                        .timeout_ms = RESULTS_MS,
                                        .output_fd = fd,
-                                       .output_limit = RESULTS_LIMIT};
+                                       .output_limit = RESULTS_LIMIT,
+                                       .output_meter = &meter};
     const struct program unpack = {.arguments =
                                        PROGRAM_ARGUMENTS(helper, "unpack", target, archive)};
     if (guest_run(&guest, &pack, error) < 0 || program_run(&unpack, NULL, error) < 0)
@@ -203,6 +217,7 @@ static void close_record(const struct run *run, const struct error *failure)
     if (basis)
         egress_report_add_hints(destinations, basis);
     json_object_set_new(run->record, "egress", destinations);
+    task_report(&run->ending, TASK_PROGRESS, "Removing the run's VM");
     vm_pursue(run->vm, VM_REMOVE, NULL, &ignored);
     json_object_set_new(run->record, "ended", json_string(clock_stamp().text));
     if (failure)
@@ -236,6 +251,7 @@ int operation_run(struct request *request, struct error *error)
     if (*from && !snapshot)
         return -1;
     struct run run = {.request = request, .project = project_throwaway(&request->project)};
+    run.ending = (struct task){.cancel_fd = -1, .report = tell_of_ending, .context = &run};
     const int result = run_and_record(&run, snapshot, error);
     if (request->answered)
         session_recorder_finish(&run.recorder, result < 0 ? error : NULL);

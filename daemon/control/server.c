@@ -31,10 +31,13 @@ static void send_news(void *context, enum task_news news, const char *text)
     const struct request *request = context;
     if (news == TASK_TRACE && !(request->settings && task_wants_trace(&request->task)))
         return;
+    if (news == TASK_PROGRESS && !json_flag(request->message, "progress"))
+        return;
     static const char *const types[] = {[TASK_STEP] = "step",
                                         [TASK_DETAIL] = "detail",
                                         [TASK_NOTICE] = "notice",
-                                        [TASK_TRACE] = "trace"};
+                                        [TASK_TRACE] = "trace",
+                                        [TASK_PROGRESS] = "progress"};
     json_auto_t *message = json_pack("{ss so}", "type", types[news], "text", json_printable(text));
     client_connection_send(request->connection, message);
 }

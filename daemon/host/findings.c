@@ -154,6 +154,7 @@ const char *findings_judge_folder(const char *path)
 json_t *findings_gather(const struct plan *plan, const struct task *task)
 {
     json_t *findings = json_array();
+    task_report(task, TASK_PROGRESS, "Checking this host");
     examine_backend(findings, plan, task);
     examine_room(findings, "room for data", home_places()->state, "YARD_HOME");
     examine_memory(findings, plan);

@@ -15,6 +15,7 @@ static void look_up_findings(struct survey *survey)
     for (size_t i = 0; i < survey->finding_count; i++)
         if (!survey->findings[i].left_out)
             lookups[count++].host = survey->findings[i].url.host;
+    task_report(survey->task, TASK_PROGRESS, "Looking up the names of %zu hosts", count);
     host_lookup_all(lookups, count, survey->task);
     count = 0;
     for (size_t i = 0; i < survey->finding_count; i++)
@@ -46,11 +47,14 @@ static void judge_address(struct finding *finding)
 
 void search_registries(struct survey *survey, enum search_reach reach)
 {
+    task_report(survey->task, TASK_PROGRESS,
+                "Reading the repo and your package managers' settings");
     repo_search(survey);
     user_settings_search(survey);
     go_settings_search(survey);
     tool_defaults_search(survey);
     if (reach == SEARCH_ONLINE) {
+        task_report(survey->task, TASK_PROGRESS, "Asking the registries where their downloads are");
         download_hosts_search(survey);
         look_up_findings(survey);
     }

@@ -12,21 +12,26 @@
 
 static const struct job_row {
     job_function *function;
+    const char *stage; /* until the job names one itself */
     bool may_start;
     bool ends; /* the user asked for the VM's end, whatever state it is in */
 } rows[] = {
-    [JOB_START] = {.function = start_vm, .may_start = true},
-    [JOB_RESTART] = {.function = start_vm_again, .may_start = true},
-    [JOB_ADOPT] = {.function = check_adopted_vm},
-    [JOB_CHECK] = {.function = check_vm},
-    [JOB_RECORD] = {.function = check_runtime_record},
-    [JOB_STOP] = {.function = stop_vm, .ends = true},
-    [JOB_SLEEP] = {.function = stop_vm_if_idle},
-    [JOB_CLEAR] = {.function = stop_crashed_vm},
-    [JOB_REMOVE] = {.function = stop_and_remove_project, .ends = true},
-    [JOB_SNAPSHOT_SAVE] = {.function = snapshot_save},
-    [JOB_SNAPSHOT_RESTORE] = {.function = snapshot_restore, .may_start = true},
-    [JOB_SNAPSHOT_REMOVE] = {.function = snapshot_remove},
+    [JOB_START] = {.function = start_vm, .stage = "Preparing the VM", .may_start = true},
+    [JOB_RESTART] = {.function = start_vm_again, .stage = "Restarting the VM", .may_start = true},
+    [JOB_ADOPT] = {.function = check_adopted_vm, .stage = "Taking the running VM over"},
+    [JOB_CHECK] = {.function = check_vm, .stage = "Checking the VM"},
+    [JOB_RECORD] = {.function = check_runtime_record, .stage = "Storing the VM's record"},
+    [JOB_STOP] = {.function = stop_vm, .stage = "Stopping the VM", .ends = true},
+    [JOB_SLEEP] = {.function = stop_vm_if_idle, .stage = "Putting the VM to sleep"},
+    [JOB_CLEAR] = {.function = stop_crashed_vm, .stage = "Clearing up after a crash"},
+    [JOB_REMOVE] = {.function = stop_and_remove_project,
+                    .stage = "Removing the VM and its data",
+                    .ends = true},
+    [JOB_SNAPSHOT_SAVE] = {.function = snapshot_save, .stage = "Saving the snapshot"},
+    [JOB_SNAPSHOT_RESTORE] = {.function = snapshot_restore,
+                              .stage = "Restoring the snapshot",
+                              .may_start = true},
+    [JOB_SNAPSHOT_REMOVE] = {.function = snapshot_remove, .stage = "Removing the snapshot"},
 };
 
 static int find_backend(const struct job_row *row, struct job *job, struct error *error)
@@ -73,6 +78,7 @@ static int run(const struct job_row *row, struct job *job, struct error *error)
 int jobs_run(enum job_kind kind, struct job *job, struct error *error)
 {
     LOOP_ASSERT_OFF_THREAD();
+    task_report(&job->task, TASK_PROGRESS, "%s", rows[kind].stage);
     const int result = run(&rows[kind], job, error);
     job_drop_needs(job);
     ownership_free(&job->ownership);

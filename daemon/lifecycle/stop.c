@@ -63,6 +63,7 @@ static enum wind_down wind_down(struct job *job, bool only_if_idle, struct error
         return STILL_BUSY;
     if (json_flag(activity, "containers"))
         stop_containers(job, &guest);
+    task_report(&job->task, TASK_PROGRESS, "Writing out the data disk");
     return guest_steps_freeze_disk(&guest, error) < 0 ? NOT_ANSWERING : WOUND_DOWN;
 }
 
@@ -88,6 +89,7 @@ static int halt_through_agent(struct job *job, enum runtime_state next, struct e
         runtime_write(&job->project, next, job->facts, job->environment, &ignored) < 0)
         runtime_clear(&job->project);
     vm_facts_replace(&job->facts, NULL);
+    task_report(&job->task, TASK_PROGRESS, "Powering the VM off");
     if (may_have_vm(job) && power_off(job, error) < 0)
         return -1;
     if (job->backend->disks && !job->project.disposable)

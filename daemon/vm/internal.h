@@ -78,6 +78,8 @@ typedef void vm_work_done(struct vm *vm, enum vm_goal goal, const struct job *jo
 void vm_work_begin(struct vm *vm, enum vm_goal goal, enum job_kind kind, vm_work_done *done);
 enum vm_goal vm_work_goal(const struct vm_work *work);
 enum job_kind vm_work_kind(const struct vm_work *work);
+/* Tells an order that has come late, or that must wait, what the job is at. */
+void vm_work_tell_stage(const struct vm_work *work, const struct vm_order *order, bool is_served);
 void vm_work_cancel(struct vm_work *work);
 bool vm_work_is_cancelled(const struct vm_work *work);
 /* The error of work on that goal which a stop has cut short. */

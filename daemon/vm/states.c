@@ -272,6 +272,8 @@ static void advance(struct vm *vm)
             return;
         remove_order(&vm->waiting, order);
         TAILQ_INSERT_TAIL(&vm->served, order, next);
+        if (joins)
+            vm_work_tell_stage(vm->work, order, true);
         struct error error;
         const int result = joins ? 1 : begin(vm, order->goal, &error);
         if (result <= 0)
@@ -293,6 +295,8 @@ void vm_states_order(struct vm *vm, const struct vm_order *order)
     *copy = *order;
     copy->subject = order->subject ? text_copy(order->subject) : NULL;
     TAILQ_INSERT_TAIL(&vm->waiting, copy, next);
+    if (vm->work)
+        vm_work_tell_stage(vm->work, copy, false);
     advance(vm);
 }
 

@@ -13,25 +13,47 @@ struct vm_work {
     struct job job;
     struct text_list environment;
     char *subject;
+    char *stage; /* the latest step or progress, or NULL */
     bool cancelled;
     int result;
     struct error error;
 };
 
 struct bulletin {
-    const struct vm *vm;
+    struct vm_work *work;
     enum task_news news;
     const char *text;
 };
 
+void vm_work_tell_stage(const struct vm_work *work, const struct vm_order *order, bool is_served)
+{
+    if (!order->news || !work->stage)
+        return;
+    AUTO_FREE char *text =
+        text_format("%s%s", is_served ? "" : "Waiting for its turn: ", work->stage);
+    order->news(order->context, TASK_PROGRESS, text);
+}
+
+static void note_stage(struct vm_work *work, const char *text)
+{
+    const struct vm_order *order;
+    free(work->stage);
+    work->stage = text_copy(text);
+    TAILQ_FOREACH (order, &work->vm->waiting, next)
+        vm_work_tell_stage(work, order, false);
+}
+
 static void spread(void *context)
 {
     const struct bulletin *bulletin = context;
+    const struct vm *vm = bulletin->work->vm;
     const struct vm_order *order;
     const char *indent = bulletin->news == TASK_DETAIL ? "  " : "";
-    if (bulletin->news != TASK_TRACE)
-        log_file_line(bulletin->vm->log, "%s%s", indent, bulletin->text);
-    TAILQ_FOREACH (order, &bulletin->vm->served, next)
+    if (bulletin->news != TASK_TRACE && bulletin->news != TASK_PROGRESS)
+        log_file_line(vm->log, "%s%s", indent, bulletin->text);
+    if (bulletin->news == TASK_STEP || bulletin->news == TASK_PROGRESS)
+        note_stage(bulletin->work, bulletin->text);
+    TAILQ_FOREACH (order, &vm->served, next)
         if (order->news)
             order->news(order->context, bulletin->news, bulletin->text);
 }
@@ -39,8 +61,7 @@ static void spread(void *context)
 /* It waits for the loop, so that a guest's script cannot queue lines faster than they are told. */
 static void report(void *context, enum task_news news, const char *text)
 {
-    const struct vm_work *work = context;
-    loop_call(spread, &(struct bulletin){work->vm, news, text});
+    loop_call(spread, &(struct bulletin){context, news, text});
 }
 
 void vm_work_explain_cancellation(enum vm_goal goal, struct error *error)
@@ -74,6 +95,7 @@ static void conclude(void *context)
     vm_facts_release(job->facts);
     text_list_free(&work->environment);
     free(work->subject);
+    free(work->stage);
     free(work);
 }
 
