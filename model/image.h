@@ -19,7 +19,7 @@ void image_sources_add(struct image_sources *sources, const char *location, cons
 void image_sources_free(struct image_sources *sources);
 
 enum image_origin {
-    IMAGE_DEFAULT,  /* built here, or imported */
+    IMAGE_DEFAULT,  /* built here, imported or prebuilt */
     IMAGE_FETCHED,  /* from a config's `images` */
     IMAGE_OUTDATED, /* it was the default once */
 };

@@ -17,8 +17,10 @@
 #include "provision/bundle.h"
 #include "provision/cache.h"
 #include "provision/download.h"
+#include "provision/prebuilt.h"
 
 #define FETCHED_PREFIX "sha256-"
+#define PREBUILT_PREFIX "prebuilt-"
 /* Its key does not follow the recipe, since a host that imports may have no way to build. */
 #define IMPORTED "imported"
 #define WAITING "Waiting for the guest image, which another start is preparing"
@@ -121,6 +123,71 @@ static char *obtain_built(bool again, const struct task *task, struct error *err
     return folder;
 }
 
+/* Without a digest it follows the recipe, so that an upgrade that needs a new image asks again. */
+static char *prebuilt_key(const struct prebuilt *prebuilt, struct error *error)
+{
+    if (prebuilt->digest)
+        return text_format(PREBUILT_PREFIX "%.16s", prebuilt->digest + strlen("sha256:"));
+    struct digest_text recipe;
+    if (default_key(&recipe, error) < 0)
+        return NULL;
+    AUTO_FREE char *both = text_format("%s %s", recipe.text, prebuilt->location);
+    return text_format(PREBUILT_PREFIX "%s", digest_of_text(both, 16).text);
+}
+
+static int unpack_prebuilt(void *context, const char *draft, const struct task *task,
+                           struct error *error)
+{
+    const struct prebuilt *prebuilt = context;
+    AUTO_FREE char *digest = prebuilt_digest(prebuilt, task, error);
+    if (!digest)
+        return -1;
+    return unpack(&(struct source){prebuilt->location, digest}, draft, task, error);
+}
+
+/* A failure starts no build: that takes minutes, and would hide a file that was tampered with. */
+static char *obtain_prebuilt(struct prebuilt *prebuilt, bool again, const struct task *task,
+                             struct error *error)
+{
+    AUTO_FREE char *key = prebuilt_key(prebuilt, error);
+    if (!key)
+        return NULL;
+    const struct cache_recipe recipe = {"images", key, WAITING, unpack_prebuilt, prebuilt};
+    char *folder = (again ? cache_replace : cache_obtain)(&recipe, task, error);
+    if (folder)
+        return folder;
+    error_prefix(error, "cannot use the image %s", prebuilt->location);
+    error_record_hint(error, "try again, set " PREBUILT_VARIABLE " to another address, or build "
+                             "the image on this host with `yard image build`");
+    return NULL;
+}
+
+/* One that was imported or built here, which comes before a prebuilt one. */
+static char *find_own(const struct task *task)
+{
+    struct digest_text key;
+    struct error ignored;
+    char *imported = cache_find(task, "images", IMPORTED);
+    if (imported)
+        return imported;
+    if (default_key(&key, &ignored) < 0)
+        return NULL;
+    return cache_find(task, "images", key.text);
+}
+
+static char *obtain_default(const struct task *task, struct error *error)
+{
+    char *own = find_own(task);
+    if (own)
+        return own;
+    AUTO_PREBUILT struct prebuilt prebuilt = {0};
+    if (prebuilt_find(&prebuilt, task, error) < 0)
+        return NULL;
+    if (prebuilt.location)
+        return obtain_prebuilt(&prebuilt, false, task, error);
+    return obtain_built(false, task, error);
+}
+
 static char *fetched_key(const struct image_source *entry)
 {
     return text_format(FETCHED_PREFIX "%.32s", entry->digest + strlen("sha256:"));
@@ -161,10 +228,8 @@ int image_check_sources(const struct image_sources *sources, struct error *error
 char *image_obtain(const struct image_sources *sources, const struct task *task,
                    struct error *error)
 {
-    if (is_empty(sources) || !host_architecture()) {
-        char *imported = cache_find(task, "images", IMPORTED);
-        return imported ? imported : obtain_built(false, task, error);
-    }
+    if (is_empty(sources) || !host_architecture())
+        return obtain_default(task, error);
     if (image_check_sources(sources, error) < 0)
         return NULL;
     bool tried = false;
@@ -184,14 +249,15 @@ char *image_obtain(const struct image_sources *sources, const struct task *task,
 
 char *image_find_default(const struct task *task)
 {
-    struct digest_text key;
+    char *own = find_own(task);
+    if (own)
+        return own;
     struct error ignored;
-    char *imported = cache_find(task, "images", IMPORTED);
-    if (imported)
-        return imported;
-    if (default_key(&key, &ignored) < 0)
+    AUTO_PREBUILT struct prebuilt prebuilt = {0};
+    if (prebuilt_find(&prebuilt, task, &ignored) < 0 || !prebuilt.location)
         return NULL;
-    return cache_find(task, "images", key.text);
+    AUTO_FREE char *key = prebuilt_key(&prebuilt, &ignored);
+    return key ? cache_find(task, "images", key) : NULL;
 }
 
 char *image_find(const struct image_sources *sources, const struct task *task)
@@ -212,6 +278,37 @@ char *image_rebuild(const struct task *task, struct error *error)
     if (folder)
         cache_remove(task, "images", IMPORTED);
     return folder;
+}
+
+/* Removes what find_own would give. */
+static int remove_own(const struct task *task, struct error *error)
+{
+    for (;;) {
+        AUTO_FREE char *own = find_own(task);
+        if (!own)
+            return 0;
+        if (!cache_remove(task, "images", path_name(own)))
+            return error_fail(
+                error,
+                "the image was fetched, but %s is busy or cannot be removed, and stays the default",
+                own);
+    }
+}
+
+char *image_refetch(const struct task *task, struct error *error)
+{
+    AUTO_PREBUILT struct prebuilt prebuilt = {0};
+    if (prebuilt_find(&prebuilt, task, error) < 0)
+        return NULL;
+    if (!prebuilt.location) {
+        error_record(error, ERROR_CONFIG, "yard has no address to fetch a guest image from");
+        error_record_hint(error, "set " PREBUILT_VARIABLE " to one, or run `yard image build`");
+        return NULL;
+    }
+    AUTO_FREE char *folder = obtain_prebuilt(&prebuilt, true, task, error);
+    if (!folder || remove_own(task, error) < 0)
+        return NULL;
+    return text_copy(folder);
 }
 
 char *image_import(const char *path, const char *digest, const struct task *task,

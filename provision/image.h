@@ -1,8 +1,8 @@
 /*
  * Guest images. Each is a cache entry with `kernel`, `initrd`, `system.qcow2`, an empty data disk
  * `seed.qcow2`, the image's `ca-certificates.crt`, the address of its Debian `mirror`, and a
- * record. The default one is built here or imported. Every call blocks; the caller frees each
- * folder.
+ * record. The default one is imported, built here or prebuilt, in that order. Every call blocks;
+ * the caller frees each folder.
  */
 #pragma once
 
@@ -24,6 +24,7 @@ char *image_find(const struct image_sources *sources, const struct task *task);
 char *image_find_default(const struct task *task);
 /* Each replaces the default image, once the new one is whole. `digest` may be empty. */
 char *image_rebuild(const struct task *task, struct error *error);
+char *image_refetch(const struct task *task, struct error *error);
 char *image_import(const char *path, const char *digest, const struct task *task,
                    struct error *error);
 struct image_summary image_describe(const char *folder);

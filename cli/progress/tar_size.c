@@ -4,10 +4,11 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#define BLOCK UINT64_C(512)
+#define RECORD (20 * BLOCK)
+
 enum {
-    BLOCK = 512,
-    RECORD = 20 * BLOCK,
-    OPEN_FOLDERS = 16,
+    OPEN_FOLDERS = 16
 };
 
 /* nftw passes no context. */
@@ -25,7 +26,7 @@ static int count_entry(const char *path, const struct stat *facts, int kind, str
 uint64_t tar_size(const char *path)
 {
     /* Two empty blocks end the stream, which is written in whole records. */
-    counted = 2 * (uint64_t)BLOCK;
+    counted = 2 * BLOCK;
     nftw(path, count_entry, OPEN_FOLDERS, FTW_PHYS);
     return roundup(counted, RECORD);
 }

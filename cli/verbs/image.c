@@ -83,12 +83,13 @@ const struct verb verb_image = {
     .function = run_image,
     .summary = "Manage the system images that VMs start from",
     .description = "  build          Build the default image again, with the latest updates\n"
+                   "  fetch          Fetch the prebuilt image, and make it the default\n"
                    "  ls             List the images on this host\n"
                    "  export FILE    Write the default image to a file, for another host\n"
                    "  import FILE    Make such a file the default image\n"
                    "  prune          Delete the other images that no VM uses\n"
                    "These are not container images; `docker images` lists those.",
-    .operands = "build|ls|export|import|prune [FILE]",
+    .operands = "build|fetch|ls|export|import|prune [FILE]",
     .least = 1,
     .most = 2,
     .flags = VERB_REPORTS,

@@ -1,5 +1,6 @@
 #include "common/os/meter.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "common/os/clock.h"

@@ -120,6 +120,12 @@ static int build(struct request *request, struct error *error)
     return answer_with(request, folder);
 }
 
+static int fetch(struct request *request, struct error *error)
+{
+    AUTO_FREE char *folder = image_refetch(&request->task, error);
+    return answer_with(request, folder);
+}
+
 static int import(struct request *request, struct error *error)
 {
     AUTO_FREE char *folder =
@@ -148,16 +154,14 @@ int operation_image(struct request *request, struct error *error)
         const char *name;
         operation *function;
         bool takes_file;
-    } actions[] = {{"ls", list, false},
-                   {"prune", prune, false},
-                   {"build", build, false},
-                   {"import", import, true},
-                   {"export", export, true}};
+    } actions[] = {{"ls", list, false},     {"prune", prune, false},  {"build", build, false},
+                   {"fetch", fetch, false}, {"import", import, true}, {"export", export, true}};
     const char *file = json_text(request->message, "file");
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         if (text_equal(json_text(request->message, "action"), actions[i].name) &&
             (actions[i].takes_file ? file[0] == '/' : !*file))
             return actions[i].function(request, error);
-    return error_set(error, ERROR_USAGE,
-                     "`yard image` takes build, ls or prune, or export or import with a file");
+    return error_set(
+        error, ERROR_USAGE,
+        "`yard image` takes build, fetch, ls or prune, or export or import with a file");
 }

@@ -19,6 +19,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "provision/image.h"
+#include "provision/prebuilt.h"
 #include "store/home.h"
 
 /* An image and a template take about two of these, and containers the rest. */
@@ -74,22 +75,28 @@ static void examine_watches(json_t *findings)
                        "sudo sysctl fs.inotify.max_user_watches=524288");
 }
 
-static void examine_image(json_t *findings, const struct plan *plan, const char *image,
-                          const struct task *task)
+/* Gives false if no address is in force. It does not try the address; the trial VM does. */
+static bool examine_prebuilt(json_t *findings, const struct task *task)
+{
+    struct error error;
+    AUTO_PREBUILT struct prebuilt prebuilt = {0};
+    if (prebuilt_find(&prebuilt, task, &error) < 0) {
+        advice_add_finding(findings, "guest image", FINDING_PROBLEM, error.message, error.hint);
+        return true;
+    }
+    if (!prebuilt.location)
+        return false;
+    AUTO_FREE char *detail = text_format(
+        "there is none yet; yard fetches %s when the first VM starts", prebuilt.location);
+    advice_add_finding(findings, "guest image", FINDING_OK, detail, NULL);
+    return true;
+}
+
+static void examine_image_build(json_t *findings, const struct task *task)
 {
     struct subordinate_ids ids;
     AUTO_FREE char *builder = program_find(task, "mmdebstrap");
-    const struct image_sources *named = &plan->images;
-    struct error ignored;
-    const bool suits = image_check_sources(named, &ignored) == 0;
-    if (named->count)
-        advice_add_finding(findings, "guest image", suits ? FINDING_OK : FINDING_PROBLEM,
-                           suits ? "the config names one"
-                                 : "the config names none for this architecture",
-                           "add one under `images`");
-    else if (image)
-        advice_add_finding(findings, "guest image", FINDING_OK, image, NULL);
-    else if (!builder)
+    if (!builder)
         advice_add_program(findings, "mmdebstrap", NULL, FINDING_PROBLEM);
     else if (!file_exists(IMAGE_KEYRING))
         advice_add_program(findings, IMAGE_KEYRING_PACKAGE, NULL, FINDING_PROBLEM);
@@ -100,6 +107,23 @@ static void examine_image(json_t *findings, const struct plan *plan, const char 
     else
         advice_add_finding(findings, "guest image", FINDING_OK,
                            "there is none yet; yard builds it when the first VM starts", NULL);
+}
+
+static void examine_image(json_t *findings, const struct plan *plan, const char *image,
+                          const struct task *task)
+{
+    const struct image_sources *named = &plan->images;
+    struct error ignored;
+    const bool suits = image_check_sources(named, &ignored) == 0;
+    if (named->count)
+        advice_add_finding(findings, "guest image", suits ? FINDING_OK : FINDING_PROBLEM,
+                           suits ? "the config names one"
+                                 : "the config names none for this architecture",
+                           "add one under `images`");
+    else if (image)
+        advice_add_finding(findings, "guest image", FINDING_OK, image, NULL);
+    else if (!examine_prebuilt(findings, task))
+        examine_image_build(findings, task);
 }
 
 static void examine_backend(json_t *findings, const struct plan *plan, const struct task *task)
