@@ -22,7 +22,7 @@ runs:
         scripts/setup
         make deb
         sudo apt-get install -y ./build/yard_*.deb
-        recipe=$(cat templates/image/* | sha256sum | cut -c1-16)
+        recipe=$({ cat templates/image/*; printf %s "${YARD_IMAGE_ADDRESS:-}"; } | sha256sum | cut -c1-16)
         # A new key each week brings Debian's security updates.
         echo "key=yard-image-$RUNNER_ARCH-$recipe-$(date +%G-%V)" >>"$GITHUB_OUTPUT"
 

@@ -20,12 +20,21 @@ DOCUMENTS := README.md LICENSE docs examples
 # A step that changes the running system, and so is neither for a staged install nor for a user's own.
 on_this_system = $(if $(DESTDIR)$(filter-out linux,$(SYSTEM)),,[ "$$(id -u)" != 0 ] || templates/host/$(1))
 
+# With IMAGE_ADDRESS, yard fetches its guest image from there. IMAGE_CHECKSUMS names a file from
+# sha256sum that the image must match; without it, the address's own SHA256SUMS is used.
+define add_image_address
+	$(if $(IMAGE_ADDRESS),rm -rf $(1)/prebuilt && mkdir $(1)/prebuilt && echo '$(IMAGE_ADDRESS)' >$(1)/prebuilt/address)
+	$(if $(IMAGE_CHECKSUMS),$(if $(IMAGE_ADDRESS),,$(error IMAGE_CHECKSUMS needs IMAGE_ADDRESS)))
+	$(if $(IMAGE_CHECKSUMS),cp "$(IMAGE_CHECKSUMS)" $(1)/prebuilt/SHA256SUMS)
+endef
+
 # Nothing of an older version may stay, since all of the guest's templates go into the VM.
 install: all remove-files
 	umask 022 && mkdir -p $(FOLDERS) && for file in $(FILES); do mkdir -p "$${file%/*}"; done
 	install -m 755 $(OUT)/yard $(OUT)/yardd $(call staged,$(bindir))
 	install -m 755 $(addprefix $(OUT)/,$(HELPERS)) $(call staged,$(helpers))
 	cp -R templates/. $(call staged,$(templates))
+	$(call add_image_address,$(call staged,$(templates)))
 	cp -R $(DOCUMENTS) $(call staged,$(docdir))
 	$(foreach page,$(MANUALS),cp man/$(page) $(call staged,$(call manual,$(page))) &&) true
 	$(foreach shell,$(SHELLS),cp packaging/completion/yard.$(shell) $(call staged,$(completion_$(shell))) &&) true
@@ -47,6 +56,7 @@ dist: configure
 	rm -rf $(OUT)/dist && mkdir -p $(OUT)/dist/yard-$(VERSION)
 	git ls-files -z | tar --null -T - -c | tar -C $(OUT)/dist/yard-$(VERSION) -x
 	cp configure config.h.in $(OUT)/dist/yard-$(VERSION)
+	$(call add_image_address,$(OUT)/dist/yard-$(VERSION)/templates)
 	tar -C $(OUT)/dist --owner=0 --group=0 -czf $(OUT)/yard-$(VERSION).tar.gz yard-$(VERSION)
 
 deb: all
