@@ -2,7 +2,8 @@
 # Moving images about, with small ones that are never booted, in a cache of this file's own.
 # Starts no VM.
 export YARD_CACHE=$WORK/cache
-ARCH=$(uname -m)
+# shellcheck source=tests/support/images.sh
+. "$ROOT/tests/support/images.sh"
 
 # bundle NAME [COMMAND]: an image file, after COMMAND has changed its folder.
 bundle() {
@@ -11,7 +12,6 @@ bundle() {
     (cd "$WORK/parts"; eval "${2:-}"; tar -cf "$WORK/$1" -- *)
 }
 digest_of() { echo "sha256:$(sha256sum <"$WORK/$1" | cut -d' ' -f1)"; }
-cached() { find "$YARD_CACHE/images" -mindepth 1 ! -name '*.lock' | wc -l; }
 # use_image LOCATION DIGEST [ARCH]
 use_image() { project app "images: [{location: \"$1\", digest: \"$2\", arch: ${3:-$ARCH}}]"; }
 # A start gets as far as having its image, whose kernel QEMU refuses.
@@ -27,12 +27,7 @@ serve_images() {
 }
 
 set_up() {
-    mkdir whole
-    cd whole
-    for disk in system seed; do qemu-img create -q -f qcow2 $disk.qcow2 1G; done
-    head -c 1000000 /dev/urandom | tee kernel >initrd
-    touch ca-certificates.crt mirror
-    echo "{\"version\": 1, \"arch\": \"$ARCH\", \"built\": 1700000000}" >image.json
+    make_small_image whole
     bundle good.tar
 }
 
@@ -64,7 +59,7 @@ test_a_download_follows_redirects_retries_and_resumes() {
     is "$(xargs <"$WORK/requests")" '/redirect /flaky /redirect /flaky /redirect bytes=500000- /flaky bytes=500000-'
     use_image http://127.0.0.1:9100/no-ranges "$(digest_of good.tar)"
     fetches
-    has "$OUTPUT" '100% of'
+    has "$(xargs <"$WORK/requests")" '/no-ranges /no-ranges bytes=500000- /no-ranges'
 }
 
 test_a_bad_download_is_refused() {

@@ -18,14 +18,17 @@ static const struct project run = {.id = "bbbbbbbbbbbb", .disposable = true};
 static char home[] = "/tmp/yard-disks.XXXXXX";
 static struct error error;
 static char notice[sizeof(error.message)];
+static char progress[256];
 
-static void keep_notice(void *context, enum task_news news, const char *text)
+static void keep_news(void *context, enum task_news news, const char *text)
 {
     if (news == TASK_NOTICE)
         text_store(notice, sizeof(notice), text);
+    if (news == TASK_PROGRESS)
+        text_store(progress, sizeof(progress), text);
 }
 
-static const struct task task = {.cancel_fd = -1, .report = keep_notice};
+static const struct task task = {.cancel_fd = -1, .report = keep_news};
 
 /* In the script, $TOP is the top file, $DISK its folder, and $OUTSIDE a disk of the host's own. */
 static void shell(const char *script)
@@ -185,6 +188,8 @@ START_TEST(removed_snapshots_are_folded_away_and_the_content_stays)
         ck_assert_uint_eq(data_disk_depth(top), 3 - i);
         snapshots_tidy(&project, true, &task);
         ck_assert_uint_eq(data_disk_depth(top), 2 - i);
+        ck_assert_str_eq(progress, DATA_DISK_FOLDING ": 100%");
+        progress[0] = '\0';
         shell("qemu-io -c 'read -P 1 0 64k' -c 'read -P 2 64k 64k' -c 'read -P 3 128k 64k' $TOP");
     }
     shell("test \"$(echo $DISK/*)\" = $TOP");

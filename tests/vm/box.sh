@@ -82,6 +82,25 @@ test_cp_goes_both_ways() {
     has "$OUTPUT" missing
 }
 
+# The VM's half of the copy does its work, and then waits for the file `go`.
+test_a_slow_cp_shows_its_bytes() {
+    attach app
+    head -c 3145728 /dev/zero >"$WORK/large"
+    defer rm -f go
+    defer root_box 'cp /tmp/copy /usr/lib/yard/copy'
+    root_box 'cp /usr/lib/yard/copy /tmp/copy
+        printf "#!/bin/sh\n/tmp/copy \"\$@\"\nuntil [ -e $1/go ]; do sleep 0.2; done\n" >/usr/lib/yard/copy' "$PWD"
+    YARD_PROGRESS=1 background yard cp "$WORK/large" box:/tmp 2>"$WORK/inward"
+    local inward=$!
+    eventually grep -F 'Copying into the VM: 3.0MiB of 3.0MiB (100%)' "$WORK/inward"
+    YARD_PROGRESS=1 background yard cp box:/tmp/large "$WORK/large-again" 2>"$WORK/outward"
+    eventually grep -F 'Copying out of the VM: 3.0MiB of 3.0MiB (100%)' "$WORK/outward"
+    touch go
+    ends_with 0 $!
+    ends_with 0 "$inward"
+    cmp "$WORK/large" "$WORK/large-again"
+}
+
 test_cp_lets_nothing_land_outside() {
     attach app
     mkdir "$WORK/outside" "$WORK/inbox"

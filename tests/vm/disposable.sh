@@ -36,6 +36,24 @@ with_snapshots() {
     gives "$pid" part_pid hypervisor
 }
 
+# A FIFO in the place of the results' archive holds yardd, once to write it and once to read it.
+test_the_slow_end_of_a_run_is_shown_after_the_commands_own_output() {
+    attach app
+    mkfifo "$WORK/keys"
+    local keys archive
+    exec {keys}<>"$WORK/keys"
+    YARD_PROGRESS=1 background run 'printf unfinished; read -r _' <"$WORK/keys" >"$WORK/said" 2>&1
+    eventually grep unfinished "$WORK/said"
+    archive=$YARD_HOME/runs/$(last .id)/vm/results.tar
+    mkfifo "$archive"
+    echo >&"$keys"
+    eventually grep "Fetching the run's results" "$WORK/said"
+    cat "$archive" >"$WORK/results.tar"
+    cat "$WORK/results.tar" >"$archive"
+    ends_with 0 $!
+    has "$(grep -x -A 1 unfinished "$WORK/said")" "s] Fetching the run's results: 0KiB"
+}
+
 test_a_run_changes_nothing_and_leaves_a_record() {
     attach app
     write_word mine
