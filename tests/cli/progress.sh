@@ -119,13 +119,12 @@ test_a_slow_daemon_stop_is_shown() {
     ends_with 0 $!
 }
 
-# The reader takes nothing until the line has appeared, and the folder is larger than a pipe.
+# Nothing reads from the pipe, and the folder is larger than a pipe.
 test_a_slow_export_of_a_run_shows_its_bytes() {
     mkdir record
     for name in {1..100}; do head -c 20000 /dev/zero >"record/$name"; done
     mkfifo pipe
-    local reader
-    exec {reader}<>pipe
+    exec 8<>pipe
     background yard-tar export "$WORK/record" run >pipe 2>said
     eventually grep -E '\] Exporting the run: [0-9]+KiB of 2.0MiB' said
 }

@@ -36,7 +36,7 @@ with_snapshots() {
     gives "$pid" part_pid hypervisor
 }
 
-# A FIFO in the place of the results' archive holds yardd, once to write it and once to read it.
+# A FIFO in the place of the results' archive holds yardd, until the test opens its other end.
 test_the_slow_end_of_a_run_is_shown_after_the_commands_own_output() {
     attach app
     mkfifo "$WORK/keys"
@@ -48,8 +48,9 @@ test_the_slow_end_of_a_run_is_shown_after_the_commands_own_output() {
     mkfifo "$archive"
     echo >&"$keys"
     eventually grep "Fetching the run's results" "$WORK/said"
-    cat "$archive" >"$WORK/results.tar"
-    cat "$WORK/results.tar" >"$archive"
+    mv "$archive" "$WORK/held"
+    tar -cf "$archive" -T /dev/null
+    exec 8<>"$WORK/held"
     ends_with 0 $!
     has "$(grep -x -A 1 unfinished "$WORK/said")" "s] Fetching the run's results: 0KiB"
 }
