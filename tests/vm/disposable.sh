@@ -36,6 +36,12 @@ with_snapshots() {
     gives "$pid" part_pid hypervisor
 }
 
+# After a failure, yardd would wait at the FIFO for ever, and the run's VM would stay.
+unblock() {
+    [ ! -p "$1" ] || { exec 8<>"$1" && rm "$1"; }
+    eventually only_the_project_runs
+}
+
 # A FIFO in the place of the results' archive holds yardd, until the test opens its other end.
 test_the_slow_end_of_a_run_is_shown_after_the_commands_own_output() {
     attach app
@@ -46,6 +52,7 @@ test_the_slow_end_of_a_run_is_shown_after_the_commands_own_output() {
     eventually grep unfinished "$WORK/said"
     archive=$YARD_HOME/runs/$(last .id)/vm/results.tar
     mkfifo "$archive"
+    defer unblock "$archive"
     echo >&"$keys"
     eventually grep "Fetching the run's results" "$WORK/said"
     mv "$archive" "$WORK/held"
