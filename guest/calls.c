@@ -43,6 +43,7 @@ static const struct entry entries[] = {
     {"firewall", firewall_load, true},
     {"identity", identity_set, false},
     {"listeners", listeners_report, false},
+    {"resume-containers", engine_resume_containers, false},
     {"scarcity", shortages_report, false},
     {"shares", shares_mount, true},
     {"ssh-agent", ssh_agent_offer, false},

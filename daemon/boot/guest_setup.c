@@ -3,7 +3,6 @@
 #include "backends/calls.h"
 #include "common/os/clock.h"
 #include "common/os/path.h"
-#include "common/os/program.h"
 #include "common/os/time_zone.h"
 #include "common/text.h"
 #include "config/git.h"
@@ -229,12 +228,8 @@ int guest_setup_system(struct job *job, const struct backend_spec *spec,
 /* Whoever starts from a snapshot is about to use its containers, so only that start waits. */
 static int resume_containers(const struct job *job, struct error *error)
 {
-    if (!job->restored && !job->project.disposable) {
-        const struct guest_command command = {
-            .arguments = PROGRAM_ARGUMENTS(GUEST_SCRIPTS "/resume-containers", "--background"),
-            .timeout_ms = GUEST_CALL_MS};
-        return guest_run(&job->guest, &command, error);
-    }
+    if (!job->restored && !job->project.disposable)
+        return guest_call(&job->guest, "resume-containers", NULL, NULL, error);
     task_report(&job->task, TASK_STEP, "Starting containers");
     if (guest_steps_run_script(&job->guest, "resume-containers", error) == 0)
         return 0;

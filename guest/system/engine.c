@@ -6,10 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/log.h"
+#include "common/loop/loop.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
+#include "guest/command.h"
 #include "guest/system/reclaim.h"
 
 /* As in podman.service. */
@@ -93,4 +96,27 @@ int engine_release(const json_t *request, json_t *result, struct error *error)
         return -1;
     memory_close_at(&gate);
     return file_write(LEASE_TIME, USUAL_LEASE_TIME, 0, error);
+}
+
+static void run_resumption(void *context)
+{
+    (void)context;
+    static const char script[] = GUEST_SCRIPTS "/resume-containers", option[] = "--background";
+    struct command command = COMMAND_EMPTY;
+    command_add_argument(&command, script, strlen(script));
+    command_add_argument(&command, option, strlen(option));
+    command_set_folder(&command, "/", 1);
+    struct error error;
+    if (command_start(&command, 0, &error) < 0)
+        log_line("yard-agent: cannot start the containers again: %s", error.message);
+    else
+        command_reap(&command);
+    command_free(&command);
+}
+
+int engine_resume_containers(const json_t *request, json_t *result, struct error *error)
+{
+    (void)request, (void)result, (void)error;
+    loop_job(run_resumption, NULL, NULL);
+    return 0;
 }

@@ -15,6 +15,8 @@ call_function engine_park;
 /* {reconfigured}: lets it go on, or has it start afresh if its settings are no longer the
  * template's. */
 call_function engine_release;
+/* Starts the containers that should come back, and does not wait for that. */
+call_function engine_resume_containers;
 /* Whether the home folder has settings for podman. */
 bool engine_has_user_settings(void);
 /* Adds the pids of the service itself, which may be one or two processes. */

@@ -232,8 +232,8 @@ test_a_template_that_does_not_load_gives_a_cold_boot_and_is_remade() {
     exits 0 yard restart
     has "$OUTPUT" 'is made in the background'
     # A daemon that stops leaves no builder behind, and the next start makes the template after all.
-    eventually compgen -G "$YARD_HOME/run/b-*/hypervisor.pid"
-    builder=$(cut -d' ' -f1 "$YARD_HOME"/run/b-*/hypervisor.pid)
+    eventually compgen -G "$YARD_HOME/run/w-*/hypervisor.pid"
+    builder=$(cut -d' ' -f1 "$YARD_HOME"/run/w-*/hypervisor.pid)
     yard daemon stop
     is_gone "$builder"
     [ ! -e "$folder.draft" ]
