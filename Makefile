@@ -118,7 +118,7 @@ $(OUT)/yard-egress: $(call objects,egress/main.c) $(OUT)/egress.a $(OUT)/model.a
 $(OUT)/yard-share: $(call objects,share/main.c) $(OUT)/share.a $(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(SHARE_LIBS) $(COMMON_LIBS)
 
-$(OUT)/yard-jail: $(call objects,$(JAIL)) $(OUT)/common.a
+$(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/common.a
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
 $(OUT)/unit-tests: $(call objects,$(UNITS) $(AGENT_UNITS) $(BUILDER_UNITS) $(call sources,cli/client) \

@@ -59,7 +59,7 @@ static void serve(void *context)
 static void let_vms_go(void *context)
 {
     (void)context;
-    template_maker_cancel_all();
+    template_maker_close();
     vm_let_all_go();
 }
 

@@ -19,7 +19,7 @@ enum {
 static void make_connections(void *context)
 {
     struct job *job = context;
-    AUTO_FREE char *console_log = project_file(&job->project, "console.log");
+    AUTO_FREE char *console_log = job_console_log(job);
     const struct vm_connections_setup setup = {
         .console_log = console_log, .policy = job->policy, .scope = job->scope};
     job->connections = vm_connections_new(&setup);
@@ -70,7 +70,8 @@ int builder_vm_run(const struct builder_vm_order *order, struct error *error)
                 .policy = parent->policy,
                 .scope = &order->scope,
                 .task = parent->task,
-                .backend = parent->backend},
+                .backend = parent->backend,
+                .in_background = parent->in_background},
         .assets = order->assets,
         .boot = boot_assets_describe(order->assets),
     };

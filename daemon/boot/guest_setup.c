@@ -104,6 +104,8 @@ static int blame_project(struct error *error)
 
 static int offer_shares(struct job *job, const struct backend_spec *spec, struct error *error)
 {
+    if (!job->backend->shares)
+        return 0;
     if (!job->project.disposable && shared_files_note(&job->project, &job->plan->shares, error) < 0)
         return -1;
     if (backend_offer_shares(job->backend, spec, &job->task, error) < 0) {
@@ -157,20 +159,26 @@ static int note_builder(const struct job *job, struct vm_facts *facts, struct er
     return marks_set(&job->project, MARK_BUILDER, facts->has_builder, error);
 }
 
-/* The host plugs the share in while the guest is at work, and the guest finds it meanwhile. */
-static int give_identity(struct job *job, const struct backend_spec *spec, struct vm_facts *facts,
-                         struct error *error)
+/*
+ * The host plugs the share in while the guest is at work. A guest that may yet be refused for its
+ * isolation gets it only afterwards.
+ */
+static int give_identity_and_share(struct job *job, const struct backend_spec *spec,
+                                   struct vm_facts *facts, struct error *error)
 {
+    const bool may_be_refused = job->plan->minimum_isolation == ISOLATION_VM;
     json_t *request = guest_steps_identity(path_name(job->project.path));
     AUTO_CLOSE int call = guest_call_begin(&job->guest, "identity", request, error);
     if (call < 0)
         return -1;
-    if (job->backend->shares && offer_shares(job, spec, error) < 0)
+    if (!may_be_refused && offer_shares(job, spec, error) < 0)
         return -1;
     json_auto_t *identity = NULL;
     if (guest_call_end(&job->guest, call, &identity, error) < 0)
         return -1;
-    return weigh_isolation(job, json_text(identity, "hypervisor"), &facts->isolation, error);
+    if (weigh_isolation(job, json_text(identity, "hypervisor"), &facts->isolation, error) < 0)
+        return -1;
+    return may_be_refused ? offer_shares(job, spec, error) : 0;
 }
 
 static int open_disk(const struct job *job, const struct backend_spec *spec, struct vm_facts *facts,
@@ -198,7 +206,7 @@ int guest_setup_system(struct job *job, const struct backend_spec *spec,
     const struct guest *guest = &job->guest;
     const bool primed = spec->boot && spec->boot->primed;
     AUTO_LATCH struct latch *firewall = job_load_firewall(job);
-    if (give_identity(job, spec, facts, error) < 0)
+    if (give_identity_and_share(job, spec, facts, error) < 0)
         return -1;
     AUTO_CLOSE int files = guest_call_begin(guest, "files", project_files(job, assets), error);
     if (files < 0)

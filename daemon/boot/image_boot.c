@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 
 #include "common/os/clock.h"
+#include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -155,23 +156,25 @@ static int boot_ahead_of_template(const struct image_boot *start, struct error *
     return 0;
 }
 
-/* It gets one try only, since the guest's memory no longer fits the disk once it has run. */
 static int boot_primed(const struct image_boot *start, const char *template, const char *primed,
                        struct error *error)
 {
     AUTO_FREE char *disk = path_join(primed, PRIMED_TEMPLATE_DISK);
-    if (data_disk_ensure(&start->job->project, disk, error) < 0) {
-        error->code = ERROR_SETUP;
+    if (data_disk_ensure(&start->job->project, disk, error) < 0)
         return -1;
-    }
     task_report(&start->job->task, TASK_TRACE, "host: making the data disk");
-    if (boot(start, template, primed, error) == 0) {
-        template_judge(primed, true);
-        return 0;
-    }
-    if (may_pass(error))
-        task_report(&start->job->task, TASK_DETAIL, "trying again: %s", error->message);
-    return -1;
+    return boot(start, template, primed, error);
+}
+
+/* The disk may be what was at fault, and nothing of the project's has run on it yet. */
+static int undo_primed(const struct image_boot *start, struct error *error)
+{
+    struct job *job = start->job;
+    task_report(&job->task, TASK_DETAIL, "trying again: %s", error->message);
+    if (power_reset(job, error) < 0)
+        return -1;
+    AUTO_FREE char *disk = data_disk_path(&job->project);
+    return file_remove_tree(disk, error);
 }
 
 /* `template` is NULL if none could be had, for the reason in `error`. */
@@ -206,9 +209,11 @@ static int boot_new_project(const struct image_boot *start, const char *template
                             struct error *error)
 {
     AUTO_FREE char *primed = primed_template_find(start->job, template);
-    if (primed && boot_primed(start, template, primed, error) == 0)
+    if (primed && boot_primed(start, template, primed, error) == 0) {
+        template_judge(primed, true);
         return 0;
-    if (primed && !may_pass(error))
+    }
+    if (primed && (!may_pass(error) || undo_primed(start, error) < 0))
         return -1;
     if (boot_warm_or_cold(start, template, error) < 0)
         return -1;

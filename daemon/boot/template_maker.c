@@ -6,11 +6,16 @@
 
 #include "common/log.h"
 #include "common/loop/loop.h"
+#include "common/os/clock.h"
 #include "common/os/environment.h"
 #include "common/os/system.h"
 #include "common/text.h"
 #include "daemon/boot/primed_template.h"
 #include "daemon/boot/template.h"
+
+enum {
+    REST_AFTER_FAILURE_MS = 600000
+};
 
 struct making {
     char *key;
@@ -25,16 +30,21 @@ static pthread_cond_t one_has_ended = PTHREAD_COND_INITIALIZER;
 static LIST_HEAD(, making) makings;
 static struct {
     char *key, *message;
+    int64_t time;
 } last_failure;
+static bool closed;
 
 /* Needs the lock. */
-static bool is_being_made(const char *key)
+static bool is_due(const char *key)
 {
+    const bool has_failed = text_equal(last_failure.key, key);
+    if (closed || (has_failed && clock_now() - last_failure.time < REST_AFTER_FAILURE_MS))
+        return false;
     const struct making *making;
     LIST_FOREACH (making, &makings, sibling)
         if (text_equal(making->key, key))
-            return true;
-    return false;
+            return false;
+    return true;
 }
 
 /* Needs the lock. `error` is NULL after a success. */
@@ -45,6 +55,7 @@ static void note_outcome(const char *key, const struct error *error)
     const bool failed = error && error->code != ERROR_CANCELLED;
     last_failure.key = failed ? text_copy(key) : NULL;
     last_failure.message = failed ? text_copy(error->message) : NULL;
+    last_failure.time = clock_now();
     if (failed)
         log_line("a template could not be made: %s", error->message);
 }
@@ -93,6 +104,7 @@ static struct making *making_new(const char *key, const struct job *job,
         .policy = job->policy,
         .task = {.cancel_fd = system_event_new(), .environment = making->environment.items},
         .backend = job->backend,
+        .in_background = true,
     };
     loop_call(hold_policy, job->policy);
     return making;
@@ -106,7 +118,7 @@ void template_maker_begin(const struct job *job, const struct boot_assets *asset
         return;
     struct making *making = making_new(key, job, assets);
     pthread_mutex_lock(&lock);
-    const bool begins = making->job.task.cancel_fd >= 0 && !is_being_made(key);
+    const bool begins = making->job.task.cancel_fd >= 0 && is_due(key);
     if (begins)
         LIST_INSERT_HEAD(&makings, making, sibling);
     pthread_mutex_unlock(&lock);
@@ -142,8 +154,18 @@ void template_maker_cancel_all(void)
 {
     pthread_mutex_lock(&lock);
     while (!LIST_EMPTY(&makings)) {
-        system_event_raise(LIST_FIRST(&makings)->job.task.cancel_fd);
+        const struct making *making;
+        LIST_FOREACH (making, &makings, sibling)
+            system_event_raise(making->job.task.cancel_fd);
         pthread_cond_wait(&one_has_ended, &lock);
     }
     pthread_mutex_unlock(&lock);
+}
+
+void template_maker_close(void)
+{
+    pthread_mutex_lock(&lock);
+    closed = true;
+    pthread_mutex_unlock(&lock);
+    template_maker_cancel_all();
 }

@@ -11,3 +11,5 @@ char *template_maker_failure(const struct job *job, const struct boot_assets *as
 size_t template_maker_count(void);
 /* Off the loop. Gives up all of them, and waits until their builder VMs are gone. */
 void template_maker_cancel_all(void);
+/* Off the loop. The same, and none begins afterwards. */
+void template_maker_close(void);

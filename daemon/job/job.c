@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "common/os/file.h"
+#include "common/os/path.h"
 #include "common/os/patience.h"
 #include "common/os/program.h"
 #include "common/text.h"
+#include "store/home.h"
 
 enum {
     CONSOLE_SEARCHED = 4000,
@@ -68,6 +70,13 @@ struct latch *job_load_firewall(const struct job *job)
     return vm_connections_load_firewall(job->connections, patience_worker(&job->task));
 }
 
+char *job_console_log(const struct job *job)
+{
+    if (job->in_background)
+        return path_join(home_places()->state, "builder-console.log");
+    return project_file(&job->project, "console.log");
+}
+
 /* A panic ends in a dump of registers, and its cause comes before that. */
 static char *console_ending(const char *console_log)
 {
@@ -89,7 +98,7 @@ int job_quote_vm(const struct job *job, struct error *error)
     if (error->code == ERROR_CANCELLED || !file_exists(job->address.run_folder) ||
         !job_has_lost(job, PART_HYPERVISOR))
         return -1;
-    AUTO_FREE char *console_log = project_file(&job->project, "console.log");
+    AUTO_FREE char *console_log = job_console_log(job);
     AUTO_FREE char *said = job->backend->events->complaints(&job->address.vm);
     AUTO_FREE char *console = console_ending(console_log);
     AUTO_FREE char *both =

@@ -23,6 +23,7 @@ struct job {
     const char *subject; /* the name of a snapshot */
     bool cold;           /* do not use a template */
     bool asked;          /* by `up`, rather than by a connection or a crash */
+    bool in_background;  /* a builder's, beside the project's own VM */
     bool restored;       /* it has just put a snapshot in the data disk's place */
 
     const struct backend *backend;
@@ -53,5 +54,7 @@ void job_drop_needs(struct job *job);
 void job_connect(const struct job *job);
 /* Has the guest's firewall loaded. The caller waits for the result, and releases it. */
 struct latch *job_load_firewall(const struct job *job);
+/* Where its VM's console is logged. Caller frees. */
+char *job_console_log(const struct job *job);
 /* Adds the last words of a VM that has ended to an error. Always gives -1. */
 int job_quote_vm(const struct job *job, struct error *error);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -15,12 +16,14 @@
 #include "common/os/system.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
+#include "common/units.h"
 #include "guest/system/engine.h"
 
 #define AUTO_SERVICE __attribute__((cleanup(close_service)))
 
 enum {
     QUIET_SECONDS = 2,
+    SIGNAL_LOOK_MS = 6000,
     STOP_ATTEMPTS = 500,
     STOP_ATTEMPT_US = 2000,
     /* What Go's runtime writes, to an eventfd, each time that it wakes itself. */
@@ -71,13 +74,24 @@ static int look_at_descriptor(void *context, const char *folder, const char *num
     return 0;
 }
 
+/* Other runs of podman, such as those that clean up after a container, would wait for it. */
+static bool holds_file_lock(pid_t pid)
+{
+    AUTO_BUFFER struct buffer locks = {0};
+    AUTO_FREE char *owner = text_format(" %d ", pid);
+    struct error error;
+    return file_read("/proc/locks", MIB, &locks, &error) < 0 || strstr(buffer_text(&locks), owner);
+}
+
 /* podman keeps a connection until its work on the request is done, even if the client has left. */
 static bool is_idle(struct service *service)
 {
     AUTO_FREE char *folder = text_format("/proc/%d/fd", service->pid);
     file_each(folder, look_at_descriptor, service);
     struct pollfd waiting = {service->listener, POLLIN, 0};
-    return service->listener >= 0 && !service->has_client && poll(&waiting, 1, 0) == 0;
+    if (service->listener < 0 || service->has_client || poll(&waiting, 1, 0) != 0)
+        return false;
+    return !holds_file_lock(service->pid);
 }
 
 /* It stays the same for as long as podman writes no answer, event or record. */
@@ -104,6 +118,13 @@ static bool await_stop(pid_t pid)
     return false;
 }
 
+static bool has_waiting_signal(pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/status", pid);
+    AUTO_FREE char *status = file_text(path);
+    return !strstr(status, "ShdPnd:\t0000000000000000");
+}
+
 /* It looks again after the stop, since podman may have taken a client just before. */
 static void nap(struct service *service)
 {
@@ -111,7 +132,9 @@ static void nap(struct service *service)
     if (await_stop(service->pid) && is_idle(service)) {
         struct pollfd reasons[] = {{service->listener, POLLIN, 0}, {service->handle, POLLIN, 0}};
         napping = true;
-        poll(reasons, COUNT_OF(reasons), -1);
+        while (poll(reasons, COUNT_OF(reasons), SIGNAL_LOOK_MS) == 0)
+            if (has_waiting_signal(service->pid))
+                break;
         napping = false;
     }
     system_process_signal(service->handle, service->pid, SIGCONT);

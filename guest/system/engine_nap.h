@@ -1,7 +1,7 @@
 /*
  * An idle podman wakes dozens of times a second, which is most of an idle VM's work. So the agent
- * stops its process while it has no client, and lets it continue when one connects. Containers do
- * not need it: conmon, systemd and short runs of podman look after them.
+ * stops its process while it has no client, and lets it continue when one connects or a signal
+ * waits. Containers do not need it: conmon, systemd and short runs of podman look after them.
  */
 #pragma once
 

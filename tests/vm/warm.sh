@@ -74,23 +74,23 @@ damage() {
 }
 
 test_a_primed_template_that_does_not_load_costs_no_cold_boot_and_is_remade() {
-    local folder
+    local folder file
     warm_app
     own_project before
     up
     folder=$(templates | grep /primed-)
-    yard down
-    damage "$folder/state"
-    own_project during
-    up
-    is "$(status .start) $(templates | wc -l)" 'warm 1'
-    gives ran docker run --rm localhost/busybox echo ran
-    yard rm --force
-    up
-    await_templates
-    yard rm --force
-    up
-    is "$(templates | grep /primed-)" "$folder"
+    for file in state data.qcow2; do
+        damage "$folder/$file"
+        yard rm --force
+        yard up
+        is "$(status .start) $(templates | wc -l)" 'warm 1'
+        yard rm --force
+        yard up
+        await_templates
+        yard rm --force
+        yard up
+        is "$(templates | grep /primed-)" "$folder"
+    done
 }
 
 podman_naps() { [[ $(box 'ps -o stat= -p "$(pgrep -nf "^/usr/bin/podman system service")"') = T* ]]; }
@@ -112,6 +112,16 @@ test_an_idle_podman_naps_and_neither_clients_nor_containers_notice() {
     box 'for _ in 1 2 3 4 5 6; do sleep 1; ! ps -o stat= -C podman | grep T; done'
     docker kill --signal USR1 napping
     eventually gives kill cat "$WORK/events"
+}
+
+test_a_napping_podman_still_takes_a_signal() {
+    local pid
+    warm_app
+    eventually podman_naps
+    pid=$(box 'pgrep -nf "^/usr/bin/podman system service"')
+    box 'kill "$1"' "$pid"
+    eventually box '[ ! -e "/proc/$1" ]' "$pid"
+    docker ps
 }
 
 test_an_agent_that_crashed_during_a_nap_wakes_podman() {

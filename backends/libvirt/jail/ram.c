@@ -1,9 +1,11 @@
 #include "backends/libvirt/jail/ram.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "backends/libvirt/jail/spec.h"
+#include "backends/libvirt/sparse.h"
 #include "common/text.h"
 
 static int redirect_argument(char **arguments, struct error *error)
@@ -28,5 +30,11 @@ int ram_provide(const json_t *ram, char **arguments, struct error *error)
         return error_errno(error, "cannot make the VM's memory");
     if (dup2(fd, SPEC_RAM_FD) < 0)
         return error_errno(error, "cannot make the VM's memory");
+    /* A yardd from before an upgrade leaves the filling to the jail. */
+    if (json_at(ram, "from")) {
+        AUTO_CLOSE int from = open(json_text(ram, "from"), O_RDONLY | O_CLOEXEC);
+        if (from < 0 || sparse_copy(from, fd, 0, size, false) < 0)
+            return error_errno(error, "cannot load %s", json_text(ram, "from"));
+    }
     return redirect_argument(arguments, error);
 }
