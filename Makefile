@@ -38,7 +38,7 @@ TAR := $(call sources,cli/copy)
 UNITS := $(call sources,tests/unit)
 # The parts of the agent that need no guest.
 AGENT_UNITS := $(addprefix guest/net/,compose.c dns_answer.c dns_message.c standin.c) guest/system/freeze_hold.c \
-	guest/share/mounted.c \
+	guest/share/mounted.c guest/mirrors/mirror_config.c \
 	$(call sources,guest/engine)
 BUILDER := $(call sources,guest/builder)
 BUILDER_UNITS := $(call sources,$(addprefix guest/builder/,client dockerfile wire)) \
@@ -50,7 +50,7 @@ HOST := $(filter-out backends/libvirt/%,$(HOST))
 else
 HELPERS += yard-agent yard-builder yard-egress yard-jail yard-share
 # Each of these starts the yard-egress that lies beside it.
-$(OUT)/yardd $(OUT)/unit-tests: | $(OUT)/yard-egress
+$(OUT)/yardd $(OUT)/unit-tests $(OUT)/mirror-port: | $(OUT)/yard-egress
 endif
 
 all: $(addprefix $(OUT)/,yard yardd $(HELPERS))
@@ -109,10 +109,12 @@ $(OUT)/yardd: $(call objects,daemon/main.c) $(OUT)/host.a $(OUT)/common.a
 $(OUT)/yard-agent: $(call objects,$(filter-out $(BUILDER),$(call sources,guest))) $(OUT)/common.a
 	$(LINK) $(AGENT_LIBS) $(LOOP_LIBS) $(COMMON_LIBS)
 
-$(OUT)/yard-builder: $(call objects,$(BUILDER) guest/libraries.c) $(OUT)/common.a
+$(OUT)/yard-builder: $(call objects,$(BUILDER) guest/libraries.c guest/mirrors/mirror_config.c) \
+		$(OUT)/common.a
 	$(LINK) $(LOOP_LIBS) $(COMMON_LIBS)
 
-$(OUT)/yard-egress: $(call objects,egress/main.c) $(OUT)/egress.a $(OUT)/model.a $(OUT)/common.a
+$(OUT)/yard-egress: $(call objects,egress/main.c $(call sources,store/blobs)) $(OUT)/egress.a \
+		$(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(EGRESS_LIBS) $(LOOP_LIBS) $(COMMON_LIBS)
 
 $(OUT)/yard-share: $(call objects,share/main.c) $(OUT)/share.a $(OUT)/model.a $(OUT)/common.a
@@ -144,6 +146,9 @@ $(OUT)/share-mount: $(call objects,$(addprefix tests/share/tools/,share_mount.c 
 		guest/share/mounted.c guest/share/replay.c) $(OUT)/share.a $(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(SHARE_LIBS) $(COMMON_LIBS)
 
+$(OUT)/mirror-port: $(call objects,tests/cache/mirror_port.c) $(OUT)/host.a $(OUT)/common.a
+	$(LINK) $(HOST_LIBS)
+
 # Not static, since its look-ups are to be those of the C library where it runs.
 $(OUT)/net-probe: $(call objects,$(call sources,tests/net_probe))
 	$(LINK) -lresolv
@@ -163,6 +168,9 @@ bench-share: all $(OUT)/bench-load
 bench-network:
 	bench/network
 
+bench-pull:
+	bench/pull
+
 fuzz:
 	$(MAKE) OUT=build/fuzz FUZZ=1 CC=clang build/fuzz/fuzzer
 	tests/fuzz/run
@@ -176,7 +184,8 @@ print-compile-flags:
 clean:
 	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
 	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a share.a yard yardd yard-agent yard-egress yard-jail \
-		yard-builder yard-keeper yard-share yard-tar unit-tests watch-events file-dice share-mount net-probe bench-load)
+		yard-builder yard-keeper yard-share yard-tar unit-tests watch-events file-dice share-mount net-probe bench-load \
+		mirror-port)
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)
@@ -184,4 +193,4 @@ distclean: clean
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all portable-objects check bench bench-hook bench-share bench-network fuzz clean distclean print-compile-flags
+.PHONY: all portable-objects check bench bench-hook bench-share bench-network bench-pull fuzz clean distclean print-compile-flags

@@ -44,3 +44,12 @@ char *image_reference_registry(const char *name)
     AUTO_FREE char *complete = image_reference_complete(name);
     return is_id(name) ? NULL : text_slice(complete, strcspn(complete, "/"));
 }
+
+void image_reference_add_registries(const struct text_list *names, struct text_list *registries)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        AUTO_FREE char *registry = image_reference_registry(names->items[i]);
+        if (registry)
+            text_list_add_once(registries, registry);
+    }
+}

@@ -458,6 +458,17 @@ const struct key keys[] = {
         .always_stored = true,
     },
     {
+        .name = "imageCache",
+        .description = "The size of the cache of container images that all projects share, or off.",
+        .type = &value_cache_size,
+        .member = PLAN_MEMBER(image_cache),
+        .source = SOURCE_USER_FILE,
+        .variable = "YARD_IMAGE_CACHE",
+        .fallback = "20GiB",
+        .trust = TRUST_NEEDS_APPROVAL,
+        .restart = RESTART_NOT_NEEDED,
+    },
+    {
         .name = "registryLogins",
         .description = "Whether docker and podman use logins kept for this project alone, or send "
                        "your own into the VM.",

@@ -117,6 +117,17 @@ static json_t *to_disk(const char *text, struct error *error)
 const struct value_type value_memory = {.convert = to_memory, .pattern = SIZE_PATTERN};
 const struct value_type value_disk = {.convert = to_disk, .pattern = SIZE_PATTERN};
 
+static json_t *to_cache_size(const char *text, struct error *error)
+{
+    if (strcasecmp(text, "off") == 0)
+        return json_integer(0);
+    json_t *size = to_size(text, MIB, error);
+    return size ? size : REFUSE(error, "%s; \"off\" turns the cache off", error->message);
+}
+
+const struct value_type value_cache_size = {.convert = to_cache_size,
+                                            .pattern = "^(off|[0-9.]+ *(k|m|g|t)i?b? *)$"};
+
 static json_t *to_idle(const char *text, struct error *error)
 {
     uint64_t seconds = 0;

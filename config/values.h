@@ -44,7 +44,7 @@ extern const struct value_type value_location, value_cpus, value_memory, value_d
 extern const struct value_type value_backend, value_accelerator, value_vm_type, value_package;
 extern const struct value_type value_variable, value_container_image, value_rule, value_rule_sets;
 extern const struct value_type value_port_remaps, value_image_source, value_script, value_mount;
-extern const struct value_type value_fake_range;
+extern const struct value_type value_fake_range, value_cache_size;
 
 /* Checks a scalar, and gives its one form, or NULL: sizes in bytes, durations in seconds. */
 json_t *value_convert(const struct value_type *type, const char *text, struct error *error);

@@ -8,6 +8,8 @@ enum confinement_role {
     CONFINEMENT_FILTER,
     /* It can also read files, reach local services and start threads, as name services must. */
     CONFINEMENT_RESOLVER,
+    /* It can use the files of one folder, start threads and make socket pairs, but no socket. */
+    CONFINEMENT_CACHE,
 };
 
 /* For `yard status`: what holds once CONFINEMENT_FILTER has been entered. */
@@ -19,3 +21,5 @@ enum confinement_role {
  * make an io_uring, whose operations seccomp does not see.
  */
 int confinement_enter(enum confinement_role role, int first_closed, struct error *error);
+/* Enters CONFINEMENT_CACHE, for that open folder. It takes Landlock, and one thread so far. */
+int confinement_enter_folder(int folder, struct error *error);

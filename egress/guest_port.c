@@ -12,6 +12,7 @@
 #include "common/loop/mux.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
+#include "egress/cache/cache_link.h"
 #include "egress/connection.h"
 #include "egress/current_rules.h"
 #include "egress/lookup.h"
@@ -50,6 +51,7 @@ static void stop_heartbeat(void)
 
 void guest_port_disconnect(void)
 {
+    cache_link_close_all();
     connection_close_all();
     ssh_agent_close_all();
     greeting_cancel(port.greeting);
@@ -71,7 +73,8 @@ static void on_heartbeat(void *context)
     (void)context;
     if (mux_ping(port.mux)) {
         port.silent_beats = 0;
-        port.idle_beats = connection_any() || ssh_agent_any() ? 0 : port.idle_beats + 1;
+        const bool is_used = connection_any() || ssh_agent_any() || cache_link_any();
+        port.idle_beats = is_used ? 0 : port.idle_beats + 1;
     } else {
         port.silent_beats++;
     }
@@ -125,8 +128,11 @@ void guest_port_serve(struct stream *stream, const char *target)
 {
     struct endpoint endpoint;
     const char *wanted = after(target, CHANNEL_CONNECT);
+    const char *mirrored = after(target, CHANNEL_IMAGE_CACHE);
     if (wanted && endpoint_parse(wanted, &endpoint)) {
         connection_open(stream, &endpoint, CONNECTION_BY_OUTCOME);
+    } else if (mirrored && endpoint_parse(mirrored, &endpoint)) {
+        cache_link_open(stream, &endpoint);
     } else if (endpoint_parse(target, &endpoint)) {
         connection_open(stream, &endpoint, CONNECTION_BY_RESET);
     } else if (after(target, CHANNEL_LOOKUP)) {

@@ -1,12 +1,15 @@
 /*
  * yard-egress: one for each running VM. It alone reads what the guest sends out, and it decides
- * where that may go. yardd starts it, and starts it a second time as the resolver process.
+ * where that may go. yardd starts it, and on demand also as the resolver process and
+ * as the process of the image cache.
  */
 #include <stdio.h>
 #include <unistd.h>
 
 #include "common/loop/loop.h"
 #include "common/text.h"
+#include "egress/cache/cache_link.h"
+#include "egress/cache/service.h"
 #include "egress/confinement.h"
 #include "egress/connection.h"
 #include "egress/current_rules.h"
@@ -28,6 +31,7 @@ static void apply_rules(const struct egress_rules *rules)
     current_rules_replace(rules);
     connection_review_all();
     lookup_review_all();
+    cache_link_review_all();
     if (!rules->ssh_agent_socket)
         ssh_agent_close_all();
 }
@@ -75,9 +79,23 @@ static int run_resolver(struct error *error)
     return resolver_service_run(EGRESS_MESSAGES_FD, error);
 }
 
+static int run_cache(char **settings, struct error *error)
+{
+    closefrom(EGRESS_MESSAGES_FD + 1);
+    const int folder = cache_service_prepare(settings[0], settings[1], settings[2], error);
+    if (folder < 0)
+        return error_wrap(error, "images are pulled without the cache");
+    if (confinement_enter_folder(folder, error) < 0)
+        return error_wrap(error,
+                          "images are pulled without the cache, which cannot confine itself");
+    cache_service_run();
+    return 0;
+}
+
 static int run(int argc, char **argv, struct error *error)
 {
-    if (argc != 3)
+    const bool is_cache = argc > 1 && text_equal(argv[1], EGRESS_ROLE_CACHE);
+    if (argc != (is_cache ? 3 + EGRESS_CACHE_SETTINGS : 3))
         return error_fail(error, "yard-egress is a part of yard, and only yardd runs it");
     if (!text_equal(argv[2], EGRESS_PROTOCOL_VERSION))
         return error_fail(error, "it belongs to another version of yard than the running yardd; "
@@ -86,6 +104,8 @@ static int run(int argc, char **argv, struct error *error)
         return run_filter(error);
     if (text_equal(argv[1], EGRESS_ROLE_RESOLVER))
         return run_resolver(error);
+    if (is_cache)
+        return run_cache(argv + 3, error);
     return error_fail(error, "yard-egress has no role \"%s\"", argv[1]);
 }
 

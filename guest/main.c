@@ -12,6 +12,7 @@
 #include "guest/channel.h"
 #include "guest/engine/socket.h"
 #include "guest/libraries.h"
+#include "guest/mirrors/pull_service.h"
 #include "guest/net/dns.h"
 #include "guest/net/firewall.h"
 #include "guest/net/listeners.h"
@@ -63,7 +64,7 @@ int main(int argc, char **argv)
     struct error error;
     signal(SIGPIPE, SIG_IGN);
     loop_open();
-    engine_socket_start();
+    engine_socket_start(pull_service_connect);
     freeze_recover();
     standin_load("/run/yard/names");
     if (start_network(&error) < 0) {

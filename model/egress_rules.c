@@ -18,6 +18,9 @@ void egress_rules_copy(struct egress_rules *to, const struct egress_rules *from)
         .proxy.all = copy_optional(from->proxy.all),
         .proxy.exceptions = copy_optional(from->proxy.exceptions),
         .ssh_agent_socket = copy_optional(from->ssh_agent_socket),
+        .image_cache.limit = from->image_cache.limit,
+        .image_cache.folder = copy_optional(from->image_cache.folder),
+        .image_cache.certificates = copy_optional(from->image_cache.certificates),
     };
     policy_copy(&to->policy, &from->policy);
     port_list_add_all(&to->host_ports, &from->host_ports);
@@ -32,5 +35,19 @@ void egress_rules_free(struct egress_rules *rules)
     free(rules->proxy.all);
     free(rules->proxy.exceptions);
     free(rules->ssh_agent_socket);
+    free(rules->image_cache.folder);
+    free(rules->image_cache.certificates);
     *rules = (struct egress_rules){0};
+}
+
+static bool same_optional(const char *a, const char *b)
+{
+    return a == b || text_equal(a, b);
+}
+
+bool egress_rules_same_cache(const struct egress_rules *a, const struct egress_rules *b)
+{
+    return a->image_cache.limit == b->image_cache.limit &&
+           same_optional(a->image_cache.folder, b->image_cache.folder) &&
+           same_optional(a->image_cache.certificates, b->image_cache.certificates);
 }

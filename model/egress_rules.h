@@ -11,6 +11,13 @@ struct proxy_settings {
     char *http, *https, *all, *exceptions;
 };
 
+/* What the process of the image cache is started with. The filtering process is not told. */
+struct image_cache_settings {
+    uint64_t limit;     /* in bytes; 0 if the cache is off */
+    char *folder;       /* yard's cache; NULL for yardd's own */
+    char *certificates; /* a file of more authorities; may be NULL */
+};
+
 /* A zeroed struct refuses everything. */
 struct egress_rules {
     uint64_t generation; /* a later one replaces an earlier, never the other way round */
@@ -18,8 +25,10 @@ struct egress_rules {
     struct port_list host_ports; /* on the host's loopback */
     struct proxy_settings proxy;
     char *ssh_agent_socket; /* NULL unless the VM may use that agent */
+    struct image_cache_settings image_cache;
 };
 
 /* Overwrites `to`, and frees nothing that it held. */
 void egress_rules_copy(struct egress_rules *to, const struct egress_rules *from);
 void egress_rules_free(struct egress_rules *rules);
+bool egress_rules_same_cache(const struct egress_rules *a, const struct egress_rules *b);

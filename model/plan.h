@@ -126,6 +126,7 @@ struct plan {
     unsigned cpus;
     uint64_t memory, disk; /* in bytes */
     uint64_t idle_seconds; /* 0 for never */
+    uint64_t image_cache;  /* the limit of the cache of container images, in bytes; 0 for none */
 
     struct image_sources images;
     struct text_list packages;

@@ -32,19 +32,28 @@ static void invite_body(struct http_gate *gate)
         relay_to_client(gate->relay, invitation, strlen(invitation));
 }
 
-static void pass_head(struct http_gate *gate)
+/* NULL if the head stays as it is. Caller frees. */
+static char *retarget_head(const struct http_gate *gate)
 {
     const struct http_reader *reader = &gate->reader;
     const char *url = buffer_text(&reader->url);
     AUTO_FREE char *target =
         gate->hooks->retarget ? gate->hooks->retarget(reader->method, url) : NULL;
-    if (!target) {
-        pass_or_hold(gate, reader->head.data, reader->head.length);
-        return;
-    }
+    if (!target)
+        return NULL;
     const char *rest = strstr(reader->head.data, url) + reader->url.length;
-    AUTO_FREE char *head = text_format("%s %s%s", reader->method, target, rest);
-    pass_or_hold(gate, head, strlen(head));
+    return text_format("%s %s%s", reader->method, target, rest);
+}
+
+static void pass_head(struct http_gate *gate)
+{
+    AUTO_FREE char *retargeted = retarget_head(gate);
+    const char *head = retargeted ? retargeted : gate->reader.head.data;
+    AUTO_FREE char *amended = gate->hooks->amend ? gate->hooks->amend(head) : NULL;
+    if (amended)
+        pass_or_hold(gate, amended, strlen(amended));
+    else
+        pass_or_hold(gate, head, retargeted ? strlen(retargeted) : gate->reader.head.length);
 }
 
 static void on_head(struct http_gate *gate)

@@ -24,6 +24,8 @@ struct http_gate_hooks {
     /* Another target for a request that the owner does not get, which the gate frees, or NULL. May
      * be NULL. */
     char *(*retarget)(const char *method, const char *target);
+    /* The same for such a request's whole head. */
+    char *(*amend)(const char *head);
 };
 
 struct http_gate {

@@ -29,6 +29,8 @@ enum channel_port {
 #define CHANNEL_POWER_OFF "power-off"
 /* Before "tcp HOST PORT": the host's first byte on the stream is an enum connect_outcome. */
 #define CHANNEL_CONNECT "connect "
+/* The same, but the stream leads to the image cache as a mirror of that registry. */
+#define CHANNEL_IMAGE_CACHE "image-cache "
 /* Before "TYPE NAME". See lookup.h. */
 #define CHANNEL_LOOKUP "lookup "
 /*

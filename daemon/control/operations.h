@@ -19,8 +19,8 @@ operation operation_trust, operation_init, operation_propose, operation_adopt;
 operation operation_grant, operation_net, operation_suggest, operation_control_port;
 /* run.c, records.c, snapshots.c */
 operation operation_run, operation_runs, operation_snapshot;
-/* images.c, doctor.c */
-operation operation_image, operation_doctor;
+/* images.c, image_cache.c, doctor.c */
+operation operation_image, operation_cache, operation_doctor;
 /* box.c, ssh.c */
 operation operation_box, operation_ssh;
 /* subscribe.c, scoped_socket.c */

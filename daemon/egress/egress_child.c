@@ -126,7 +126,7 @@ static void gather_environment(struct text_list *environment)
 }
 
 /* `sources` become the descriptors from 2 on. Gives 0 or an errno. */
-static int spawn(const char *path, const char *role, const int *sources, size_t count, pid_t *pid)
+static int spawn(const struct text_list *arguments, const int *sources, size_t count, pid_t *pid)
 {
     int copies[3] = {-1, -1, -1};
     int failure = 0;
@@ -145,18 +145,17 @@ static int spawn(const char *path, const char *role, const int *sources, size_t 
 
     AUTO_TEXT_LIST struct text_list environment = {0};
     gather_environment(&environment);
-    const char *const arguments[] = {path, role, EGRESS_PROTOCOL_VERSION, NULL};
     if (!failure)
-        failure =
-            posix_spawn(pid, path, &actions, NULL, (char *const *)arguments, environment.items);
+        failure = posix_spawn(pid, arguments->items[0], &actions, NULL, arguments->items,
+                              environment.items);
     posix_spawn_file_actions_destroy(&actions);
     for (size_t i = 0; i < count; i++)
         memory_close_at(&copies[i]);
     return failure;
 }
 
-struct egress_child *egress_child_start(const char *role, const int fds[2],
-                                        egress_child_ended *ended, void *context,
+struct egress_child *egress_child_start(const char *role, const struct text_list *settings,
+                                        const int fds[2], egress_child_ended *ended, void *context,
                                         struct error *error)
 {
     LOOP_ASSERT_ON_THREAD();
@@ -172,9 +171,15 @@ struct egress_child *egress_child_start(const char *role, const int fds[2],
     io_set_blocking(reader, false);
     io_set_blocking(writer, false);
 
+    AUTO_TEXT_LIST struct text_list arguments = {0};
+    text_list_add(&arguments, path);
+    text_list_add(&arguments, role);
+    text_list_add(&arguments, EGRESS_PROTOCOL_VERSION);
+    if (settings)
+        text_list_add_all(&arguments, settings);
     pid_t pid = 0;
     const int sources[] = {writer, fds[0], fds[1]};
-    errno = spawn(path, role, sources, fds[1] < 0 ? 2 : 3, &pid);
+    errno = spawn(&arguments, sources, fds[1] < 0 ? 2 : 3, &pid);
     if (errno) {
         error_record_errno(error, "cannot start %s", path);
         return NULL;

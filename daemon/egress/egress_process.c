@@ -286,7 +286,7 @@ static int launch(struct egress_process *egress, struct error *error)
     egress->messages = egress_messages_open(peer, &handler, egress, error);
     if (!egress->messages)
         return -1;
-    egress->child = egress_child_start(EGRESS_ROLE_FILTER, peer, on_ended, egress, error);
+    egress->child = egress_child_start(EGRESS_ROLE_FILTER, NULL, peer, on_ended, egress, error);
     close(peer[0]);
     close(peer[1]);
     if (!egress->child)
@@ -423,6 +423,8 @@ void egress_process_apply(struct egress_process *egress, const struct egress_rul
 {
     LOOP_ASSERT_ON_THREAD();
     if (rules->generation >= egress->rules.generation) {
+        if (!egress_rules_same_cache(&egress->rules, rules))
+            egress_authority_end_cache(&egress->authority);
         egress_rules_free(&egress->rules);
         egress_rules_copy(&egress->rules, rules);
     }

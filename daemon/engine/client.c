@@ -325,8 +325,8 @@ static void on_closed(void *context)
 void client_serve(int fd, const struct client_host *host)
 {
     LOOP_ASSERT_ON_THREAD();
-    static const struct http_gate_hooks hooks = {classify, on_held, on_engine_data, on_closed,
-                                                 NULL};
+    static const struct http_gate_hooks hooks = {classify,  on_held, on_engine_data,
+                                                 on_closed, NULL,    NULL};
     struct stream *stream = stream_from_fd(fd);
     struct stream *engine = agent_connection_open(host->agent, "engine");
     if (!engine) {

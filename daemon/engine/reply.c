@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "common/protocol/image_mirror.h"
 #include "common/text.h"
 
 enum {
@@ -181,7 +182,7 @@ static void append_notes(json_t *object, const char *key, const struct text_list
 {
     if (!*json_text(object, key))
         return;
-    AUTO_FREE char *original = text_trim(text_copy(json_text(object, key)));
+    AUTO_FREE char *original = text_trim(image_mirror_tidy(json_text(object, key)));
     AUTO_BUFFER struct buffer text = {0};
     buffer_add_text(&text, original);
     for (size_t i = 0; i < notes->count; i++)
@@ -201,7 +202,10 @@ static char *with_notes(json_t *failure, const struct text_list *notes)
 
 void reply_resume(struct reply *reply, const struct text_list *notes, struct buffer *output)
 {
-    AUTO_FREE char *replacement = notes->count ? with_notes(reply->failure, notes) : NULL;
+    const bool names_mirror = strstr(json_text(reply->failure, "message"), IMAGE_MIRROR_DOMAIN) ||
+                              strstr(json_text(reply->failure, "error"), IMAGE_MIRROR_DOMAIN);
+    AUTO_FREE char *replacement =
+        notes->count || names_mirror ? with_notes(reply->failure, notes) : NULL;
     json_replace(&reply->failure, NULL);
     put_content(reply, reply->failure_length, replacement, output);
     advance(reply, output);

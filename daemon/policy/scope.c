@@ -62,6 +62,11 @@ void policy_scope_apply(const struct policy_scope *scope, const struct policy_vi
         .all = copy_either(variables, "all_proxy", "ALL_PROXY"),
         .exceptions = copy_either(variables, "no_proxy", "NO_PROXY"),
     };
+    rules->image_cache = (struct image_cache_settings){
+        .limit = view->plan->image_cache,
+        .folder = copy_variable(variables, "YARD_CACHE"),
+        .certificates = copy_variable(variables, "SSL_CERT_FILE"),
+    };
     if (scope->ssh_agent && view->plan->forward_ssh_agent)
         rules->ssh_agent_socket = copy_variable(variables, "SSH_AUTH_SOCK");
 }
@@ -96,5 +101,6 @@ bool policy_views_agree(const struct policy_view *a, const struct policy_view *b
     return same_network(&a->plan->network, &b->plan->network) &&
            a->plan->forward_ssh_agent == b->plan->forward_ssh_agent &&
            grant_list_equal(a->grants, b->grants) && same_proxy(&first.proxy, &second.proxy) &&
-           same_text(first.ssh_agent_socket, second.ssh_agent_socket);
+           same_text(first.ssh_agent_socket, second.ssh_agent_socket) &&
+           egress_rules_same_cache(&first, &second);
 }

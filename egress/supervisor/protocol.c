@@ -22,6 +22,7 @@ static const char *const type_names[EGRESS_MESSAGE_TYPE_COUNT] = {
     [EGRESS_ASK_PORT] = "ask-port",
     [EGRESS_ASK_SSH_AGENT] = "ask-ssh-agent",
     [EGRESS_ASK_RESOLVER] = "ask-resolver",
+    [EGRESS_ASK_CACHE] = "ask-cache",
 };
 
 /* Text that is not UTF-8 spoils the whole message, and so cannot go missing unnoticed. */

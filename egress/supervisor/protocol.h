@@ -10,12 +10,16 @@
 #include "model/egress_rules.h"
 
 /* yardd starts `yard-egress ROLE VERSION`, since an upgrade can replace the program under it. */
-#define EGRESS_PROTOCOL_VERSION "2"
+#define EGRESS_PROTOCOL_VERSION "3"
 #define EGRESS_ROLE_FILTER "filter"
 #define EGRESS_ROLE_RESOLVER "resolver"
+/* After the version come yard's cache folder, the limit in bytes, and a file of authorities or "".
+ */
+#define EGRESS_ROLE_CACHE "cache"
 
 enum {
-    EGRESS_MESSAGES_FD = 3,    /* in the resolver's role, this leads to the filtering process */
+    EGRESS_CACHE_SETTINGS = 3,
+    EGRESS_MESSAGES_FD = 3,    /* in the other roles, this leads to the filtering process */
     EGRESS_DESCRIPTORS_FD = 4, /* only in the filter's role */
     EGRESS_ORDER_LIMIT = 16 * 1024 * 1024, /* bytes in a message from yardd */
     EGRESS_REPORT_LIMIT = 1024,            /* bytes in a message to yardd */
@@ -45,6 +49,7 @@ enum egress_message_type {
     EGRESS_ASK_PORT,      /* endpoint.transport and .port: does this host port lead into a VM? */
     EGRESS_ASK_SSH_AGENT, /* for a connection to the user's SSH agent */
     EGRESS_ASK_RESOLVER,  /* for a connection to a new resolver process */
+    EGRESS_ASK_CACHE,     /* the same for a process of the image cache */
     EGRESS_MESSAGE_TYPE_COUNT,
 };
 

@@ -7,6 +7,7 @@
 #include "common/loop/loop.h"
 #include "common/os/io.h"
 #include "common/text.h"
+#include "guest/engine/pull.h"
 #include "guest/engine/repair.h"
 
 struct connection {
@@ -16,6 +17,9 @@ struct connection {
     struct http_message answer;
     upgrade_function *upgrade; /* until the reply begins */
     bool reply_replaced;
+    char *registry;   /* if the request is a pull */
+    int pull_service; /* a connection for that pull, or -1 */
+    bool is_diverted; /* the relay leads to such a service */
 };
 
 static void free_if_over(struct connection *connection)
@@ -23,6 +27,7 @@ static void free_if_over(struct connection *connection)
     if (connection->gate.relay || connection->repairing)
         return;
     http_gate_free(&connection->gate);
+    free(connection->registry);
     free(connection);
 }
 
@@ -36,6 +41,30 @@ static void repair_on_thread(void *context)
     struct connection *connection = context;
     connection->answered =
         repair_request(connection->sockets->podman, &connection->gate.request, &connection->answer);
+    if (connection->answered || !connection->registry)
+        return;
+    pull_extend_login(&connection->gate.request, connection->registry);
+    if (connection->sockets->connect_for_pull)
+        connection->pull_service = connection->sockets->connect_for_pull(connection->registry);
+}
+
+static void divert_pull(struct connection *connection)
+{
+    AUTO_CLOSE int fd = memory_take_fd(&connection->pull_service);
+    if (fd < 0 || !connection->gate.relay)
+        return;
+    relay_replace_server(connection->gate.relay, stream_from_fd(memory_take_fd(&fd)));
+    connection->is_diverted = true;
+}
+
+/* The client's next request must not start a container under a service that is soon to end. */
+static void return_to_podman(struct connection *connection)
+{
+    const int fd = io_connect(connection->sockets->podman, IO_NONBLOCKING);
+    if (fd < 0)
+        return;
+    relay_replace_server(connection->gate.relay, stream_from_fd(fd));
+    connection->is_diverted = false;
 }
 
 static void on_repaired(void *context)
@@ -44,6 +73,7 @@ static void on_repaired(void *context)
     AUTO_HTTP_MESSAGE struct http_message answer = connection->answer;
     connection->answer = (struct http_message){0};
     connection->repairing = false;
+    divert_pull(connection);
     http_gate_resume(&connection->gate, connection->answered ? &answer : NULL);
     free_if_over(connection);
 }
@@ -89,18 +119,22 @@ static enum http_treatment classify(void *context, const struct http_reader *hea
         return HTTP_HIJACK;
     }
     struct connection *connection = context;
+    if (connection->is_diverted)
+        return_to_podman(connection);
+    free(connection->registry);
+    connection->registry = pull_registry(head->method, &url);
     if (head->upgrade)
         connection->upgrade = repair_for_upgrade(head->method, &url);
     if (engine_url_is_hijacked(&url))
         return HTTP_HIJACK;
-    return repair_is_needed(head->method, &url) ? HTTP_HOLD : HTTP_PASS;
+    return connection->registry || repair_is_needed(head->method, &url) ? HTTP_HOLD : HTTP_PASS;
 }
 
 void connection_serve(struct stream *client, const struct engine_sockets *sockets)
 {
     LOOP_ASSERT_ON_THREAD();
-    static const struct http_gate_hooks hooks = {classify, on_held, on_reply, on_closed,
-                                                 repair_target};
+    static const struct http_gate_hooks hooks = {
+        classify, on_held, on_reply, on_closed, repair_target, pull_extend_build_logins};
     const int fd = io_connect(sockets->podman, IO_NONBLOCKING);
     if (fd < 0) {
         stream_close(client);
@@ -108,5 +142,6 @@ void connection_serve(struct stream *client, const struct engine_sockets *socket
     }
     struct connection *connection = memory_new(sizeof(*connection));
     connection->sockets = sockets;
+    connection->pull_service = -1;
     http_gate_start(&connection->gate, client, stream_from_fd(fd), &hooks, connection);
 }

@@ -6,8 +6,12 @@
 
 #include "common/loop/stream.h"
 
+/* A connection to another podman that is to pull from the registry, or -1. Blocks. */
+typedef int engine_pull_connector(const char *registry);
+
 struct engine_sockets {
     const char *podman, *builder;
+    engine_pull_connector *connect_for_pull; /* may be NULL */
 };
 
 /* Owns `client`. `sockets` must outlive it. */

@@ -12,9 +12,11 @@ enum {
     PASSED_FD = 3
 };
 
+static struct engine_sockets sockets = {.podman = GUEST_ENGINE_SOCKET,
+                                        .builder = GUEST_BUILDER_SOCKET};
+
 void engine_socket_serve(struct stream *client)
 {
-    static const struct engine_sockets sockets = {GUEST_ENGINE_SOCKET, GUEST_BUILDER_SOCKET};
     connection_serve(client, &sockets);
 }
 
@@ -24,8 +26,9 @@ static void on_accepted(void *context, int fd)
     engine_socket_serve(stream_from_fd(fd));
 }
 
-void engine_socket_start(void)
+void engine_socket_start(engine_pull_connector *connect_for_pull)
 {
+    sockets.connect_for_pull = connect_for_pull;
     if (!getenv("LISTEN_FDS"))
         return;
     fcntl(PASSED_FD, F_SETFD, FD_CLOEXEC);

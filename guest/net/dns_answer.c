@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <string.h>
 
+#include "common/protocol/image_mirror.h"
 #include "common/protocol/lookup.h"
 #include "common/text.h"
 #include "guest/net/compose.h"
@@ -63,7 +64,7 @@ bool dns_answer_locally(const struct dns_question *question, struct buffer *repl
     const char *name = question->name;
     const bool is_service = compose_is_service_name(name);
     struct address service;
-    if (is_service && compose_find(name, &service))
+    if (text_ends(name, IMAGE_MIRROR_DOMAIN) || (is_service && compose_find(name, &service)))
         reply_with_standin(question, STANDIN_PRIVATE, LIFETIME_SECONDS, reply);
     else if (is_service || !*name)
         dns_message_reply(question, ns_r_nxdomain, NULL, reply);

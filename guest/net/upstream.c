@@ -8,6 +8,7 @@
 #include "common/loop/socket_wait.h"
 #include "common/net/endpoint.h"
 #include "common/protocol/channel.h"
+#include "common/protocol/image_mirror.h"
 #include "common/text.h"
 #include "guest/channel.h"
 #include "guest/net/compose.h"
@@ -118,17 +119,28 @@ static void on_host_gone(void *context)
     fail(context, CONNECT_NO_NETWORK);
 }
 
-static void ask_host(struct upstream *upstream, const char *host)
+/* `verb` is CHANNEL_CONNECT or CHANNEL_IMAGE_CACHE. */
+static void ask_host(struct upstream *upstream, const char *verb, const char *host, uint16_t port)
 {
     static const struct stream_handler handler = {on_host_outcome, on_host_gone, NULL,
                                                   on_host_gone};
-    AUTO_FREE char *endpoint = endpoint_target(TRANSPORT_TCP, host, upstream->port);
-    AUTO_FREE char *target = text_format(CHANNEL_CONNECT "%s", endpoint);
+    AUTO_FREE char *endpoint = endpoint_target(TRANSPORT_TCP, host, port);
+    AUTO_FREE char *target = text_format("%s%s", verb, endpoint);
     upstream->stream = channel_open(target);
     if (upstream->stream)
         stream_attach(upstream->stream, &handler, upstream);
     else
         on_host_gone(upstream);
+}
+
+/* podman tries a mirror with TLS first, and at once goes on without if that is refused. */
+static void ask_cache(struct upstream *upstream, const char *mirror)
+{
+    struct endpoint registry;
+    if (upstream->port == IMAGE_MIRROR_PORT && image_mirror_parse(mirror, &registry))
+        ask_host(upstream, CHANNEL_IMAGE_CACHE, registry.host, registry.port);
+    else
+        fail(upstream, CONNECT_REFUSED);
 }
 
 struct upstream *upstream_dial(const struct sockaddr_in *destination, upstream_done *done,
@@ -146,8 +158,10 @@ struct upstream *upstream_dial(const struct sockaddr_in *destination, upstream_d
     } else if (text_equal(host, GUEST_HOST_NAME) && listeners_find(port, &local)) {
         /* On the host, that port leads straight back here. */
         await_locally(upstream, address_connect(&local, port, TRANSPORT_TCP));
+    } else if (text_ends(host, IMAGE_MIRROR_DOMAIN)) {
+        ask_cache(upstream, host);
     } else {
-        ask_host(upstream, host);
+        ask_host(upstream, CHANNEL_CONNECT, host, port);
     }
     return upstream;
 }

@@ -91,6 +91,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"share", property_share_requests},
         {"ring", property_share_ring},
         {"git", property_git_files},
+        {"pull", property_cache_request},
+        {"challenge", property_cache_challenge},
     };
     AUTO_BUFFER struct buffer input = {0};
     buffer_add(&input, data, size);

@@ -10,6 +10,7 @@
 #
 # Each serves HTTP on 80, the registry over TLS on 443, and echoes on TCP 22 and 7000 and UDP 7000.
 # A test can add names with a file in the format of /etc/hosts, in the folder $WORLD/names.
+# Port 5443 takes TLS off, and leads to whatever a test has listening on $WORLD/sockets/5443.
 #
 # Ports 7600 to 7603 have the server of tests/net_probe. These hosts cannot be reached:
 #
@@ -96,7 +97,7 @@ make_certificate() {
     local key=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2)
     openssl req -x509 "${key[@]}" -subj '/CN=yard test authority' -keyout ca.key -out ca.crt
     openssl req -x509 "${key[@]}" -subj /CN=site.test -CA ca.crt -CAkey ca.key -keyout site.key -out site.crt \
-        -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:site.test,DNS:other.test,DNS:registry.test
+        -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:site.test,DNS:other.test,DNS:registry.test,'DNS:*.wild.test'
 }
 
 start_services() {
@@ -105,7 +106,7 @@ start_services() {
     mkdir -p "$FIXTURES/www"
     echo 'hello from the world' >"$FIXTURES/www/index.html"
     install -m 644 /dev/null "$folder/queries"
-    install -d -m 1777 "$folder/names"
+    install -d -m 1777 "$folder/names" "$folder/sockets"
     probe_records >"$folder/records.conf"
     serve "$ROOT/build/net-probe" serve 7600 ::
     serve "$ROOT/build/net-probe" resolve 5300 127.0.0.1 203.0.113.10
@@ -125,6 +126,8 @@ start_services() {
     printf '%s\n' 'version: 0.1' "storage: {filesystem: {rootdirectory: $folder/registry}}" \
         "http: {addr: ':443', tls: {certificate: $folder/site.crt, key: $folder/site.key}}" >"$folder/registry.yml"
     serve docker-registry serve "$folder/registry.yml"
+    serve socat -b 262144 "OPENSSL-LISTEN:5443,fork,reuseaddr,backlog=128,nodelay,verify=0,cert=$folder/site.crt,key=$folder/site.key" \
+        "UNIX-CONNECT:$folder/sockets/5443"
     printf '%s\n' 'Port 3128' 'Listen 203.0.113.10' 'ConnectPort '{80,443} 'BasicAuth worker secret' 'LogLevel Connect' >"$folder/proxy.conf"
     serve stdbuf -oL tinyproxy -d -c "$folder/proxy.conf"
     for port in 53 80 443 3128 7600; do

@@ -158,9 +158,10 @@ START_TEST(the_logins_that_the_client_has_are_written_for_podman)
     text_list_add(&registries, "b.test");
     AUTO_FREE char *path = path_join(pair.folder, "logins");
     struct error error;
-    ck_assert_int_eq(logins_write(session, &registries, path, NULL, &error), 1);
+    ck_assert_int_eq(logins_write(session, &registries, path, NULL, &error), 2);
     AUTO_FREE char *text = file_text(path);
-    ck_assert_str_eq(text, "{\"auths\":{\"a.test\":{\"auth\":\"dXNlcjpzZWNyZXQ=\"}}}");
+    ck_assert_str_eq(text, "{\"auths\":{\"a.test\":{\"auth\":\"dXNlcjpzZWNyZXQ=\"},"
+                           "\"a.test.443.cache.yard.internal\":{\"auth\":\"dXNlcjpzZWNyZXQ=\"}}}");
     disconnect();
 }
 END_TEST

@@ -2,12 +2,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/os/file.h"
+#include "common/os/path.h"
 #include "common/os/process.h"
 #include "egress/confinement.h"
 #include "egress/supervisor/protocol.h"
@@ -93,6 +96,62 @@ START_TEST(the_process_can_make_only_the_calls_of_its_role)
     ck_assert_int_eq(process_reap(child), calls[_i].permitted ? WORKED : FORBIDDEN);
 }
 
+static int folder;
+
+static long write_in_its_folder(void)
+{
+    return openat(folder, "file", O_WRONLY | O_CREAT, 0600);
+}
+
+static long write_beside_its_folder(void)
+{
+    return openat(folder, "../file", O_WRONLY | O_CREAT, 0600);
+}
+
+static long make_a_pair_of_streams(void)
+{
+    return socketpair(AF_UNIX, SOCK_STREAM, 0, (int[2]){0});
+}
+
+static long make_a_pair_for_datagrams(void)
+{
+    return socketpair(AF_UNIX, SOCK_DGRAM, 0, (int[2]){0});
+}
+
+static const struct {
+    long (*call)(void);
+    int failure; /* 0 if it works */
+} cache_calls[] = {
+    {write_in_its_folder, 0},
+    {write_beside_its_folder, EACCES},
+    {read_a_file, EACCES},
+    {make_a_pair_of_streams, 0},
+    {make_a_pair_for_datagrams, EPERM},
+    {make_a_tcp_socket, EPERM},
+    {make_a_local_socket, EPERM},
+    {run_a_program, EPERM},
+    {make_memory_executable, EPERM},
+};
+
+START_TEST(the_image_cache_has_one_folder_and_no_network)
+{
+    struct error error;
+    char parent[] = "/tmp/yard-unit.XXXXXX";
+    ck_assert_ptr_nonnull(mkdtemp(parent));
+    AUTO_FREE char *path = path_join(parent, "store");
+    ck_assert_int_eq(file_make_folders(path, 0700, &error), 0);
+    const pid_t child = fork();
+    if (child == 0) {
+        folder = open(path, O_RDONLY | O_DIRECTORY);
+        if (confinement_enter_folder(folder, &error) < 0)
+            syscall(SYS_exit_group, ENOSYS);
+        syscall(SYS_exit_group, cache_calls[_i].call() == -1 ? errno : 0);
+    }
+    const int status = process_reap(child);
+    file_remove_tree(parent, &error);
+    ck_assert_int_eq(status, cache_calls[_i].failure);
+}
+
 static const struct {
     const char *line, *complaint;
 } reports[] = {
@@ -132,6 +191,7 @@ START_TEST(a_report_without_an_end_is_refused_at_the_limit)
 TEST_GROUP(egress_confinement)
 {
     ADD_TABLE(tests, the_process_can_make_only_the_calls_of_its_role, calls);
+    ADD_TABLE(tests, the_image_cache_has_one_folder_and_no_network, cache_calls);
     ADD_TABLE(tests, yardd_takes_only_well_formed_reports, reports);
     tcase_add_test(tests, a_report_without_an_end_is_refused_at_the_limit);
 }

@@ -1,4 +1,5 @@
 /* What a client of the engine sees on the wire, with the agent's relay before a scripted podman. */
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -105,11 +106,36 @@ START_TEST(a_server_that_speaks_unasked_is_cut_off)
     ck_assert_str_eq(buffer_text(&heard), "");
 }
 
+static int connect_to_script(const char *registry)
+{
+    ck_assert_str_eq(registry, "a.test");
+    return io_connect(bench_podman_socket(), IO_NONBLOCKING);
+}
+
+START_TEST(a_pull_goes_to_the_service_for_its_registry_and_the_next_request_does_not)
+{
+    AUTO_FREE char *usual = text_format("%s.usual", bench_podman_socket());
+    AUTO_CLOSE int listener = io_listen(usual, 0600);
+    connect_client(usual, "/absent");
+    AUTO_CLOSE int unused = accept(listener, NULL, NULL);
+    sockets.connect_for_pull = connect_to_script;
+    bench_podman_answers("POST /images/create*", 200, "pulled");
+    say_and_await("POST /images/create?fromImage=a.test/b HTTP/1.1\r\n\r\n", "pulled");
+    say_and_await("GET /_ping HTTP/1.1\r\n\r\n", "");
+    struct pollfd waiting = {.fd = listener, .events = POLLIN};
+    while (poll(&waiting, 1, 0) == 0 && !ended && !strstr(buffer_text(&heard), "pong"))
+        uv_run(loop_get(), UV_RUN_ONCE);
+    unlink(usual);
+    ck_assert_int_eq(waiting.revents, POLLIN);
+}
+
 TEST_GROUP(engine_connection)
 {
     tcase_add_test(tests, a_held_request_is_invited_to_send_its_body);
     tcase_add_test(tests, a_refusal_keeps_the_connection_for_the_next_request);
     ADD_TABLE(tests, a_refusal_closes_the_connection_if_asked, last_requests);
     tcase_add_test(tests, buildkit_requests_go_to_the_builder);
+    tcase_add_test(tests,
+                   a_pull_goes_to_the_service_for_its_registry_and_the_next_request_does_not);
     tcase_add_test(tests, a_server_that_speaks_unasked_is_cut_off);
 }

@@ -28,6 +28,10 @@ static const struct {
     {property_egress_report, SAMPLE("{\"type\":\"log\",\"host\":\"a.test\",\"verdict\":10}\n")},
     {property_dns, SAMPLE(DNS_QUERY)},
     {property_build_session, SAMPLE(SESSION_CALL SESSION_CALL)},
+    {property_cache_request,
+     SAMPLE("GET /v2/a.b/c.d/blobs/sha256:0a HTTP/1.1\r\nRange: bytes=1-\r\n"
+            "Authorization: Basic PHRva2VuPjp0\r\n\r\n")},
+    {property_cache_challenge, SAMPLE("Bearer realm=\"https://a.test/t\",service=\"s\"")},
 };
 
 START_TEST(damaged_input_breaks_no_parser)

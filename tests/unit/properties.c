@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "config/parse.h"
 #include "daemon/engine/session_guard.h"
+#include "egress/cache/request.h"
 #include "egress/filters/client_hello.h"
 #include "egress/filters/table.h"
 #include "egress/supervisor/protocol.h"
@@ -125,4 +126,40 @@ bool property_build_session(const struct buffer *input)
     session_guard_free(&guard);
     return output.length <= input->length &&
            memcmp(buffer_text(&output), buffer_text(input), output.length) == 0;
+}
+
+static bool is_one_line(const char *text)
+{
+    return !text || !strpbrk(text, "\r\n");
+}
+
+static bool is_safe_request(const struct cache_request *request)
+{
+    AUTO_FREE char *token = cache_identity_token(request->authorization);
+    if (!is_one_line(request->authorization) || !is_one_line(request->accept) ||
+        !is_one_line(request->agent) || !is_one_line(request->query))
+        return false;
+    if (!request->repository)
+        return true;
+    AUTO_FREE char *path = text_format("/%s/%s", request->repository, request->reference);
+    return text_is_plain(path, "/._:-") && !strstr(path, "/.") && !strstr(path, "//");
+}
+
+bool property_cache_request(const struct buffer *input)
+{
+    struct http_reader reader = {0};
+    enum http_piece piece = HTTP_PARTIAL_HEAD;
+    for (size_t taken = 0, used; taken < input->length && piece == HTTP_PARTIAL_HEAD; taken += used)
+        piece = http_reader_feed(&reader, input->data + taken, input->length - taken, &used);
+    AUTO_CACHE_REQUEST struct cache_request request = {0};
+    const bool is_taken = piece == HTTP_WHOLE_HEAD && cache_request_parse(&reader, &request);
+    http_reader_free(&reader);
+    return !is_taken || is_safe_request(&request);
+}
+
+bool property_cache_challenge(const struct buffer *input)
+{
+    AUTO_FREE char *changed = cache_challenge_with_realm(buffer_text(input), "own");
+    AUTO_FREE char *realm = changed ? cache_challenge_realm(changed) : NULL;
+    return !changed || (is_one_line(changed) && text_equal(realm, "own"));
 }

@@ -19,3 +19,8 @@ property property_egress_report;
 property property_dns;
 /* What passes of a build's session is the start of what came in. */
 property property_build_session;
+/* What the image cache takes of a request stays within one repository, and adds no line to a head.
+ */
+property property_cache_request;
+/* A challenge that is passed on names the new realm, and no other. */
+property property_cache_challenge;

@@ -5,6 +5,7 @@
 
 #include "common/os/file.h"
 #include "common/protocol/build_session.h"
+#include "common/protocol/image_mirror.h"
 #include "common/text.h"
 #include "guest/builder/client/session.h"
 
@@ -30,8 +31,13 @@ int logins_write(struct grpc_connection *session, const struct text_list *regist
             task_report(task, TASK_NOTICE, "no login for %s: %s", registry, error->message);
         AUTO_FREE char *user = protobuf_text(protobuf_view(&reply), 1);
         AUTO_FREE char *secret = protobuf_text(protobuf_view(&reply), 2);
-        if (*secret)
-            json_object_set_new(logins, registry, make_login(user, secret));
+        if (!*secret)
+            continue;
+        json_object_set_new(logins, registry, make_login(user, secret));
+        AUTO_FREE char *mirror = image_mirror_of_registry(registry);
+        if (mirror)
+            json_object_set_new(logins, mirror,
+                                make_login(*user ? user : IMAGE_MIRROR_TOKEN_USER, secret));
     }
     if (json_object_size(logins) == 0)
         return 0;

@@ -6,7 +6,7 @@
 
 /*
  * Asks for a login to each of the registries, and writes those that the client has to `path`.
- * Gives how many that is. Blocks.
+ * Each is also written for the registry's mirror. Gives the number of entries. Blocks.
  */
 int logins_write(struct grpc_connection *session, const struct text_list *registries,
                  const char *path, const struct task *task, struct error *error);

@@ -29,11 +29,7 @@ int job_add_logins(const struct job *job, const struct text_list *images, struct
                    struct error *error)
 {
     AUTO_TEXT_LIST struct text_list registries = {0};
-    for (size_t i = 0; i < images->count; i++) {
-        AUTO_FREE char *registry = image_reference_registry(images->items[i]);
-        if (registry)
-            text_list_add_once(&registries, registry);
-    }
+    image_reference_add_registries(images, &registries);
     AUTO_FREE char *path = workspace_path(job->workspace, job->workspace->private);
     const int count = logins_write(job->session, &registries, path, job->task, error);
     if (count > 0)

@@ -1,15 +1,20 @@
 #include "guest/builder/solve/solve.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "common/image_reference.h"
+#include "common/os/environment.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
+#include "common/protocol/image_mirror.h"
 #include "common/text.h"
 #include "guest/builder/solve/contexts.h"
 #include "guest/builder/solve/leftovers.h"
 #include "guest/builder/solve/secrets.h"
 #include "guest/builder/solve/steps.h"
 #include "guest/builder/wire/event.h"
+#include "guest/mirrors/mirror_config.h"
 
 struct solve {
     const struct job *job;
@@ -72,8 +77,24 @@ static int add_hosts_file(const struct solve *solve, struct text_list *command, 
     return file_write(path, hosts.data, 0644, error);
 }
 
+/* Fills `environment` only if podman must be told of more mirrors than it knows. */
+static int add_mirrors(const struct job *job, const struct text_list *images,
+                       struct text_list *environment, struct error *error)
+{
+    AUTO_TEXT_LIST struct text_list registries = {0};
+    image_reference_add_registries(images, &registries);
+    AUTO_FREE char *settings = mirror_config_for(&registries);
+    if (!settings)
+        return 0;
+    AUTO_FREE char *path = workspace_path(job->workspace, job->workspace->private);
+    environment_add_vector(environment, environ);
+    environment_set(environment, MIRROR_CONFIG_VARIABLE, path);
+    return file_write(path, settings, 0600, error);
+}
+
 static int make_command(const struct solve *solve, const struct translation *translation, int over,
-                        struct text_list *command, struct error *error)
+                        struct text_list *command, struct text_list *environment,
+                        struct error *error)
 {
     /* The client has left out what is to be ignored. */
     static const char *const fixed[] = {
@@ -109,7 +130,7 @@ static int make_command(const struct solve *solve, const struct translation *tra
     if (job_add_logins(job, &images, command, error) < 0)
         return -1;
     text_list_add(command, solve->contexts->main);
-    return 0;
+    return add_mirrors(job, &images, environment, error);
 }
 
 static bool must_start_again(const struct attempt *attempt)
@@ -122,7 +143,8 @@ static void read_line(const struct task *task, const char *line)
     struct attempt *attempt = task->context;
     if (must_start_again(attempt))
         return;
-    steps_read_line(&attempt->steps, line);
+    AUTO_FREE char *tidy = image_mirror_tidy(line);
+    steps_read_line(&attempt->steps, tidy);
     if (must_start_again(attempt) || attempt->steps.inherited_secrets)
         event_raise(attempt->over);
 }
@@ -130,13 +152,16 @@ static void read_line(const struct task *task, const char *line)
 static int run_podman(const struct solve *solve, struct attempt *attempt, struct error *error)
 {
     AUTO_TEXT_LIST struct text_list command = {0};
-    if (make_command(solve, attempt->steps.translation, attempt->over, &command, error) < 0)
+    AUTO_TEXT_LIST struct text_list environment = {0};
+    if (make_command(solve, attempt->steps.translation, attempt->over, &command, &environment,
+                     error) < 0)
         return -1;
     struct task task = *solve->job->task;
     task.report = NULL;
     task.context = attempt;
     task.needs[TASK_NEED_LIMIT - 1] = (struct task_need){"stopped", attempt->over};
     const struct program program = {.arguments = (const char *const *)command.items,
+                                    .environment = environment.items,
                                     .line = read_line};
     const int result = program_run(&program, &task, error);
     if (result < 0 && task_sleep(&task, 0, &(struct error){0}) < 0)
