@@ -29,17 +29,28 @@ struct entry {
     bool blocks;
 };
 
+/* clang-format off */
 static const struct entry entries[] = {
-    {"activity", activity_report, true},    {"clock", identity_set_clock, false},
-    {"disk-close", disk_close, true},       {"disk-grow", disk_grow, true},
-    {"disk-open", disk_open, true},         {"disk-freeze", freeze_set, true},
-    {"engine-park", engine_park, true},     {"engine-release", engine_release, true},
-    {"exists", files_exist, true},          {"files", files_write, true},
-    {"firewall", firewall_load, true},      {"identity", identity_set, false},
-    {"listeners", listeners_report, false}, {"resume-containers", engine_resume_containers, false},
-    {"scarcity", shortages_report, false},  {"shares", shares_mount, true},
-    {"ssh-agent", ssh_agent_offer, false},  {CHANNEL_STORAGE_CHECK, storage_check, true},
+    {"activity", activity_report, true},
+    {"clock", identity_set_clock, false},
+    {"disk-close", disk_close, true},
+    {"disk-grow", disk_grow, true},
+    {"disk-open", disk_open, true},
+    {"disk-freeze", freeze_set, true},
+    {"engine-park", engine_park, true},
+    {"engine-release", engine_release, true},
+    {"exists", files_exist, true},
+    {"files", files_write, true},
+    {"firewall", firewall_load, true},
+    {"identity", identity_set, false},
+    {"listeners", listeners_report, false},
+    {"resume-containers", engine_resume_containers, false},
+    {"scarcity", shortages_report, false},
+    {"shares", shares_mount, true},
+    {"ssh-agent", ssh_agent_offer, false},
+    {CHANNEL_STORAGE_CHECK, storage_check, true},
 };
+/* clang-format on */
 
 struct call {
     const struct entry *entry;
