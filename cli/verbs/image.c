@@ -70,6 +70,9 @@ static int run_image(const struct invocation *invocation, struct error *error)
     if (invocation->json)
         return output_json(json_at(result, "images") ? json_at(result, "images") : result);
     print_result(result);
+    if (text_equal(action, "fetch") && getenv("YARD_IMAGE_ADDRESS"))
+        output_line("It has replaced any built or imported one, and is the default only while "
+                    "YARD_IMAGE_ADDRESS has this value.");
     return 0;
 }
 
