@@ -1,11 +1,12 @@
 #include "share/host/notices.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/escape.h"
 #include "common/os/clock.h"
+#include "common/os/io.h"
 #include "common/text.h"
 #include "model/share_rules.h"
 
@@ -38,5 +39,7 @@ void notice(const char *format, ...)
     if (++count % NOTICE_LIMIT == 0 && ftruncate(log_fd, 0) < 0)
         return;
     AUTO_FREE char *line = escape_terminal(text, ESCAPE_ONE_LINE);
-    dprintf(log_fd, SHARE_NOTICE "%.600s\n", line);
+    /* The dprintf of glibc 2.36 leaks its buffer whenever the write fails. */
+    AUTO_FREE char *entry = text_format(SHARE_NOTICE "%.600s\n", line);
+    io_write(log_fd, entry, strlen(entry));
 }
