@@ -19,6 +19,7 @@
 #include "common/protocol/channel.h"
 #include "common/protocol/session.h"
 #include "common/text.h"
+#include "guest/authority/authority.h"
 
 bool command_any_runs(void)
 {
@@ -159,6 +160,7 @@ static int open_pipes(struct command *command, int standard[3])
 
 int command_start(struct command *command, uint32_t flags, struct error *error)
 {
+    authority_add_variables(command->folder ? command->folder : "/", &command->variables);
     int standard[3] = {-1, -1, -1};
     const int opened = (flags & SESSION_TERMINAL ? open_terminal : open_pipes)(command, standard);
     const pid_t child = opened < 0 ? -1 : fork();

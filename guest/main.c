@@ -9,6 +9,7 @@
 #include "common/loop/loop.h"
 #include "common/os/file.h"
 #include "common/text.h"
+#include "guest/authority/runtime_front.h"
 #include "guest/channel.h"
 #include "guest/engine/socket.h"
 #include "guest/libraries.h"
@@ -60,6 +61,8 @@ int main(int argc, char **argv)
         fputs("yard-agent runs only inside a yard VM\n", stderr);
         return 2;
     }
+    if (argc > 1 && text_equal(argv[1], RUNTIME_FRONT_OPTION))
+        return runtime_front_main(argv + 1);
 
     struct error error;
     signal(SIGPIPE, SIG_IGN);

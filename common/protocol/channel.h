@@ -45,6 +45,8 @@ enum channel_port {
 #define CHANNEL_BUILDER "builder"
 /* And this, if the file server tells it of the host's changes. Any other has the call "touch". */
 #define CHANNEL_REPLAY "replay"
+/* A call and a feature: the guest trusts the project's certificate authority. */
+#define CHANNEL_AUTHORITY "authority"
 
 #define GUEST_USER "yard"
 #define GUEST_HOME "/home/yard"

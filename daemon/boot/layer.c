@@ -52,6 +52,9 @@ static int install(struct builder_vm *builder, const char *draft, struct error *
         return -1;
     if (guest_steps_provision(guest, job->plan, PROVISION_IMAGE, NULL, error) < 0)
         return -1;
+    /* Also if there is none, since a change of the policy could bring one before the freeze. */
+    if (guest_call(guest, CHANNEL_AUTHORITY, json_pack("{sb}", "final", true), NULL, error) < 0)
+        return -1;
     json_t *freeze = json_pack("{sb sb}", "frozen", true, "system", true);
     return guest_call(guest, "disk-freeze", freeze, NULL, error);
 }

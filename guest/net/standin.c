@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/digest.h"
 #include "common/json.h"
@@ -99,6 +100,11 @@ uint32_t standin_for(const char *name, enum standin_kind kind)
     }
     remember(text_of(address).text, name);
     return address;
+}
+
+bool standin_any_given(void)
+{
+    return access(journal, F_OK) == 0;
 }
 
 static bool is_within(uint32_t address, const char *block)

@@ -23,6 +23,8 @@ enum standin_kind {
 /* Picks up the names that an earlier agent of this boot handed out. Borrows the path. */
 void standin_load(const char *journal_path);
 uint32_t standin_for(const char *name, enum standin_kind kind);
+/* Whether any name has been given one since the boot. From any thread. */
+bool standin_any_given(void);
 /* Whether the address is in a block of stand-ins, handed out or not. */
 bool standin_is_reserved(uint32_t address);
 /* The name that a stand-in stands for, or NULL. Any other address as text. Caller frees. */

@@ -79,7 +79,7 @@ int activity_report(const json_t *request, json_t *result, struct error *error)
     json_object_set_new(result, "containers", json_boolean(census.containers));
     /* Every agent has this call, and an unknown one looks to yardd like a lost connection. */
     json_object_set_new(result, "features",
-                        json_pack("[ssss]", CHANNEL_FREEZE, CHANNEL_STORAGE_CHECK, CHANNEL_BUILDER,
-                                  CHANNEL_REPLAY));
+                        json_pack("[sssss]", CHANNEL_FREEZE, CHANNEL_STORAGE_CHECK, CHANNEL_BUILDER,
+                                  CHANNEL_REPLAY, CHANNEL_AUTHORITY));
     return 0;
 }

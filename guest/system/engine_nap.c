@@ -39,6 +39,8 @@ struct service {
 };
 
 static atomic_bool napping;
+/* A service that is to end as soon as it is idle, or 0. */
+static _Atomic pid_t outdated;
 
 static void close_service(struct service *service)
 {
@@ -140,6 +142,17 @@ static void nap(struct service *service)
     system_process_signal(service->handle, service->pid, SIGCONT);
 }
 
+/* Its socket starts another for the next client. */
+static void end_if_idle(pid_t pid)
+{
+    AUTO_SERVICE struct service service = {pid, system_process_handle(pid), -1, false};
+    if (!is_idle(&service))
+        return;
+    system_process_signal(service.handle, pid, SIGSTOP);
+    const bool ends = await_stop(pid) && is_idle(&service);
+    system_process_signal(service.handle, pid, ends ? SIGKILL : SIGCONT);
+}
+
 /* Of two processes, the first only waits for the second, which is the later one in the list. */
 static pid_t find_service(void)
 {
@@ -156,6 +169,10 @@ static void watch_service(void *context)
         const pid_t pid = find_service();
         if (!pid)
             continue;
+        if (pid == outdated) {
+            end_if_idle(pid);
+            continue;
+        }
         const uint64_t work = work_done(pid);
         AUTO_SERVICE struct service service = {pid, system_process_handle(pid), -1, false};
         if (work == work_before && is_idle(&service))
@@ -171,6 +188,14 @@ void engine_nap_start(void)
     if (pid)
         kill(pid, SIGCONT);
     loop_job(watch_service, NULL, NULL);
+}
+
+void engine_nap_renew(void)
+{
+    const pid_t pid = find_service();
+    outdated = pid;
+    if (pid)
+        end_if_idle(pid);
 }
 
 bool engine_nap_is_on(void)

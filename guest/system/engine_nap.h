@@ -8,5 +8,7 @@
 #include <stdbool.h>
 
 void engine_nap_start(void);
+/* Has a new podman take the place of the present one, once that has no client. Blocks. */
+void engine_nap_renew(void);
 /* From any thread. */
 bool engine_nap_is_on(void);

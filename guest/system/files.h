@@ -5,7 +5,8 @@
 
 /*
  * {files: [{path, and one of link, text or append; private; needs}]}. With none of the three, the
- * file is removed. An entry is skipped if the path in its `needs` does not exist.
+ * file is removed. An entry is skipped if the path in its `needs` does not exist. With
+ * `with_variables`, the last line of the text gets those of the authority, as NAME=VALUE words.
  */
 call_function files_write;
 /* {paths}. Gives {missing}. */

@@ -1,0 +1,112 @@
+#include "guest/authority/authority.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "common/os/file.h"
+#include "common/protocol/channel.h"
+#include "common/text.h"
+#include "guest/authority/box_trust.h"
+#include "guest/authority/container_trust.h"
+#include "guest/authority/pem.h"
+#include "guest/authority/registries.h"
+#include "guest/authority/runtime_front.h"
+#include "guest/authority/trust_files.h"
+#include "guest/authority/trust_paths.h"
+#include "guest/net/standin.h"
+#include "guest/system/engine_nap.h"
+
+/* Of podman's places for these, the last. So the links hide no folder that the user has made. */
+#define DOCKER_SETTINGS "/etc/docker"
+#define REGISTRY_CERTIFICATES DOCKER_SETTINGS "/certs.d"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_final;
+/* A call has failed half way, so the next does everything again. */
+static bool is_incomplete;
+
+static char *read_present(void)
+{
+    struct buffer text = {0};
+    trust_files_read(TRUST_AUTHORITY, &text);
+    return buffer_take(&text);
+}
+
+static int renew_container(void *authority, const char *states, const char *id)
+{
+    if (id[0] != '.')
+        container_trust_install(states, id, authority);
+    return 0;
+}
+
+static void tell_running_programs(const char *authority)
+{
+    file_each(GUEST_RUNTIME "/crun", renew_container, (void *)authority);
+    /* podman reads the roots for its first TLS connection, which no start has made by now. */
+    if (standin_any_given())
+        engine_nap_renew();
+}
+
+static int install(const char *authority, struct error *error)
+{
+    if (file_make_folders(TRUST_FOLDER, 0755, error) < 0)
+        return -1;
+    if (trust_files_put_bundle(TRUST_AUTHORITY, authority, "", error) < 0)
+        return -1;
+    if (box_trust_install(authority, error) < 0)
+        return -1;
+    return runtime_front_install(error);
+}
+
+static int withdraw(struct error *error)
+{
+    if (runtime_front_remove(error) < 0)
+        return -1;
+    unlink(TRUST_AUTHORITY);
+    rmdir(REGISTRY_CERTIFICATES);
+    rmdir(DOCKER_SETTINGS);
+    return box_trust_install("", error);
+}
+
+static int change(const char *authority, const struct text_list *registries, struct error *error)
+{
+    AUTO_FREE char *present = read_present();
+    if (registries_link(REGISTRY_CERTIFICATES, registries, error) < 0)
+        return -1;
+    if (text_equal(present, authority) && !is_incomplete)
+        return 0;
+    const int result = *authority ? install(authority, error) : withdraw(error);
+    is_incomplete = result < 0;
+    if (result == 0)
+        tell_running_programs(authority);
+    return result;
+}
+
+int authority_set(const json_t *request, json_t *result, struct error *error)
+{
+    (void)result;
+    const bool withdraws = !json_at(request, "certificate");
+    AUTO_FREE char *authority =
+        withdraws ? text_copy("") : pem_marked(json_text(request, "certificate"));
+    if (!authority)
+        return error_fail(error, "the authority must be one certificate in PEM");
+    AUTO_TEXT_LIST struct text_list registries = {0};
+    if (!withdraws && registries_list(request, &registries, error) < 0)
+        return -1;
+    pthread_mutex_lock(&lock);
+    const int outcome = is_final ? 0 : change(authority, &registries, error);
+    is_final |= json_flag(request, "final");
+    pthread_mutex_unlock(&lock);
+    return outcome;
+}
+
+void authority_add_variables(const char *folder, struct text_list *variables)
+{
+    if (!file_exists(TRUST_AUTHORITY))
+        return;
+    pthread_mutex_lock(&lock);
+    AUTO_FREE char *authority = read_present();
+    if (*authority)
+        box_trust_join(authority, folder, variables);
+    pthread_mutex_unlock(&lock);
+}
