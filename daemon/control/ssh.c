@@ -78,7 +78,8 @@ static int install_keys(const struct request *request, const struct key_pair *ho
     json_t *files = json_array();
     add_file(files, "/etc/yard/ssh_host_key", secret_file, true);
     add_file(files, "/etc/yard/authorized_keys", user->public_text, false);
-    add_file(files, "/etc/yard/sshd_environment", environment, false);
+    json_array_append_new(files, json_pack("{ss ss sb}", "path", "/etc/yard/sshd_environment",
+                                           "text", environment, "with_variables", true));
     add_file(files, "/run/sshd/.keep", "", false);
     const struct guest guest = vm_guest(request->vm, &request->task, GUEST_CALL_MS);
     return guest_call(&guest, "files", json_pack("{so}", "files", files), NULL, error);
