@@ -39,6 +39,7 @@ UNITS := $(call sources,tests/unit)
 # The parts of the agent that need no guest.
 AGENT_UNITS := $(addprefix guest/net/,compose.c dns_answer.c dns_message.c standin.c) guest/system/freeze_hold.c \
 	guest/share/mounted.c guest/mirrors/mirror_config.c \
+	$(addprefix guest/authority/,keystore.c pem.c registries.c runtime_call.c runtime_spec.c trust_variables.c) \
 	$(call sources,guest/engine)
 BUILDER := $(call sources,guest/builder)
 BUILDER_UNITS := $(call sources,$(addprefix guest/builder/,client dockerfile wire)) \
