@@ -17,7 +17,7 @@ AS_IF([test $with_libvirt != no], [
     AC_CHECK_FUNC([mount_setattr], [],
                   [AC_MSG_ERROR([this system is too old: yard needs glibc 2.36, libvirt 9 and QEMU 7.2])])
 ])
-PKG_CHECK_MODULES([COMMON], [jansson >= 2.13 nettle])
+PKG_CHECK_MODULES([COMMON], [jansson >= 2.13 nettle hogweed])
 PKG_CHECK_MODULES([LOOP], [libuv >= 1.40 libnghttp2 >= 1.43])
 PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.4])
 PKG_CHECK_MODULES([DAEMON], [yaml-0.1 libcurl >= 7.85])
