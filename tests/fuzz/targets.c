@@ -85,6 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"http", property_inspector},
         {"dns", property_dns},
         {"tls", fuzz_server_name},
+        {"audit", property_audit_seal},
         {"rule", property_rule},
         {"egress", property_egress_report},
         {"session", property_build_session},

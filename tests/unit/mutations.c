@@ -11,6 +11,9 @@ enum {
 
 #define SAMPLE(text) text, sizeof(text) - 1
 
+#define HEX_16 "0123456789abcdef"
+#define HEX_64 HEX_16 HEX_16 HEX_16 HEX_16
+
 static const struct {
     property *holds;
     const char *sample;
@@ -26,6 +29,8 @@ static const struct {
     {property_inspector, SAMPLE(TLS_HELLO_FOR("b"))},
     {property_inspector, SAMPLE(HTTP_REQUESTS "GET / HTTP/1.1\r\nHost: b.test\r\n\r\n")},
     {property_egress_report, SAMPLE("{\"type\":\"log\",\"host\":\"a.test\",\"verdict\":10}\n")},
+    {property_audit_seal, SAMPLE("{\"a\":1,\"line\":12,\"previous\":\"" HEX_64
+                                 "\",\"signature\":\"" HEX_64 HEX_64 "\"}")},
     {property_dns, SAMPLE(DNS_QUERY)},
     {property_build_session, SAMPLE(SESSION_CALL SESSION_CALL)},
     {property_cache_request,

@@ -1,4 +1,5 @@
 #include "tests/unit/properties.h"
+#include "store/audit/chain.h"
 
 #include <string.h>
 
@@ -162,4 +163,16 @@ bool property_cache_challenge(const struct buffer *input)
     AUTO_FREE char *changed = cache_challenge_with_realm(buffer_text(input), "own");
     AUTO_FREE char *realm = changed ? cache_challenge_realm(changed) : NULL;
     return !changed || (is_one_line(changed) && text_equal(realm, "own"));
+}
+
+bool property_audit_seal(const struct buffer *input)
+{
+    struct audit_seal seal;
+    struct audit_chain head;
+    struct error error;
+    audit_chain_parse(buffer_text(input), &head, &error);
+    if (!audit_seal_parse(input, &seal))
+        return true;
+    AUTO_FREE char *end = text_format(",\"signature\":\"%s\"}", seal.signature.text);
+    return text_equal(input->data + seal.signed_length, end);
 }

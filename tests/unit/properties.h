@@ -9,6 +9,8 @@ typedef bool property(const struct buffer *input);
 
 /* A refusal names the file. */
 property property_config;
+/* An audit line's seal covers all of it but the signature. */
+property property_audit_seal;
 /* A rule's spelling reads back as itself. */
 property property_rule;
 /* What passes is the start of what came in, and names no site but the permitted a.test. */
