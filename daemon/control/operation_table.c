@@ -18,6 +18,12 @@ const struct operation_row operation_table[] = {
     {"posture", operation_posture, .permission = PERMISSION_READ},
     {"protections", operation_protections, .permission = PERMISSION_READ},
     {"daemon", operation_daemon, .permission = PERMISSION_READ, .reach = REACH_NOTHING},
+    {"audit", operation_audit, .permission = PERMISSION_READ,
+     .fields = {{"all", FIELD_BOOLEAN}, {"count", FIELD_INTEGER}, {"before", FIELD_INTEGER}},
+     .lists = {"entries"}},
+    {"audit-verify", operation_audit_verify, .permission = PERMISSION_READ,
+     .fields = {{"key", FIELD_STRING}, {"head", FIELD_STRING}},
+     .reach = REACH_HOST},
     {"subscribe", operation_subscribe, .permission = PERMISSION_READ,
      .fields = {{"topics", FIELD_STRINGS}, {"all", FIELD_BOOLEAN}}},
 
@@ -67,6 +73,7 @@ const struct operation_row operation_table[] = {
      .fields = {{"approve", FIELD_STRING}, {"git", FIELD_BOOLEAN}, {"quiet", FIELD_BOOLEAN}}},
     {"doctor", operation_doctor, .permission = PERMISSION_ADMIN, .reach = REACH_HOST},
 
+    {"audit-restart", operation_audit_restart, .permission = PERMISSION_OWNER, .reach = REACH_HOST},
     {"scope", operation_scope, .permission = PERMISSION_OWNER,
      .fields = {{"permissions", FIELD_STRINGS}, {"all", FIELD_BOOLEAN}}},
     {0},

@@ -19,6 +19,8 @@ operation operation_trust, operation_init, operation_propose, operation_adopt;
 operation operation_grant, operation_net, operation_suggest, operation_control_port;
 /* run.c, records.c, snapshots.c */
 operation operation_run, operation_runs, operation_snapshot;
+/* audit.c */
+operation operation_audit, operation_audit_verify, operation_audit_restart;
 /* images.c, image_cache.c, doctor.c */
 operation operation_image, operation_cache, operation_doctor;
 /* box.c, ssh.c */
