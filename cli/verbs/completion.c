@@ -17,7 +17,8 @@ static char *words_of(const struct verb *verb)
     const size_t count = help_options(verb, options);
     if (verb->operands && strchr(verb->operands, '|'))
         for (const char *at = verb->operands; *at && *at != ' '; at++)
-            buffer_add(&words, *at == '|' ? " " : at, 1);
+            if (!strchr("[]", *at))
+                buffer_add(&words, *at == '|' ? " " : at, 1);
     for (size_t i = 0; i < count; i++)
         buffer_printf(&words, "%s--%s", words.length ? " " : "", options[i].name);
     return buffer_take(&words);
