@@ -5,14 +5,15 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "common/log.h"
 #include "common/os/file.h"
+#include "common/signing/run_files.h"
+#include "common/signing/run_record.h"
 #include "common/text.h"
+#include "store/audit.h"
 #include "store/home.h"
 
-#define RECORD "record.json"
-
 enum {
-    RECORD_VERSION = 1,
     KEPT = 50,
     KEPT_SECONDS = 30 * 86400
 };
@@ -28,9 +29,9 @@ int runs_read(const char *id, json_t **record, struct error *error)
     *record = NULL;
     if (strlen(id) > NAME_MAX || !text_is_plain(id, "-_"))
         return 0;
-    AUTO_FREE char *path = runs_file(id, RECORD);
+    AUTO_FREE char *path = runs_file(id, RUN_RECORD_FILE);
     json_auto_t *stored = NULL;
-    if (json_read_stored(path, RECORD_VERSION, &stored, error) < 0)
+    if (json_read_stored(path, RUN_RECORD_VERSION, &stored, error) < 0)
         return -1;
     if (!stored)
         return 0;
@@ -48,8 +49,75 @@ int runs_write(const char *id, json_t *record, struct error *error)
     json_auto_t *before = NULL;
     if (runs_read(id, &before, error) < 0)
         return -1;
-    AUTO_FREE char *path = runs_file(id, RECORD);
-    return json_write_stored(path, RECORD_VERSION, record, error);
+    AUTO_FREE char *path = runs_file(id, RUN_RECORD_FILE);
+    return json_write_stored(path, RUN_RECORD_VERSION, record, error);
+}
+
+static void drop_signature(json_t *record)
+{
+    json_object_del(record, "signer");
+    json_object_del(record, "signature");
+}
+
+/* With no key the record is still worth keeping, and `yard runs verify` calls it unsigned. */
+static void sign(json_t *record)
+{
+    struct signature_key key;
+    struct error error;
+    json_object_set_new(record, "version", json_integer(RUN_RECORD_VERSION));
+    drop_signature(record);
+    if (audit_signing_key(&key, &error) < 0)
+        log_line("run %s is not signed: %s", json_text(record, "id"), error.message);
+    else
+        run_record_sign(record, &key);
+}
+
+static void add_digests(json_t *record)
+{
+    AUTO_FREE char *folder = runs_file(json_text(record, "id"), "");
+    AUTO_RUN_FILES struct run_files files = {0};
+    struct error error;
+    if (run_files_add_folder(&files, folder, &error) < 0)
+        log_line("the files in %s are not signed: %s", folder, error.message);
+    else
+        json_object_set_new(record, "digests", run_files_digests(&files));
+}
+
+/* Owns `details`. */
+static void tell_audit_log(const json_t *record, const char *event, json_t *details)
+{
+    struct project project = {0};
+    project_from_json(json_at(record, "project"), &project);
+    json_object_set_new(details, "digest", json_string(run_record_digest(record).text));
+    audit_record(&project, event, details);
+}
+
+int runs_begin(json_t *record, struct error *error)
+{
+    const char *id = json_text(record, "id");
+    sign(record);
+    if (runs_write(id, record, error) < 0)
+        return -1;
+    tell_audit_log(record, "run-begin",
+                   json_pack("{ss sO*}", "run", id, "command", json_at(record, "command")));
+    return 0;
+}
+
+/* The entry comes first. After a crash between the two, the run is ended again, as abandoned. */
+static int write_end(json_t *record, struct error *error)
+{
+    const char *id = json_text(record, "id");
+    tell_audit_log(record, "run-end",
+                   json_pack("{ss ss sO*}", "run", id, "outcome", json_text(record, "outcome"),
+                             "status", json_at(record, "status")));
+    return runs_write(id, record, error);
+}
+
+int runs_end(json_t *record, struct error *error)
+{
+    add_digests(record);
+    sign(record);
+    return write_end(record, error);
 }
 
 struct listing {
@@ -96,7 +164,7 @@ void runs_prune(const char *path)
     size_t newer = 0;
     for (size_t i = json_array_size(records); i-- > 0;) {
         const json_t *record = json_array_get(records, i);
-        AUTO_FREE char *file = runs_file(json_text(record, "id"), RECORD);
+        AUTO_FREE char *file = runs_file(json_text(record, "id"), RUN_RECORD_FILE);
         struct stat facts;
         struct error ignored;
         const bool surplus = text_equal(json_text(record, "project.path"), path) && ++newer > KEPT;
@@ -110,11 +178,32 @@ static int remove_if_unrecorded(void *context, const char *folder, const char *i
 {
     (void)context, (void)folder;
     struct error ignored;
-    AUTO_FREE char *record = runs_file(id, RECORD);
+    AUTO_FREE char *record = runs_file(id, RUN_RECORD_FILE);
     struct stat facts;
     if (lstat(record, &facts) < 0 && errno == ENOENT)
         runs_remove(id, &ignored);
     return 0;
+}
+
+static bool has_own_signature(const json_t *record)
+{
+    struct signature_key key;
+    struct error ignored;
+    return run_record_holds(record) && audit_signing_key(&key, &ignored) == 0 &&
+           text_equal(json_text(record, "signer"), key.public);
+}
+
+/* The record has lain on the disk, so it is signed only if it still is as the run began it. */
+static void abandon(json_t *record)
+{
+    struct error ignored;
+    const bool genuine = has_own_signature(record);
+    json_object_set_new(record, "outcome", json_string("abandoned"));
+    drop_signature(record);
+    if (genuine)
+        runs_end(record, &ignored);
+    else
+        write_end(record, &ignored);
 }
 
 void runs_close_abandoned(void)
@@ -129,7 +218,6 @@ void runs_close_abandoned(void)
         struct error ignored;
         AUTO_FREE char *scratch = runs_file(json_text(record, "id"), "vm");
         file_remove_tree(scratch, &ignored);
-        json_object_set_new(record, "outcome", json_string("abandoned"));
-        runs_write(json_text(record, "id"), record, &ignored);
+        abandon(record);
     }
 }

@@ -8,6 +8,10 @@
 /* Caller frees. */
 char *runs_file(const char *id, const char *name);
 int runs_write(const char *id, json_t *record, struct error *error);
+/* Signs and writes the record of a run that is about to start, and tells the audit log. */
+int runs_begin(json_t *record, struct error *error);
+/* The same at its end. Now the signature covers the output and the results too. */
+int runs_end(json_t *record, struct error *error);
 /* `record` gets NULL if there is no such run. The error names a record that cannot be read. */
 int runs_read(const char *id, json_t **record, struct error *error);
 /*
@@ -18,5 +22,5 @@ json_t *runs_list(const char *path, struct text_list *problems);
 int runs_remove(const char *id, struct error *error);
 /* Keeps a project's newest 50, and none older than 30 days. */
 void runs_prune(const char *path);
-/* At yardd's start: deletes the disks of runs that an earlier one left, and marks their records. */
+/* At yardd's start: deletes the disks of runs that an earlier one left, and ends their records. */
 void runs_close_abandoned(void);

@@ -1,14 +1,16 @@
 /*
- * yard-tar: the host's half of `yard cp`. It is a program of its own because libarchive takes
- * longer to load than most of yard's verbs take to run.
+ * yard-tar: the host's half of `yard cp`, and what exports and verifies runs. It is a program of
+ * its own because libarchive takes longer to load than most of yard's verbs take to run.
  */
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/copy/run_check.h"
 #include "cli/copy/tree.h"
 #include "cli/output.h"
 #include "cli/progress/progress.h"
 #include "cli/progress/tar_size.h"
+#include "cli/verbs.h"
 #include "common/text.h"
 
 /* For `yard runs export`, which becomes this program. */
@@ -22,8 +24,23 @@ static int export(const char *path, const char *top, struct error *error)
     return result;
 }
 
+/* For `yard runs verify`, likewise. `arguments` are "text" or "json", a path, and a key or NULL. */
+static int verify(char **arguments)
+{
+    struct error error;
+    int status = run_check(arguments[1], arguments[2], text_equal(arguments[0], "json"), &error);
+    if (status >= 0 && fflush(stdout) != 0)
+        status = error_errno(&error, "cannot write the output");
+    if (status >= 0)
+        return status;
+    output_error(&error);
+    return error.code == ERROR_USAGE ? EXIT_USAGE : 1;
+}
+
 int main(int argc, char **argv)
 {
+    if (argc >= 4 && text_equal(argv[1], "verify"))
+        return verify(argv + 2);
     struct error error;
     int result = -1;
     const bool exports = argc == 4 && text_equal(argv[1], "export");

@@ -28,8 +28,9 @@ static bool stays_inside(const char *relative, const char *link)
 static int write_file(struct archive *tar, struct archive_entry *entry, int folder,
                       const char *name)
 {
+    /* Its owner can always read it, or a run could keep its results from being signed. */
     AUTO_CLOSE int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                               archive_entry_perm(entry) & 0777);
+                               (archive_entry_perm(entry) & 0777) | 0400);
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
                                      {.tv_sec = archive_entry_mtime(entry)}};
     if (fd < 0)

@@ -6,9 +6,11 @@
 #include "cli/yardd.h"
 #include "common/buffer.h"
 #include "common/escape.h"
+#include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/places.h"
 #include "common/text.h"
+#include "model/project.h"
 
 static char *command_of(const json_t *record)
 {
@@ -83,18 +85,43 @@ static int export(const json_t *record, struct error *error)
     return error_errno(error, "cannot start %s", helper);
 }
 
+static json_t *fetch_record(const char *id, bool remove, struct error *error)
+{
+    return yardd_list("runs", json_pack("{so sb}", "run", json_printable(id), "remove", remove),
+                      error);
+}
+
+/* A file wins over a run of the same name, and is checked without yardd. */
+static int verify(const struct invocation *invocation, const char *subject, struct error *error)
+{
+    json_auto_t *record = NULL;
+    if (!file_exists(subject) && (text_equal(subject, "last") || project_is_id(subject))) {
+        record = fetch_record(subject, false, error);
+        if (!record)
+            return -1;
+    }
+    AUTO_FREE char *helper = places_program("yard-tar");
+    execl(helper, helper, "verify", invocation->json ? "json" : "text",
+          record ? json_text(record, "folder") : subject, invocation_value(invocation, "key"),
+          NULL);
+    return error_errno(error, "cannot start %s", helper);
+}
+
 static int run_runs(const struct invocation *invocation, struct error *error)
 {
     const char *action = invocation->operands[0], *id = invocation->operands[1];
+    if (text_equal(action, "verify") && id)
+        return verify(invocation, id, error);
+    if (invocation_value(invocation, "key") && !text_equal(action, "verify"))
+        return error_set(error, ERROR_USAGE, "--key is only for `yard runs verify`");
     if (text_equal(action, "ls") && !id)
         return list(invocation->json, error);
     if (!id ||
         !(text_equal(action, "show") || text_equal(action, "export") || text_equal(action, "rm")))
         return error_set(error, ERROR_USAGE,
-                         "`yard runs` takes ls, or show, export or rm with a run's id or \"last\"");
-    json_auto_t *record = yardd_list(
-        "runs", json_pack("{so sb}", "run", json_printable(id), "remove", text_equal(action, "rm")),
-        error);
+                         "`yard runs` takes ls, or show, export or rm with a run's id or \"last\", "
+                         "or verify with an id or a file");
+    json_auto_t *record = fetch_record(id, text_equal(action, "rm"), error);
     if (!record)
         return -1;
     if (text_equal(action, "export"))
@@ -106,18 +133,25 @@ static int run_runs(const struct invocation *invocation, struct error *error)
     return 0;
 }
 
+static const struct verb_option runs_options[] = {
+    {"key", 0, "KEY", "Verify that the record was signed with this key"},
+    {0},
+};
+
 const struct verb verb_runs = {
     .name = "runs",
     .function = run_runs,
-    .summary = "Read or delete the records that `yard run` has left",
+    .summary = "Read, verify or delete the records that `yard run` has left",
     .description =
         "  ls           List this project's runs\n"
         "  show ID      Show how a run ended, and which hosts it tried to reach\n"
         "  export ID    Write its record, output and results to standard output, as a tar file\n"
         "  rm ID        Delete them\n"
+        "  verify FILE  Check the signature of such a tar file, on any machine; or of an ID\n"
         "In place of an ID, \"last\" means the newest run.",
-    .operands = "ls|show|export|rm [ID]",
+    .operands = "ls|show|export|rm|verify [ID|FILE]",
     .least = 1,
     .most = 2,
     .flags = VERB_REPORTS,
+    .options = runs_options,
 };

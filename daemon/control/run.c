@@ -108,7 +108,7 @@ static int open_record(struct run *run, struct error *error)
     AUTO_FREE char *scratch = project_file(&run->project, "");
     if (file_make_folders(scratch, 0700, error) < 0)
         return -1;
-    return runs_write(run->project.id, run->record, error);
+    return runs_begin(run->record, error);
 }
 
 /* By now the connection is a session, so the news goes as a frame. */
@@ -224,7 +224,8 @@ static void close_record(const struct run *run, const struct error *failure)
         json_object_set_new(run->record, "error", json_printable(failure->message));
     if (text_equal(json_text(run->record, "outcome"), "running"))
         json_object_set_new(run->record, "outcome", json_string("failed"));
-    runs_write(run->project.id, run->record, &ignored);
+    task_report(&run->ending, TASK_PROGRESS, "Signing the run's record");
+    runs_end(run->record, &ignored);
     runs_prune(run->project.path);
 }
 

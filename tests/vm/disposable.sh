@@ -66,7 +66,7 @@ test_a_run_changes_nothing_and_leaves_a_record() {
     attach app
     write_word mine
     TOKEN=hush exits 3 run 'echo changed >>file; mkdir built; cat file; [ ! -e ~/word ]; podman run --rm -v "$PWD:/w" localhost/busybox ls -d /w/built
-        curl -s site.test >/results/page; ln -s /etc/passwd /results/link; curl -s other.test || exit 3' -e TOKEN
+        curl -s site.test >/results/page; chmod 0 /results/page; ln -s /etc/passwd /results/link; curl -s other.test || exit 3' -e TOKEN
     has "$OUTPUT" $'original\nchanged\n/w/built'
     has "$OUTPUT" 'yard allow other.test'
     gives original cat file
@@ -84,6 +84,9 @@ test_a_run_changes_nothing_and_leaves_a_record() {
     file_lacks "$WORK/run.tar" hush
     local id
     id=$(last .id)
+    prints 'the key that you gave' yard runs verify "$WORK/run.tar" --key "$(yard audit verify --json | pick .key)"
+    is "$(yard audit --json | jq -r --arg id "$id" 'map(select(.run == $id) | .event) | join(" ")')" 'run-begin run-end'
+    is "$(yard audit --json | pick '.[-1].digest')" "$(yard runs verify last --json | pick .digest)"
     prints "$id" yard runs ls --json
     yard runs rm last
     lacks "$(yard runs ls --json)" "$id"
@@ -117,6 +120,7 @@ test_the_vm_goes_after_a_timeout_a_killed_cli_or_a_dead_daemon() {
         [ "$victim" = cli ] || kill -9 "$victim"
         eventually is_gone "$pid"
         eventually prints "$([ "$victim" = cli ] && echo interrupted || echo abandoned)" last .outcome
+        yard runs verify last
         only_the_project_runs
     done
 }
