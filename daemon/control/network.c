@@ -5,7 +5,6 @@
 #include "daemon/control/planning.h"
 #include "daemon/egress/egress_report.h"
 #include "egress/supervisor/protocol.h"
-#include "store/audit.h"
 #include "store/grants.h"
 
 static int expand_rules(const struct request *request, struct text_list *rules, struct error *error)
@@ -39,9 +38,6 @@ int operation_grant(struct request *request, struct error *error)
     const int64_t until = ends ? clock_wall() + (int64_t)seconds * 1000 : 0;
     if (planning_grant(request, &rules, allow, until, error) < 0)
         return -1;
-    audit_record(
-        &request->project, allow ? "allow" : "deny",
-        json_pack("{so sI}", "rules", text_list_to_json(&rules), "seconds", (json_int_t)seconds));
     return json_object_set_new(request->result, "rules", text_list_to_json(&rules));
 }
 

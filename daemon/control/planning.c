@@ -237,6 +237,9 @@ static int grant_under_lock(const struct request *request, const struct text_lis
         grant_list_set(&grants, rules->items[i], allow, until);
     if (grants_write(&request->project, &grants, error) < 0)
         return -1;
+    audit_record(&request->project, allow ? "allow" : "deny",
+                 json_pack("{so sI}", "rules", text_list_to_json(rules), "seconds",
+                           (json_int_t)json_count(request->message, "seconds")));
     live_policy_publish(locked, &(struct policy_change){.grants = &grants}, guests);
     return 0;
 }
