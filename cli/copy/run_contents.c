@@ -2,10 +2,12 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/os/file.h"
 #include "common/os/path.h"
@@ -15,6 +17,7 @@
 #include "common/units.h"
 
 #define RECORD_LIMIT (16 * MIB)
+#define TAR_LIMIT (2 * GIB)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reading {
@@ -29,6 +32,32 @@ static void free_reading(struct reading *reading)
     run_files_free(&reading->files);
     buffer_free(&reading->record);
     free(reading->top);
+}
+
+struct source {
+    int fd;
+    uint64_t total;
+    char block[65536];
+};
+
+/* Padding is in no member, so a pipe of zeros would otherwise be read for ever. */
+static la_ssize_t read_source(struct archive *tar, void *context, const void **block)
+{
+    struct source *source = context;
+    const ssize_t count = read(source->fd, source->block, sizeof(source->block));
+    if (count < 0) {
+        archive_set_error(tar, errno, "%s", strerror(errno));
+        return -1;
+    }
+    source->total += (uint64_t)count;
+    *block = source->block;
+    return source->total > TAR_LIMIT ? -1 : count;
+}
+
+static int fail_too_large(struct error *error)
+{
+    return error_fail(error, "it is larger than %s, which no exported run is",
+                      units_size(TAR_LIMIT).text);
 }
 
 static int fail_damaged(struct archive *tar, struct error *error)
@@ -114,12 +143,13 @@ static int read_member(struct reading *reading, struct archive *tar, struct arch
     return 0;
 }
 
-static int read_members(struct reading *reading, struct archive *tar, int fd, struct error *error)
+static int read_members(struct reading *reading, struct archive *tar, struct source *source,
+                        struct error *error)
 {
     archive_read_support_format_tar(tar);
     /* Otherwise a second archive could follow the first unseen. */
     archive_read_set_options(tar, "read_concatenated_archives");
-    if (archive_read_open_fd(tar, fd, 65536) != ARCHIVE_OK) {
+    if (archive_read_open(tar, source, NULL, read_source, NULL) != ARCHIVE_OK) {
         error_fail(error, "it is not a tar file");
         return error_hint(error,
                           "give it what `yard runs export` wrote, unchanged and not compressed");
@@ -134,12 +164,15 @@ static int read_members(struct reading *reading, struct archive *tar, int fd, st
     return reading->has_record ? 0 : error_fail(error, "it has no " RUN_RECORD_FILE);
 }
 
-static int read_tar(struct reading *reading, int fd, struct error *error)
+static int read_tar(struct reading *reading, int fd, off_t size, struct error *error)
 {
+    if ((uint64_t)size > TAR_LIMIT)
+        return fail_too_large(error);
+    struct source source = {.fd = fd};
     struct archive *tar = archive_read_new();
-    const int result = read_members(reading, tar, fd, error);
+    const int result = read_members(reading, tar, &source, error);
     archive_read_free(tar);
-    return result;
+    return source.total > TAR_LIMIT ? fail_too_large(error) : result;
 }
 
 static int read_folder(struct reading *reading, const char *folder, struct error *error)
@@ -177,8 +210,8 @@ int run_contents_read(const char *path, struct run_contents *contents, struct er
     struct stat facts;
     if (fd < 0 || fstat(fd, &facts) < 0)
         return error_errno(error, "cannot read %s", path);
-    const int result =
-        S_ISDIR(facts.st_mode) ? read_folder(&reading, path, error) : read_tar(&reading, fd, error);
+    const int result = S_ISDIR(facts.st_mode) ? read_folder(&reading, path, error)
+                                              : read_tar(&reading, fd, facts.st_size, error);
     if (result < 0 || parse_record(&reading, &contents->record, error) < 0)
         return error_wrap(error, "cannot check %s", path);
     contents->digests = run_files_digests(&reading.files);

@@ -169,6 +169,8 @@ test_bad_files_get_clear_errors() {
     truncate -s 100G "$RUN/output"
     tar -cSf huge.tar "$RUN"
     fails_with 'more than 1GiB' yard runs verify huge.tar
+    truncate -s 100G run.tar
+    fails_with 'larger than 2GiB' yard runs verify run.tar
     : >empty
     fails_with 'not a tar file' yard runs verify empty
     fails_with 'not a tar file' yard runs verify "$RUN/record.json"
