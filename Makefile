@@ -51,7 +51,7 @@ HOST := $(filter-out backends/libvirt/%,$(HOST))
 else
 HELPERS += yard-agent yard-builder yard-egress yard-jail yard-share
 # Each of these starts the yard-egress that lies beside it.
-$(OUT)/yardd $(OUT)/unit-tests $(OUT)/mirror-port: | $(OUT)/yard-egress
+$(OUT)/yardd $(OUT)/unit-tests $(OUT)/mirror-port $(OUT)/broker-port: | $(OUT)/yard-egress
 endif
 
 all: $(addprefix $(OUT)/,yard yardd $(HELPERS))
@@ -94,8 +94,8 @@ $(OUT)/common.a $(OUT)/host.a $(OUT)/egress.a $(OUT)/share.a $(OUT)/model.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER),$(call sources,cli))) $(OUT)/model.a \
-		$(OUT)/common.a
+$(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER),$(call sources,cli)) store/secret_source.c) \
+		$(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(COMMON_LIBS)
 
 $(OUT)/yard-tar: $(call objects,$(TAR) cli/output.c $(call sources,cli/progress)) $(OUT)/common.a
@@ -147,7 +147,12 @@ $(OUT)/share-mount: $(call objects,$(addprefix tests/share/tools/,share_mount.c 
 		guest/share/mounted.c guest/share/replay.c) $(OUT)/share.a $(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(SHARE_LIBS) $(COMMON_LIBS)
 
-$(OUT)/mirror-port: $(call objects,tests/cache/mirror_port.c) $(OUT)/host.a $(OUT)/common.a
+$(OUT)/mirror-port: $(call objects,tests/cache/mirror_port.c tests/support/played_agent.c) \
+		$(OUT)/host.a $(OUT)/common.a
+	$(LINK) $(HOST_LIBS)
+
+$(OUT)/broker-port: $(call objects,tests/broker/broker_port.c tests/support/played_agent.c) \
+		$(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(HOST_LIBS)
 
 # Not static, since its look-ups are to be those of the C library where it runs.
@@ -186,7 +191,7 @@ clean:
 	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
 	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a share.a yard yardd yard-agent yard-egress yard-jail \
 		yard-builder yard-keeper yard-share yard-tar unit-tests watch-events file-dice share-mount net-probe bench-load \
-		mirror-port)
+		mirror-port broker-port)
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)

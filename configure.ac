@@ -17,7 +17,7 @@ AS_IF([test $with_libvirt != no], [
     AC_CHECK_FUNC([mount_setattr], [],
                   [AC_MSG_ERROR([this system is too old: yard needs glibc 2.36, libvirt 9 and QEMU 7.2])])
 ])
-PKG_CHECK_MODULES([COMMON], [jansson >= 2.13 nettle hogweed])
+PKG_CHECK_MODULES([COMMON], [gnutls >= 3.7 jansson >= 2.13 nettle hogweed])
 PKG_CHECK_MODULES([LOOP], [libuv >= 1.40 libnghttp2 >= 1.43])
 PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.4])
 PKG_CHECK_MODULES([DAEMON], [yaml-0.1 libcurl >= 7.85])
@@ -25,7 +25,7 @@ AS_IF([test $with_libvirt != no], [
     PKG_CHECK_MODULES([LIBVIRT], [libvirt >= 9.0 libvirt-qemu libxml-2.0])
     PKG_CHECK_MODULES([AGENT], [libnftables libmnl])
     PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
-    PKG_CHECK_MODULES([EGRESS], [gnutls >= 3.7 libcurl >= 7.85])
+    PKG_CHECK_MODULES([EGRESS], [libcurl >= 7.85 libbrotlidec libzstd zlib])
     PKG_CHECK_MODULES([SHARE], [fuse3 >= 3.14])
     AC_CHECK_LIB([unistring], [u8_casefold], [SHARE_LIBS="$SHARE_LIBS -lunistring"],
                  [AC_MSG_ERROR([yard needs libunistring; scripts/setup installs it])])

@@ -55,6 +55,20 @@ void posture_shares(const json_t *holder)
         output_field("git", "%s", git);
 }
 
+void posture_broker(const json_t *holder)
+{
+    if (text_equal(json_text(holder, "broker.unlisted"), "ask"))
+        output_field("unlisted", "waits for `yard approve`");
+    size_t index;
+    json_t *rule;
+    json_array_foreach (json_at(holder, "broker.http"), index, rule) {
+        AUTO_FREE char *methods = output_join(json_at(rule, "methods"), "no method");
+        AUTO_FREE char *paths = output_join(json_at(rule, "paths"), "no path");
+        output_field(index ? "" : "http", "%s: %s on %s", json_text(rule, "host"), methods, paths);
+    }
+    print_list("secrets", json_at(holder, "broker.secrets"));
+}
+
 void posture_limits(const json_t *holder)
 {
     const json_t *limits = json_at(holder, "limits");

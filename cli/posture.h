@@ -13,3 +13,5 @@ void posture_grants(const json_t *grants);
 void posture_limits(const json_t *holder);
 /* A measured size, or a dash for none. */
 struct units_text posture_usage(const json_t *summary, const char *key);
+/* The secrets, HTTP rules and approvals of its `broker`, if it has any. */
+void posture_broker(const json_t *holder);

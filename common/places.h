@@ -3,6 +3,9 @@
 
 #include "common/os/task.h"
 
+/* In the state folder. It is absent until a secret is defined. */
+#define PLACES_SECRETS "secrets"
+
 struct places {
     char *state;  /* project records, data disks, logs */
     char *config; /* the user's config.yaml */

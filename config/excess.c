@@ -95,14 +95,40 @@ void excess_of_host_ports(const struct plan *has, const struct plan *asked,
     add_sentence(sentences, "the VM can reach your host's loopback on port", &ports);
 }
 
+void excess_of_http(const struct plan *has, const struct plan *asked, struct text_list *sentences)
+{
+    if (has->network.mode != POLICY_NONE)
+        widening_describe_http(asked, has, sentences);
+}
+
+void excess_of_asking(const struct plan *has, const struct plan *asked, struct text_list *sentences)
+{
+    if (has->network.mode == POLICY_ALLOWLIST && has->network.unlisted > asked->network.unlisted)
+        text_list_add(sentences, "the VM can ask you for other hosts");
+}
+
+static void add_other_names(const struct text_list *names, const struct text_list *except,
+                            struct text_list *items)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (!text_list_has(except, names->items[i]))
+            text_list_add_once(items, names->items[i]);
+}
+
 void excess_of_variables(const struct plan *has, const struct plan *asked,
                          struct text_list *sentences)
 {
     AUTO_TEXT_LIST struct text_list names = {0};
-    for (size_t i = 0; i < has->pass_env.count; i++)
-        if (!text_list_has(&asked->pass_env, has->pass_env.items[i]))
-            text_list_add_once(&names, has->pass_env.items[i]);
+    add_other_names(&has->pass_env, &asked->pass_env, &names);
     add_sentence(sentences, "the box gets your variable", &names);
+}
+
+void excess_of_secrets(const struct plan *has, const struct plan *asked,
+                       struct text_list *sentences)
+{
+    AUTO_TEXT_LIST struct text_list names = {0};
+    add_other_names(&has->secrets, &asked->secrets, &names);
+    add_sentence(sentences, "the VM can use your secret", &names);
 }
 
 enum access {

@@ -4,6 +4,7 @@
 
 #include "common/os/system.h"
 #include "common/units.h"
+#include "config/broker_values.h"
 #include "config/known_backends.h"
 #include "config/widening.h"
 
@@ -175,7 +176,55 @@ const struct key keys[] = {
         .source = SOURCE_USER_FILE,
         .trust = TRUST_NEEDS_APPROVAL,
     },
+    {
+        .name = "network.http",
+        .description = "Rules that narrow a host to some methods and paths.",
+        .type = VALUE_LIST_OF(&value_http_rule),
+        .member = PLAN_MEMBER(network.http),
+        .trust = TRUST_DEPENDS,
+        .is_harmless = widening_http_is_harmless,
+        .widening.describe = widening_describe_http,
+        .protection.excess = excess_of_http,
+        .needs = CAPABILITY_HOST_EGRESS,
+    },
+    {
+        .name = "network.unlisted",
+        .description = "Whether a connection that the allow list lacks is refused, or waits for "
+                       "`yard approve` (ask).",
+        .type = VALUE_ONE_OF(unlisted_action_names),
+        .member = PLAN_MEMBER(network.unlisted),
+        .fallback = "refuse",
+        .trust = TRUST_DEPENDS,
+        .is_harmless = widening_asking_is_harmless,
+        .widening = {.safe_value = "refuse", .sentence = "the VM can ask you for other hosts"},
+        .protection.excess = excess_of_asking,
+        .needs = CAPABILITY_HOST_EGRESS,
+        .needless_value = "refuse",
+    },
+    {
+        .name = "network.askTimeout",
+        .description = "How long such a connection waits before it is refused; 2m at most.",
+        .type = &value_ask_timeout,
+        .member = PLAN_MEMBER(network.ask_seconds),
+        .fallback = "1m",
+        .trust = TRUST_HARMLESS,
+        .restart = RESTART_NOT_NEEDED,
+    },
 
+    {
+        .name = "secrets",
+        .description = "The names of secrets from `yard secret set` that the VM may use, through a "
+                       "placeholder.",
+        .type = VALUE_LIST_OF(&value_secret_name),
+        .member = PLAN_MEMBER(secrets),
+        .trust = TRUST_DEPENDS,
+        .is_harmless = widening_is_empty,
+        .widening = {.before_item = "the VM can use your secret ",
+                     .after_item = ", without seeing its value"},
+        .protection.excess = excess_of_secrets,
+        .restart = RESTART_NOT_NEEDED,
+        .needs = CAPABILITY_HOST_EGRESS,
+    },
     {
         .name = "passEnv",
         .description = "The names of the host's variables that `yard box` passes into the VM.",

@@ -220,6 +220,8 @@ static bool read_member(json_t *value, const struct key *key, struct plan *plan)
         return read_mounts(value, member);
     case MEMBER_RULE_SETS:
         return read_rule_sets(value, member);
+    case MEMBER_HTTP_RULES:
+        return http_rules_add_json(member, value);
     case MEMBER_SHARES:
         return share_list_from_json(value, member, &ignored) == 0;
     }
@@ -256,6 +258,8 @@ json_t *members_to_json(const struct plan *plan, const struct key *key)
         return write_mounts(member);
     case MEMBER_RULE_SETS:
         return write_rule_sets(member);
+    case MEMBER_HTTP_RULES:
+        return http_rules_to_json(member);
     case MEMBER_SHARES:
         return share_list_to_json(member);
     }

@@ -145,6 +145,22 @@ static int expand_rules(struct plan *plan, size_t approved, struct error *error)
     return 0;
 }
 
+/* Otherwise the box would get the very value that the placeholder is there to keep out. */
+static void keep_secrets_out(struct plan *plan)
+{
+    struct text_list passed = {0};
+    for (size_t i = 0; i < plan->pass_env.count; i++) {
+        const char *name = plan->pass_env.items[i];
+        if (text_list_has(&plan->secrets, name))
+            text_list_add_format(&plan->notices,
+                                 "passEnv leaves out %s, which is one of the secrets", name);
+        else
+            text_list_add(&passed, name);
+    }
+    text_list_free(&plan->pass_env);
+    plan->pass_env = passed;
+}
+
 static int settle_disk(struct plan *plan, struct error *error)
 {
     const uint64_t existing = data_disk_size(&plan->project);
@@ -194,6 +210,10 @@ static int fill_plan(struct plan *plan, const struct trusted *trusted, const str
         plan->lima.template_text = text_copy(trusted->template);
     if (expand_rules(plan, approved, error) < 0)
         return -1;
+    keep_secrets_out(plan);
+    if (plan->network.unlisted == UNLISTED_ASK && plan->network.mode >= POLICY_PUBLIC)
+        text_list_add(&plan->notices,
+                      "network.unlisted asks nothing unless network.mode is allowlist");
     if (settle_disk(plan, error) < 0)
         return -1;
     if (check_host_size(plan, error) < 0)

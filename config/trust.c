@@ -129,9 +129,9 @@ int trust_accept(const struct project *project, struct trust *trust, bool approv
         return -1;
     if (trusted_write(project, &accepted, error) < 0)
         return -1;
+    record_acceptance(project, trust, approved);
     if (project_set_worktrees(project, plan->worktrees ? plan->worktrees : "", error) < 0)
         return -1;
-    record_acceptance(project, trust, approved);
     trusted_replace(&trust->held, &accepted);
     return 0;
 }

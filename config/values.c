@@ -12,8 +12,6 @@
 #include "model/path_pattern.h"
 #include "model/plan.h"
 
-#define REFUSE(error, ...) (error_record(error, ERROR_CONFIG, __VA_ARGS__), NULL)
-
 static char *join_names(const char *const *names)
 {
     struct buffer all = {0};

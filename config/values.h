@@ -34,6 +34,9 @@ struct value_type {
     bool exclusive;                   /* a section that takes only one of its keys */
 };
 
+/* For a `convert` to return. */
+#define REFUSE(error, ...) (error_record(error, ERROR_CONFIG, __VA_ARGS__), NULL)
+
 #define VALUE_LIST_OF(type) (&(const struct value_type){.kind = VALUE_LIST, .item = (type)})
 #define VALUE_ONE_OF(names) (&(const struct value_type){.choices = (names)})
 

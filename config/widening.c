@@ -34,6 +34,18 @@ bool widening_rules_are_harmless(const json_t *rules, const struct plan *usual)
     return true;
 }
 
+/* Rules add up, so a project's could permit what the user's own do not. */
+bool widening_http_is_harmless(const json_t *rules, const struct plan *usual)
+{
+    return !usual->network.http.count || !json_array_size(rules);
+}
+
+bool widening_asking_is_harmless(const json_t *action, const struct plan *usual)
+{
+    return usual->network.mode >= POLICY_PUBLIC || usual->network.unlisted == UNLISTED_ASK ||
+           text_equal(json_string_value(action), unlisted_action_names[UNLISTED_REFUSE]);
+}
+
 bool widening_hooks_are_harmless(const json_t *access, const struct plan *usual)
 {
     (void)usual;
@@ -83,6 +95,12 @@ void widening_describe_mode(const struct plan *before, const struct plan *after,
     };
     if (after->network.mode > before->network.mode)
         text_list_add_format(sentences, "the VM can reach %s", reach[after->network.mode]);
+}
+
+void widening_describe_http(const struct plan *before, const struct plan *after,
+                            struct text_list *sentences)
+{
+    http_rules_describe_widening(&before->network.http, &after->network.http, sentences);
 }
 
 static void describe_share(const struct share *old, const struct share *share,

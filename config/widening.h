@@ -7,6 +7,8 @@
 bool widening_is_empty(const json_t *value, const struct plan *usual);
 bool widening_mode_is_harmless(const json_t *mode, const struct plan *usual);
 bool widening_rules_are_harmless(const json_t *rules, const struct plan *usual);
+bool widening_http_is_harmless(const json_t *rules, const struct plan *usual);
+bool widening_asking_is_harmless(const json_t *action, const struct plan *usual);
 bool widening_hooks_are_harmless(const json_t *access, const struct plan *usual);
 bool widening_hiding_is_harmless(const json_t *patterns, const struct plan *usual);
 bool widening_readonly_is_harmless(const json_t *patterns, const struct plan *usual);
@@ -15,6 +17,8 @@ bool widening_isolation_is_harmless(const json_t *tier, const struct plan *usual
 
 /* Each adds sentences on what `after` lets the VM do and `before` does not. */
 void widening_describe_mode(const struct plan *before, const struct plan *after,
+                            struct text_list *sentences);
+void widening_describe_http(const struct plan *before, const struct plan *after,
                             struct text_list *sentences);
 void widening_describe_shares(const struct plan *before, const struct plan *after,
                               struct text_list *sentences);

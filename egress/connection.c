@@ -1,7 +1,8 @@
 /*
  * One connection out of a guest, step by step:
  *
- *   1. Its name is judged, before any look-up can carry that name out.
+ *   1. Its name is judged, before any look-up can carry that name out. If it is only unlisted, the
+ *      user may be asked.
  *   2. Each of its addresses is judged.
  *   3. The filters see its target.
  *   4. It is dialled, directly or through a proxy. If the host has no direct way, and there is a
@@ -18,6 +19,8 @@
 #include <sys/queue.h>
 #include <sys/resource.h>
 
+#include "common/text.h"
+#include "egress/approval.h"
 #include "egress/current_rules.h"
 #include "egress/destination.h"
 #include "egress/filters/chain.h"
@@ -44,12 +47,14 @@ struct connection {
     int fd;               /* between steps 4 and 5 */
 
     /* What it may be waiting for. */
+    struct approval_wait *approval;
     struct resolver_query *query;
     struct supervisor_question *question;
     struct dial *dial;
     struct proxy_dial *proxy_dial;
 
     struct filter_chain *chain; /* from step 3 on */
+    char *broker_terms;         /* as they were then */
     struct udp_relay *udp;
     LIST_ENTRY(connection) sibling;
 };
@@ -85,6 +90,7 @@ static void end(struct connection *connection, enum connect_outcome outcome)
 {
     LIST_REMOVE(connection, sibling);
     connection_count--;
+    approval_cancel(connection->approval);
     resolver_cancel(connection->query);
     supervisor_cancel(connection->question);
     dial_cancel(connection->dial);
@@ -93,6 +99,7 @@ static void end(struct connection *connection, enum connect_outcome outcome)
     filter_chain_free(connection->chain);
     turn_away(connection->guest, connection->report, outcome);
     memory_close_at(&connection->fd);
+    free(connection->broker_terms);
     free(connection->proxy);
     free(connection->last_resort);
     free(connection);
@@ -222,6 +229,8 @@ static void start_filters(struct connection *connection)
     struct filter_target *target = &connection->destination.target;
     if (connection->proxy && proxy_takes_plain_http(connection->proxy, &target->endpoint))
         target->plain_proxy = connection->proxy;
+    free(connection->broker_terms);
+    connection->broker_terms = broker_terms_of_host(&current_rules()->broker, &target->endpoint);
     connection->chain = filter_chain_new(filter_table, target, &handler, connection);
 }
 
@@ -262,6 +271,38 @@ static void on_resolved(void *context, const struct resolver_answer *answer)
         ask_about_port(connection, choose_route);
 }
 
+static void judge_name(struct connection *connection)
+{
+    const enum policy_verdict verdict = destination_judge_name(&connection->destination);
+    if (verdict != VERDICT_ALLOWED) {
+        refuse(connection, verdict);
+    } else if (connection->destination.target.to_host) {
+        connection->destination.addresses = resolver_loopback();
+        ask_about_port(connection, choose_route);
+    } else {
+        connection->query = resolver_ask(RESOLVER_ADDRESSES, endpoint_of(connection)->host,
+                                         on_resolved, connection);
+    }
+}
+
+static void on_decided(void *context, enum policy_verdict verdict)
+{
+    struct connection *connection = context;
+    connection->approval = NULL;
+    connection->destination.approved = verdict == VERDICT_ALLOWED;
+    if (connection->destination.approved)
+        judge_name(connection);
+    else
+        refuse(connection, verdict);
+}
+
+static void ask_user(struct connection *connection)
+{
+    connection->approval = approval_ask(endpoint_of(connection), on_decided, connection);
+    if (!connection->approval)
+        refuse(connection, VERDICT_APPROVAL_LIMIT);
+}
+
 /* The resolver and yardd's answers need descriptors too, even while the connections are many. */
 static bool is_full(void)
 {
@@ -287,17 +328,10 @@ void connection_open(struct stream *stream, const struct endpoint *endpoint,
         .destination = destination_of(endpoint), .report = report, .guest = stream, .fd = -1};
     LIST_INSERT_HEAD(&connections, connection, sibling);
     connection_count++;
-
-    const enum policy_verdict verdict = destination_judge_name(&connection->destination);
-    if (verdict != VERDICT_ALLOWED) {
-        refuse(connection, verdict);
-    } else if (connection->destination.target.to_host) {
-        connection->destination.addresses = resolver_loopback();
-        ask_about_port(connection, choose_route);
-    } else {
-        connection->query =
-            resolver_ask(RESOLVER_ADDRESSES, endpoint->host, on_resolved, connection);
-    }
+    if (destination_needs_approval(&connection->destination))
+        ask_user(connection);
+    else
+        judge_name(connection);
 }
 
 static enum policy_verdict judge_again(struct connection *connection)
@@ -309,14 +343,40 @@ static enum policy_verdict judge_again(struct connection *connection)
     return destination_judge_addresses(&connection->destination);
 }
 
+static void review_waiting(struct connection *connection)
+{
+    if (destination_needs_approval(&connection->destination))
+        return;
+    approval_cancel(connection->approval);
+    connection->approval = NULL;
+    judge_name(connection);
+}
+
+/* The client connects again, and then meets the broker with the new terms. */
+static bool has_outlived_its_terms(const struct connection *connection)
+{
+    AUTO_FREE char *terms = broker_terms_of_host(&current_rules()->broker, endpoint_of(connection));
+    return connection->chain && !text_equal(terms, connection->broker_terms);
+}
+
+static void review(struct connection *connection)
+{
+    const enum policy_verdict verdict = judge_again(connection);
+    if (verdict != VERDICT_ALLOWED)
+        refuse(connection, verdict);
+    else if (has_outlived_its_terms(connection))
+        on_closed(connection);
+}
+
 void connection_review_all(void)
 {
     for (struct connection *connection = LIST_FIRST(&connections), *next; connection;
          connection = next) {
         next = LIST_NEXT(connection, sibling);
-        const enum policy_verdict verdict = judge_again(connection);
-        if (verdict != VERDICT_ALLOWED)
-            refuse(connection, verdict);
+        if (connection->approval)
+            review_waiting(connection);
+        else
+            review(connection);
     }
 }
 

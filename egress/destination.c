@@ -16,6 +16,15 @@ struct destination destination_of(const struct endpoint *endpoint)
     };
 }
 
+/* An approval lifts the allow list, and unlocks no guarded address. The copy borrows all. */
+static struct policy policy_for(const struct destination *destination)
+{
+    struct policy policy = current_rules()->policy;
+    if (destination->approved && policy.mode == POLICY_ALLOWLIST)
+        policy.mode = POLICY_PUBLIC;
+    return policy;
+}
+
 enum policy_verdict destination_judge_name(const struct destination *destination)
 {
     const struct endpoint *endpoint = &destination->target.endpoint;
@@ -23,7 +32,20 @@ enum policy_verdict destination_judge_name(const struct destination *destination
         return current_rules_have_host_port(endpoint->port) ? VERDICT_ALLOWED : VERDICT_LOOPBACK;
     if (!destination->named)
         return VERDICT_ALLOWED;
-    return policy_check_name(&current_rules()->policy, endpoint->host, endpoint->port);
+    const struct policy policy = policy_for(destination);
+    return policy_check_name(&policy, endpoint->host, endpoint->port);
+}
+
+bool destination_needs_approval(const struct destination *destination)
+{
+    const struct endpoint *endpoint = &destination->target.endpoint;
+    const struct policy policy = policy_for(destination);
+    struct address address;
+    if (!policy.asks || endpoint->transport != TRANSPORT_TCP)
+        return false;
+    if (!address_parse(endpoint->host, &address))
+        return destination_judge_name(destination) == VERDICT_UNLISTED;
+    return policy_check_address(&policy, NULL, &address, endpoint->port, false) == VERDICT_UNLISTED;
 }
 
 static struct judged_address as_judged(const struct resolver_address *item)
@@ -38,8 +60,9 @@ static enum policy_verdict judge_address(struct destination *destination,
     if (destination->target.to_host)
         return destination_judge_name(destination);
     const char *name = destination->named ? endpoint->host : NULL;
-    const enum policy_verdict verdict = policy_check_address(
-        &current_rules()->policy, name, &item->address, endpoint->port, item->host_owned);
+    const struct policy policy = policy_for(destination);
+    const enum policy_verdict verdict =
+        policy_check_address(&policy, name, &item->address, endpoint->port, item->host_owned);
     if (verdict != VERDICT_ALLOWED)
         destination->refused = as_judged(item);
     return verdict;

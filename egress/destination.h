@@ -7,6 +7,7 @@
 struct destination {
     struct filter_target target;
     bool named;
+    bool approved; /* by the user, for this one connection */
     struct resolver_addresses addresses;
     struct judged_address refused; /* the last that the rules refused, for the log */
 };
@@ -15,6 +16,8 @@ struct destination {
 struct destination destination_of(const struct endpoint *endpoint);
 
 enum policy_verdict destination_judge_name(const struct destination *destination);
+/* Whether the user should be asked, since nothing else speaks against it. */
+bool destination_needs_approval(const struct destination *destination);
 /* Gives the first refusal of one of its addresses, if there is any. */
 enum policy_verdict destination_judge_addresses(struct destination *destination);
 /* Gives the verdict on an address that it dropped, if it dropped any. */

@@ -8,6 +8,7 @@
 
 #include "common/loop/loop.h"
 #include "common/text.h"
+#include "egress/approval.h"
 #include "egress/cache/cache_link.h"
 #include "egress/cache/service.h"
 #include "egress/confinement.h"
@@ -17,12 +18,14 @@
 #include "egress/lookup.h"
 #include "egress/resolver/service.h"
 #include "egress/ssh_agent.h"
+#include "egress/supervisor/secret_uses.h"
 #include "egress/supervisor/supervisor.h"
 #include "egress/supervisor/verdicts.h"
 
 static void confirm(void)
 {
     verdicts_flush();
+    secret_uses_flush();
     supervisor_send(&(struct egress_message){.type = EGRESS_DONE});
 }
 
@@ -55,6 +58,9 @@ static void carry_out(const struct egress_message *order, int fd)
         break;
     case EGRESS_DISCONNECT:
         guest_port_disconnect();
+        break;
+    case EGRESS_DECIDED:
+        approval_decide(&order->endpoint, order->verdict);
         break;
     default:
         break;

@@ -21,7 +21,10 @@ void egress_rules_copy(struct egress_rules *to, const struct egress_rules *from)
         .image_cache.limit = from->image_cache.limit,
         .image_cache.folder = copy_optional(from->image_cache.folder),
         .image_cache.certificates = copy_optional(from->image_cache.certificates),
+        .project = from->project,
+        .ask_seconds = from->ask_seconds,
     };
+    broker_terms_copy(&to->broker, &from->broker);
     policy_copy(&to->policy, &from->policy);
     port_list_add_all(&to->host_ports, &from->host_ports);
 }
@@ -37,6 +40,7 @@ void egress_rules_free(struct egress_rules *rules)
     free(rules->ssh_agent_socket);
     free(rules->image_cache.folder);
     free(rules->image_cache.certificates);
+    broker_terms_free(&rules->broker);
     *rules = (struct egress_rules){0};
 }
 

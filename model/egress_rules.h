@@ -2,7 +2,9 @@
 #pragma once
 
 #include "common/net/port_list.h"
+#include "model/broker_terms.h"
 #include "model/policy.h"
+#include "model/project.h"
 
 #define AUTO_EGRESS_RULES __attribute__((cleanup(egress_rules_free)))
 
@@ -26,6 +28,10 @@ struct egress_rules {
     struct proxy_settings proxy;
     char *ssh_agent_socket; /* NULL unless the VM may use that agent */
     struct image_cache_settings image_cache;
+    struct broker_terms broker;
+    /* The filtering process is not told these. */
+    struct project project;
+    uint64_t ask_seconds; /* how long a connection waits for the user's answer */
 };
 
 /* Overwrites `to`, and frees nothing that it held. */

@@ -5,10 +5,12 @@
 
 #include "common/text.h"
 
-static void append(struct grant_list *list, const char *rule, bool allow, int64_t until)
+/* Copies the rule. */
+static void append(struct grant_list *list, struct grant grant)
 {
-    list->items = memory_resize(list->items, list->count + 1, sizeof(*list->items));
-    list->items[list->count++] = (struct grant){text_copy(rule), allow, until};
+    grant.rule = text_copy(grant.rule);
+    list->items = memory_resize(list->items, list->count + 1, sizeof(grant));
+    list->items[list->count++] = grant;
 }
 
 static void take_out(struct grant_list *list, size_t index)
@@ -46,7 +48,13 @@ void grant_list_set(struct grant_list *list, const char *rule, bool allow, int64
     for (size_t i = list->count; i-- > 0;)
         if (grant_is_replaced(&list->items[i], rule, allow))
             take_out(list, i);
-    append(list, rule, allow, until);
+    append(list, (struct grant){.rule = (char *)rule, .allow = allow, .until = until});
+}
+
+void grant_list_approve(struct grant_list *list, const char *rule, int64_t until)
+{
+    grant_list_set(list, rule, true, until);
+    list->items[list->count - 1].public_only = true;
 }
 
 bool grant_list_expire(struct grant_list *list, int64_t now)
@@ -67,20 +75,26 @@ int64_t grant_list_next_end(const struct grant_list *list)
     return next;
 }
 
+static enum policy_effect effect_of(const struct grant *grant)
+{
+    if (!grant->allow)
+        return POLICY_DENY;
+    return grant->public_only ? POLICY_ALLOW_PUBLIC : POLICY_ALLOW;
+}
+
 void grant_list_add_to_policy(const struct grant_list *list, struct policy *policy)
 {
     /* Each rule was checked when it was granted, or read. */
     struct error ignored;
     for (size_t i = 0; i < list->count; i++)
-        policy_add(policy, list->items[i].rule, list->items[i].allow ? POLICY_ALLOW : POLICY_DENY,
-                   &ignored);
+        policy_add(policy, list->items[i].rule, effect_of(&list->items[i]), &ignored);
 }
 
 void grant_list_copy(struct grant_list *to, const struct grant_list *from)
 {
     *to = (struct grant_list){0};
     for (size_t i = 0; i < from->count; i++)
-        append(to, from->items[i].rule, from->items[i].allow, from->items[i].until);
+        append(to, from->items[i]);
 }
 
 bool grant_list_equal(const struct grant_list *a, const struct grant_list *b)
@@ -89,7 +103,7 @@ bool grant_list_equal(const struct grant_list *a, const struct grant_list *b)
         return false;
     for (size_t i = 0; i < a->count; i++) {
         const struct grant *first = &a->items[i], *second = &b->items[i];
-        if (!text_equal(first->rule, second->rule) || first->allow != second->allow ||
+        if (!text_equal(first->rule, second->rule) || effect_of(first) != effect_of(second) ||
             first->until != second->until)
             return false;
     }
@@ -109,8 +123,11 @@ json_t *grant_list_to_json(const struct grant_list *list)
     json_t *array = json_array();
     for (size_t i = 0; i < list->count; i++) {
         const struct grant *grant = &list->items[i];
-        json_array_append_new(array, json_pack("{ss sb sI}", "rule", grant->rule, "allow",
-                                               grant->allow, "until", (json_int_t)grant->until));
+        json_t *item = json_pack("{ss sb sI}", "rule", grant->rule, "allow", grant->allow, "until",
+                                 (json_int_t)grant->until);
+        if (grant->public_only)
+            json_object_set_new(item, "public_only", json_true());
+        json_array_append_new(array, item);
     }
     return array;
 }
@@ -129,7 +146,8 @@ int grant_list_from_json(const json_t *array, struct grant_list *list, struct er
             return error_fail(error, "entry %zu is not a grant", i + 1);
         if (rule_parse(text, &rule, error) < 0)
             return error_wrap(error, "entry %zu", i + 1);
-        append(list, text, allow, until);
+        const bool public_only = json_flag(json_array_get(array, i), "public_only");
+        append(list, (struct grant){(char *)text, allow, public_only, until});
     }
     return 0;
 }

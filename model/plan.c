@@ -8,6 +8,7 @@ const char *const provision_mode_names[] = {"system", "user", "image", NULL};
 const char *const registry_logins_names[] = {"project", "host", NULL};
 const char *const hooks_access_names[] = {"readonly", "writable", NULL};
 const char *const git_access_names[] = {"readonly", "guarded", "writable", NULL};
+const char *const unlisted_action_names[] = {"refuse", "ask", NULL};
 
 void plan_add_script(struct provision_scripts *scripts, enum provision_mode mode,
                      const char *script)
@@ -68,6 +69,7 @@ static void add_rules(struct policy *policy, const struct text_list *rules,
 void plan_fill_policy(const struct plan *plan, struct policy *policy)
 {
     policy->mode = plan->network.mode;
+    policy->asks = plan->network.unlisted == UNLISTED_ASK;
     add_rules(policy, &plan->network.rules, POLICY_ALLOW);
     add_rules(policy, &plan->network.public_rules, POLICY_ALLOW_PUBLIC);
     struct error ignored;
@@ -83,4 +85,11 @@ json_t *plan_share_to_json(const struct plan *plan)
     json_object_set_new(object, "guestOnly", text_list_to_json(&plan->guest_only));
     json_object_set_new(object, "git", json_string(git_access_names[plan->git]));
     return object;
+}
+
+json_t *plan_broker_to_json(const struct plan *plan)
+{
+    return json_pack("{so so ss}", "secrets", text_list_to_json(&plan->secrets), "http",
+                     http_rules_to_json(&plan->network.http), "unlisted",
+                     unlisted_action_names[plan->network.unlisted]);
 }

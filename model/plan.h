@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "common/net/port_list.h"
+#include "model/http_rule.h"
 #include "model/image.h"
 #include "model/policy.h"
 #include "model/project.h"
@@ -48,6 +49,11 @@ enum git_access {
     GIT_WRITABLE,
 };
 
+enum unlisted_action {
+    UNLISTED_REFUSE,
+    UNLISTED_ASK,
+};
+
 /* Each is indexed by its enum, and ends with NULL. */
 extern const char *const accelerator_names[];
 extern const char *const isolation_tier_names[];
@@ -55,6 +61,7 @@ extern const char *const provision_mode_names[];
 extern const char *const registry_logins_names[];
 extern const char *const hooks_access_names[];
 extern const char *const git_access_names[];
+extern const char *const unlisted_action_names[];
 
 struct provision_script {
     enum provision_mode mode;
@@ -113,6 +120,9 @@ struct plan_network {
     struct port_list host_ports;
     struct rule_sets sets;
     struct text_list fake_addresses; /* ranges; see policy_is_fake_address */
+    struct http_rules http;
+    enum unlisted_action unlisted;
+    uint64_t ask_seconds;
 };
 
 /* Texts are NULL where a comment says that they are optional, and never elsewhere. */
@@ -142,6 +152,7 @@ struct plan {
     struct plan_network network;
     bool forward_ssh_agent;
     struct text_list pass_env;
+    struct text_list secrets; /* their names */
     enum registry_logins registry_logins;
 
     struct plan_box {
@@ -188,5 +199,7 @@ uint16_t plan_remapped_port(const struct plan_ports *ports, uint16_t guest_port)
 bool plan_ports_equal(const struct plan_ports *a, const struct plan_ports *b);
 /* {hide, readonly, guestOnly, git}, as a config spells them. */
 json_t *plan_share_to_json(const struct plan *plan);
+/* {secrets, http, unlisted}, as a config spells them. */
+json_t *plan_broker_to_json(const struct plan *plan);
 /* Fills an empty policy from the plan's network. */
 void plan_fill_policy(const struct plan *plan, struct policy *policy);

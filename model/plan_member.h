@@ -18,6 +18,7 @@ enum member_type {
     MEMBER_SCRIPTS,
     MEMBER_MOUNTS,
     MEMBER_RULE_SETS,
+    MEMBER_HTTP_RULES,
     MEMBER_SHARES,
 };
 
@@ -43,6 +44,7 @@ struct plan_member {
                          struct provision_scripts: MEMBER_SCRIPTS, \
                          struct plan_mounts: MEMBER_MOUNTS,    \
                          struct rule_sets: MEMBER_RULE_SETS,   \
+                         struct http_rules: MEMBER_HTTP_RULES, \
                          struct share_list: MEMBER_SHARES),    \
         .offset = offsetof(struct plan, name),                 \
     }

@@ -26,7 +26,9 @@ static const struct plan_member owners[] = {
     PLAN_MEMBER(network.host_ports),
     PLAN_MEMBER(network.sets),
     PLAN_MEMBER(network.fake_addresses),
+    PLAN_MEMBER(network.http),
     PLAN_MEMBER(pass_env),
+    PLAN_MEMBER(secrets),
     PLAN_MEMBER(box.image),
     PLAN_MEMBER(box.containerfile),
     PLAN_MEMBER(lima.template),
@@ -162,6 +164,9 @@ static void copy_member(void *to, const void *from, enum member_type type)
     case MEMBER_RULE_SETS:
         copy_rule_sets(to, from);
         break;
+    case MEMBER_HTTP_RULES:
+        http_rules_copy(to, from);
+        break;
     case MEMBER_SHARES:
         share_list_copy(to, from);
         break;
@@ -200,6 +205,9 @@ static void free_member(void *member, enum member_type type)
         break;
     case MEMBER_RULE_SETS:
         free_rule_sets(member);
+        break;
+    case MEMBER_HTTP_RULES:
+        http_rules_free(member);
         break;
     case MEMBER_SHARES:
         share_list_free(member);

@@ -66,7 +66,7 @@ bool policy_looks_fake(const struct address *address)
 
 void policy_copy(struct policy *to, const struct policy *from)
 {
-    *to = (struct policy){.mode = from->mode, .count = from->count};
+    *to = (struct policy){.mode = from->mode, .asks = from->asks, .count = from->count};
     for (size_t i = 0; i < from->fake_count; i++)
         append_fake_range(to, &from->fake_ranges[i]);
     if (!from->count)
@@ -205,6 +205,31 @@ static const struct {
     [VERDICT_LOOKUP_LIMIT] = {.text = "made to wait, at the limit of open look-ups",
                               .is_obstacle = true,
                               .advice = "check that the host's resolver answers"},
+    [VERDICT_REJECTED] = {.text = "rejected with yard reject", .cure = CURE_GRANT},
+    [VERDICT_UNANSWERED] = {.text = "not in the allow list, and nobody approved it in time",
+                            .cure = CURE_GRANT},
+    [VERDICT_APPROVAL_LIMIT] = {.text = "not in the allow list, and too many wait for approval",
+                                .cure = CURE_GRANT},
+    [VERDICT_HTTP_RULE] = {.text = "a request that network.http does not permit",
+                           .advice = "add its method and path there, then run `yard trust`"},
+    [VERDICT_BAD_REQUEST] =
+        {.text = "a request that is malformed, or names another host than its connection",
+         .advice = "a host with a secret or an HTTP rule takes only HTTP, under its own name"},
+    [VERDICT_UNVERIFIED] =
+        {.text = "its TLS could not be verified",
+         .is_obstacle = true,
+         .advice = "if it has a private authority, set SSL_CERT_FILE and run `yard up`"},
+    [VERDICT_NO_SECRET] = {.text = "the value of its secret could not be read",
+                           .is_obstacle = true,
+                           .advice = "run `yard up`, which tries again and says why"},
+    [VERDICT_NO_AUTHORITY] = {.text = "the project's certificate authority could not be read",
+                              .is_obstacle = true,
+                              .advice = "run `yard up`, which tries again and says why"},
+    [VERDICT_AUTHORITY_REJECTED] = {.text = "the client broke off the TLS handshake with yard",
+                                    .is_obstacle = true,
+                                    .advice =
+                                        "it may not trust the project's certificate authority; "
+                                        "start it again, or point it at $SSL_CERT_FILE"},
 };
 
 const char *policy_verdict_text(enum policy_verdict verdict)

@@ -41,7 +41,18 @@ enum policy_verdict {
     VERDICT_PROXY_UNREACHABLE,
     VERDICT_CONNECTION_LIMIT,
     VERDICT_LOOKUP_LIMIT,
-    VERDICT_LAST = VERDICT_LOOKUP_LIMIT,
+    /* Of a connection that was held for the user's answer. */
+    VERDICT_REJECTED,
+    VERDICT_UNANSWERED,
+    VERDICT_APPROVAL_LIMIT,
+    /* Of the broker. */
+    VERDICT_HTTP_RULE,
+    VERDICT_BAD_REQUEST,
+    VERDICT_UNVERIFIED,
+    VERDICT_NO_SECRET,
+    VERDICT_NO_AUTHORITY,
+    VERDICT_AUTHORITY_REJECTED,
+    VERDICT_LAST = VERDICT_AUTHORITY_REJECTED,
 };
 
 /* The kind of change that would lift a refusal. */
@@ -66,6 +77,7 @@ struct policy_entry {
 
 struct policy {
     enum policy_mode mode;
+    bool asks; /* a connection that is only unlisted waits for the user's answer */
     struct policy_entry *entries;
     size_t count;
     /* Where the host's VPN client takes the addresses from that it makes up for names. */

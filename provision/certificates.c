@@ -25,17 +25,27 @@ static void add_new(const char *path, json_t *seen, struct buffer *fresh)
     }
 }
 
-char *certificates_extra(const char *image, const struct task *task)
+static char *list_unseen(const char *own, json_t *seen)
 {
     const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt",
-                                   "/etc/pki/tls/certs/ca-bundle.crt",
-                                   task_getenv(task, "SSL_CERT_FILE")};
+                                   "/etc/pki/tls/certs/ca-bundle.crt", own};
     struct buffer fresh = {0};
-    json_auto_t *seen = json_object();
-    AUTO_FREE char *own = path_join(image, "ca-certificates.crt");
-    add_new(own, seen, NULL);
     for (size_t i = 0; i < COUNT_OF(bundles); i++)
         if (bundles[i])
             add_new(bundles[i], seen, &fresh);
     return buffer_take(&fresh);
+}
+
+char *certificates_extra(const char *image, const struct task *task)
+{
+    json_auto_t *seen = json_object();
+    AUTO_FREE char *of_image = path_join(image, "ca-certificates.crt");
+    add_new(of_image, seen, NULL);
+    return list_unseen(task_getenv(task, "SSL_CERT_FILE"), seen);
+}
+
+char *certificates_of_host(const char *own)
+{
+    json_auto_t *seen = json_object();
+    return list_unseen(own, seen);
 }

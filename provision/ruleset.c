@@ -43,7 +43,7 @@ static void add_mode(struct buffer *rules, const struct policy *policy)
         return;
     add_entries(rules, policy, true);
     add_entries(rules, policy, false);
-    if (policy->mode == POLICY_ALLOWLIST)
+    if (policy->mode == POLICY_ALLOWLIST && !policy->asks)
         return;
     for (const struct address_block *block = address_blocks; block->range; block++) {
         struct address_range range;

@@ -31,6 +31,7 @@ int forbidden_folders_check(const char *path, const struct task *task, struct er
         {home_places()->run, "yard's sockets", true},
         {home_projects(), "yard's records", true},
         {home_runs(), "yard's records", true},
+        {home_secrets(), "your secrets", true},
         {home_places()->config, "yard's config", false},
         {settings, "your config.yaml", false},
         {cache, "yard's cache", true},

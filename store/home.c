@@ -4,7 +4,7 @@
 #include "common/os/path.h"
 
 static struct places places;
-static char *projects, *runs;
+static char *projects, *runs, *secrets;
 
 int home_open(struct error *error)
 {
@@ -12,6 +12,7 @@ int home_open(struct error *error)
         return -1;
     projects = path_join(places.state, "projects");
     runs = path_join(places.state, "runs");
+    secrets = path_join(places.state, PLACES_SECRETS);
     return file_make_folders(projects, 0700, error);
 }
 
@@ -28,4 +29,9 @@ const char *home_runs(void)
 const char *home_projects(void)
 {
     return projects;
+}
+
+const char *home_secrets(void)
+{
+    return secrets;
 }

@@ -9,3 +9,5 @@ const struct places *home_places(void);
 const char *home_projects(void);
 /* Holds one folder for each `yard run`. */
 const char *home_runs(void);
+/* Holds one file for each secret. */
+const char *home_secrets(void);

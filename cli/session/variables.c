@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/output.h"
 #include "common/os/file.h"
 #include "common/os/time_zone.h"
 #include "common/places.h"
@@ -87,7 +88,12 @@ json_t *variables_for_box(const json_t *reply, const struct invocation *invocati
         for (size_t j = 0; j < json_array_size(lists[i]); j++) {
             const char *entry = json_text_item(lists[i], j), *equals = strchr(entry, '=');
             AUTO_FREE char *name = text_slice(entry, strcspn(entry, "="));
-            set(variables, name, equals ? equals + 1 : getenv(name));
+            const char *placeholder =
+                json_string_value(json_at(json_at(reply, "placeholders"), name));
+            if (placeholder && equals)
+                output_notice("%s is a secret, so the VM gets its placeholder instead", name);
+            const char *own = equals ? equals + 1 : getenv(name);
+            set(variables, name, placeholder ? placeholder : own);
         }
     }
     return variables;

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 #include "cli/protections.h"
+#include "cli/secrets.h"
 #include "cli/session/command.h"
 #include "cli/session/remote.h"
 #include "cli/session/variables.h"
@@ -24,6 +25,8 @@ static int run_box(const struct invocation *invocation, struct error *error)
     if (variables_check(invocation, error) < 0)
         return -1;
     if (protections_offer(PROTECTIONS_TRUST | PROTECTIONS_RESTART, error) < 0)
+        return -1;
+    if (secrets_supply(SECRETS_MISSING, error) < 0)
         return -1;
     struct session session;
     const bool root = json_flag(invocation->options, "root");

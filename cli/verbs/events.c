@@ -40,6 +40,9 @@ static char *describe(const char *topic, const json_t *data)
         describe_ports(&text, json_at(data, "ports"));
     else if (text_equal(topic, "network"))
         describe_destinations(&text, json_at(data, "destinations"));
+    else if (text_equal(topic, "approvals"))
+        buffer_printf(&text, "%s %s %s", json_text(data, "id"), json_text(data, "host"),
+                      json_text(data, "state"));
     else
         buffer_add_text(&text, json_text(data, "state"));
     if (*json_text(data, "reason"))
@@ -109,7 +112,7 @@ const struct verb verb_events = {
     .summary = "Print what happens to the VM, as it happens",
     .description =
         "It prints a line for each event until you press Ctrl-C. The topics are state, policy,\n"
-        "ports, network and egress. It does not start the VM, and does not keep it awake.",
+        "ports, network, egress and approvals. It neither starts the VM nor keeps it awake.",
     .flags = VERB_REPORTS,
     .options = events_options,
 };

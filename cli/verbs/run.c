@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/protections.h"
+#include "cli/secrets.h"
 #include "cli/session/command.h"
 #include "cli/session/variables.h"
 #include "cli/verbs.h"
@@ -36,6 +37,8 @@ static int run_run(const struct invocation *invocation, struct error *error)
     if (variables_check(invocation, error) < 0)
         return -1;
     if (protections_offer(PROTECTIONS_TRUST, error) < 0)
+        return -1;
+    if (secrets_supply(SECRETS_ANEW, error) < 0)
         return -1;
     struct session session;
     json_t *fields = protections_demand(invocation, describe(invocation, seconds));

@@ -44,6 +44,7 @@ static void print_vm(const json_t *status)
     posture_size(status);
     posture_shares(status);
     output_field("network", "%s", json_text(status, "network_mode"));
+    posture_broker(status);
     print_egress(json_at(status, "egress"));
     posture_limits(status);
     size_t index;

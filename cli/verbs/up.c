@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/posture.h"
 #include "cli/protections.h"
+#include "cli/secrets.h"
 #include "cli/shell/changes.h"
 #include "cli/shell/exports.h"
 #include "cli/verbs.h"
@@ -34,6 +35,7 @@ static void print_plan(const json_t *plan)
     output_field("goes in", "variables: %s; SSH agent: %s; registry logins: the %s's", variables,
                  json_flag(plan, "ssh.forwardAgent") ? "yes" : "no",
                  json_text(plan, "registryLogins"));
+    posture_broker(plan);
     posture_limits(plan);
 }
 
@@ -60,6 +62,8 @@ static int start(const struct invocation *invocation, bool restart, struct error
             return -1;
     }
     if (protections_offer(restart ? 0 : PROTECTIONS_RESTART, error) < 0)
+        return -1;
+    if (secrets_supply(SECRETS_ANEW, error) < 0)
         return -1;
     json_t *fields =
         json_pack("{sb sb}", "cold", json_flag(invocation->options, "cold"), "restart", restart);

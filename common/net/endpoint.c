@@ -49,6 +49,11 @@ bool endpoint_parse_reverse(const char *name, struct address *address)
     return true;
 }
 
+bool endpoint_equal(const struct endpoint *a, const struct endpoint *b)
+{
+    return a->transport == b->transport && a->port == b->port && text_equal(a->host, b->host);
+}
+
 bool endpoint_parse(const char *target, struct endpoint *endpoint)
 {
     AUTO_FREE char *copy = text_copy(target);

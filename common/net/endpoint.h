@@ -19,6 +19,7 @@ bool endpoint_clean_name(const char *text, char name[HOST_NAME_SIZE]);
 bool endpoint_clean_host(const char *text, char host[HOST_NAME_SIZE]);
 /* The address that a clean name such as "4.3.2.1.in-addr.arpa" asks about. */
 bool endpoint_parse_reverse(const char *name, struct address *address);
+bool endpoint_equal(const struct endpoint *a, const struct endpoint *b);
 bool endpoint_parse(const char *target, struct endpoint *endpoint);
 /* Caller frees. */
 char *endpoint_target(enum transport transport, const char *host, uint16_t port);

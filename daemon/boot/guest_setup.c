@@ -10,6 +10,7 @@
 #include "daemon/job/engine_storage.h"
 #include "daemon/job/guest_steps.h"
 #include "daemon/job/refusals.h"
+#include "daemon/secrets/terms.h"
 #include "model/client_variables.h"
 #include "store/marks.h"
 #include "store/shared_files.h"
@@ -28,6 +29,7 @@ void guest_setup_variables(const struct plan *plan, bool has_builder, struct tex
         text_list_add(variables, "GIT_CONFIG_PARAMETERS='rerere.enabled=false'");
     if (plan->forward_ssh_agent)
         text_list_add(variables, "SSH_AUTH_SOCK=" GUEST_SSH_AGENT);
+    terms_add_placeholders(plan, variables);
 }
 
 static void add_link(json_t *files, const char *path, const char *target)

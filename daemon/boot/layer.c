@@ -80,6 +80,7 @@ static int build(void *context, const char *draft, const struct task *task, stru
     order.draft = draft;
     order.scope = *wanted->job->scope;
     order.scope.ssh_agent = false;
+    order.scope.secrets = false;
     order.scope.extra_rule = mirror;
     task_report(task, TASK_STEP,
                 "Installing the project's packages and running its image scripts, for later starts "

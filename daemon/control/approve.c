@@ -72,6 +72,9 @@ int operation_trust(struct request *request, struct error *error)
         return -1;
     if (json_flag(request->message, "quiet"))
         return 0;
+    struct error lack;
+    if (planning_require_secrets(request, &lack) < 0)
+        task_report(&request->task, TASK_NOTICE, "%s; %s", lack.message, lack.hint);
     planning_mention_restart(request);
     return protections_check(request, error);
 }

@@ -44,6 +44,8 @@ int operation_box(struct request *request, struct error *error)
     const struct backend *backend = request_backend(request);
     if (check_way_in(request, backend, error) < 0)
         return -1;
+    if (planning_require_secrets(request, error) < 0)
+        return -1;
     if (protections_check_ahead(request, false, error) < 0)
         return -1;
     if (session_wake(request, error) < 0)

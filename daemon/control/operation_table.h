@@ -27,6 +27,8 @@ struct operation_field {
 enum operation_reach {
     REACH_PROJECT,  /* the one that `folder` or `id` names; with `all`, every one */
     REACH_PROJECTS, /* it lists `projects`, and a client sees those in its scope */
+    REACH_WAITING,  /* the waiting connections of the projects in its scope, which it checks itself
+                     */
     REACH_HOST,     /* what all projects share */
     REACH_NOTHING,  /* it tells only of yardd itself */
 };

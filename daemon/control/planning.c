@@ -5,6 +5,7 @@
 #include "common/os/environment.h"
 #include "common/text.h"
 #include "config/config.h"
+#include "daemon/secrets/terms.h"
 #include "model/client_variables.h"
 #include "store/audit.h"
 #include "store/grants.h"
@@ -226,32 +227,85 @@ int planning_take_if_harmless(struct request *request, bool *taken, struct error
     return *taken ? accept_proposal(request, &trust, false, NULL, error) : 0;
 }
 
-static int grant_under_lock(const struct request *request, const struct text_list *rules,
-                            bool allow, int64_t until, struct latch *guests, struct error *error)
+struct granting {
+    const struct text_list *rules;
+    bool allow, public_only;
+    int64_t until;
+};
+
+static int grant_under_lock(const struct request *request, const struct granting *granting,
+                            struct latch *guests, struct error *error)
 {
     AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
     AUTO_GRANTS struct grant_list grants = {0};
     if (grants_read(&request->project, &grants, error) < 0)
         return -1;
-    for (size_t i = 0; i < rules->count; i++)
-        grant_list_set(&grants, rules->items[i], allow, until);
+    for (size_t i = 0; i < granting->rules->count; i++) {
+        const char *rule = granting->rules->items[i];
+        if (granting->public_only)
+            grant_list_approve(&grants, rule, granting->until);
+        else
+            grant_list_set(&grants, rule, granting->allow, granting->until);
+    }
     if (grants_write(&request->project, &grants, error) < 0)
         return -1;
-    audit_record(&request->project, allow ? "allow" : "deny",
-                 json_pack("{so sI}", "rules", text_list_to_json(rules), "seconds",
+    audit_record(&request->project, granting->allow ? "allow" : "deny",
+                 json_pack("{so sI}", "rules", text_list_to_json(granting->rules), "seconds",
                            (json_int_t)json_count(request->message, "seconds")));
     live_policy_publish(locked, &(struct policy_change){.grants = &grants}, guests);
+    return 0;
+}
+
+static int grant(const struct request *request, const struct granting *granting,
+                 struct error *error)
+{
+    AUTO_LATCH struct latch *guests = latch_new();
+    if (grant_under_lock(request, granting, guests, error) < 0)
+        return -1;
+    await_firewalls(request, guests);
     return 0;
 }
 
 int planning_grant(struct request *request, const struct text_list *rules, bool allow,
                    int64_t until, struct error *error)
 {
+    return grant(request, &(struct granting){.rules = rules, .allow = allow, .until = until},
+                 error);
+}
+
+int planning_answer(struct request *request, const char *rule, bool allow, int64_t until,
+                    struct error *error)
+{
+    AUTO_TEXT_LIST struct text_list rules = {0};
+    text_list_add(&rules, rule);
+    const struct granting granting = {
+        .rules = &rules, .allow = allow, .public_only = allow, .until = until};
+    return grant(request, &granting, error);
+}
+
+int planning_require_secrets(const struct request *request, struct error *error)
+{
+    if (!request->plan->secrets.count && !request->plan->network.http.count)
+        return 0;
+    if (terms_read_secrets(request->plan, VALUES_ANY_WAY, error) < 0)
+        return -1;
     AUTO_LATCH struct latch *guests = latch_new();
-    if (grant_under_lock(request, rules, allow, until, guests, error) < 0)
+    if (live_policy_renew_terms(vm_policy(request->vm), guests, error) < 0)
         return -1;
     await_firewalls(request, guests);
     return 0;
+}
+
+void planning_renew_secrets(const struct request *request)
+{
+    AUTO_LATCH struct latch *guests = latch_new();
+    AUTO_PROJECTS struct project_list projects = project_list();
+    for (size_t i = 0; i < projects.count; i++) {
+        AUTO_VM struct vm *vm = vm_acquire(&projects.items[i]);
+        struct error ignored;
+        live_policy_renew_terms(vm_policy(vm), guests, &ignored);
+    }
+    await_firewalls(request, guests);
 }
 
 char *planning_restart_notice(const struct vm_status *status)

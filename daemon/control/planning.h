@@ -27,6 +27,13 @@ int planning_take_if_harmless(struct request *request, bool *taken, struct error
 /* Stores a grant of each rule, after planning_refresh. It holds in every VM when this returns. */
 int planning_grant(struct request *request, const struct text_list *rules, bool allow,
                    int64_t until, struct error *error);
+/* The same for the answer to a waiting connection, whose name the guest has chosen. */
+int planning_answer(struct request *request, const char *rule, bool allow, int64_t until,
+                    struct error *error);
+/* After planning_refresh: fails unless the plan's secrets and its authority are in force. */
+int planning_require_secrets(const struct request *request, struct error *error);
+/* A secret has changed. When this returns, that holds in every VM of every project. */
+void planning_renew_secrets(const struct request *request);
 
 /* What the user should hear about a proposal that is not in force, or NULL. Caller frees. */
 char *planning_pending_notice(const struct trust *trust);

@@ -9,12 +9,14 @@
 #include "daemon/host/findings.h"
 #include "daemon/host/vpn_check.h"
 #include "daemon/job/runtime.h"
+#include "daemon/secrets/terms.h"
 
 static void tell_notices(const struct request *request)
 {
     AUTO_TEXT_LIST struct text_list notices = {0};
     text_list_add_all(&notices, &request->plan->notices);
     text_list_add_all(&notices, &request->plan->limits);
+    terms_list_misgivings(request->plan, &notices);
     const char *misgiving = findings_judge_folder(request->project.path);
     if (misgiving)
         text_list_add(&notices, misgiving);
@@ -43,6 +45,8 @@ int operation_up(struct request *request, struct error *error)
     if (request_locate(request, error) < 0)
         return -1;
     if (planning_refresh(request, PLANNING_CHOOSE_VARIABLES, error) < 0)
+        return -1;
+    if (planning_require_secrets(request, error) < 0)
         return -1;
     tell_notices(request);
     task_report(&request->task, TASK_TRACE, "host: making the plan");

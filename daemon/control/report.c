@@ -40,6 +40,7 @@ int operation_plan(struct request *request, struct error *error)
         json_object_set(request->result, keys[i], value ? value : json_null());
     }
     json_object_set_new(request->result, "share", plan_share_to_json(plan));
+    json_object_set_new(request->result, "broker", plan_broker_to_json(plan));
     json_object_set_new(request->result, "guestOnly", text_list_to_json(&plan->guest_only));
     return json_object_set_new(request->result, "network",
                                network_to_json(&plan->network, &grants));

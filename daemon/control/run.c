@@ -86,6 +86,7 @@ static json_t *posture_to_json(const struct plan *plan, const struct grant_list 
     json_object_set_new(posture, "shares", share_list_to_json(&plan->shares));
     json_object_set_new(posture, "share", plan_share_to_json(plan));
     json_object_set_new(posture, "network", network);
+    json_object_set_new(posture, "broker", plan_broker_to_json(plan));
     return posture;
 }
 
@@ -232,6 +233,8 @@ static void close_record(const struct run *run, const struct error *failure)
 static int run_and_record(struct run *run, const char *snapshot, struct error *error)
 {
     if (make_plan(run, error) < 0)
+        return -1;
+    if (planning_require_secrets(run->request, error) < 0)
         return -1;
     if (protections_check_run(run->request, run->plan, error) < 0)
         return -1;

@@ -2,6 +2,7 @@
 
 #include "common/os/environment.h"
 #include "daemon/boot/guest_setup.h"
+#include "daemon/secrets/terms.h"
 
 enum {
     AGENT_RETURN_MS = 15000
@@ -28,6 +29,8 @@ void session_offer(struct request *request, const struct vm_facts *facts)
     json_object_set_new(result, "project", project_describe(&request->project));
     json_object_set_new(result, "variables", environment_to_json(&variables));
     json_object_set_new(result, "passEnv", text_list_to_json(&plan->pass_env));
+    if (plan->secrets.count)
+        json_object_set_new(result, "placeholders", terms_placeholders(plan));
     json_object_set_new(result, "box", box);
     json_object_set_new(result, "shares", share_list_to_json(&facts->plan->shares));
 }

@@ -9,10 +9,12 @@
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/summary.h"
+#include "daemon/egress/approvals.h"
 #include "daemon/job/guest_steps.h"
 #include "daemon/policy/gaps.h"
 #include "daemon/repo/secrets.h"
 #include "daemon/repo/warnings.h"
+#include "daemon/secrets/terms.h"
 #include "egress/supervisor/protocol.h"
 #include "store/home.h"
 #include "store/shared_files.h"
@@ -142,6 +144,25 @@ static void add_network_limits(const struct egress_status *egress, struct text_l
                              EGRESS_LOOKUP_LIMIT);
 }
 
+static void add_waiting(const struct project *project, struct text_list *warnings)
+{
+    json_auto_t *approvals = approvals_list();
+    size_t index;
+    json_t *approval;
+    json_array_foreach (approvals, index, approval)
+        if (text_equal(json_text(approval, "project.id"), project->id))
+            text_list_add_format(warnings, "a connection to %s waits for `yard approve %s`",
+                                 json_text(approval, "host"), json_text(approval, "id"));
+}
+
+static void add_unread_secrets(const struct vm_status *status, struct text_list *warnings)
+{
+    struct error error;
+    if (status->facts && status->plan &&
+        terms_read_secrets(status->plan, VALUES_AT_HAND, &error) < 0)
+        text_list_add_format(warnings, "%s; %s", error.message, error.hint);
+}
+
 /* The gaps say more than the notice of a restart does, so that is for the other settings. */
 static void add_unapplied(const struct vm_status *status, const struct gap_list *gaps,
                           struct text_list *warnings)
@@ -185,6 +206,8 @@ static int report_status(struct request *request, struct summary *summary, struc
         add_git_changes(&request->project, &warnings);
     add_lost_network(&summary->status, &warnings);
     add_network_limits(&summary->status.egress, &warnings);
+    add_waiting(&request->project, &warnings);
+    add_unread_secrets(&summary->status, &warnings);
     add_shortages(request->vm, asked, &warnings);
     const struct vm_facts *facts = summary->status.facts;
     if (facts) {

@@ -160,6 +160,7 @@ static void put_network(const struct vm_status *status, const struct backend *ba
     /* Where the host does not decide, a VM keeps the rules that it was started with. */
     const bool is_live = backend_can(backend, CAPABILITY_HOST_EGRESS);
     const struct plan *plan = is_live || !status->facts ? status->plan : status->facts->plan;
+    put(object, "broker", plan ? plan_broker_to_json(plan) : NULL);
     put(object, "network_mode", plan ? json_string(policy_mode_names[plan->network.reach]) : NULL);
     put(object, "policy_generation", number(status->policy_generation));
     put(object, "egress", is_live ? egress_to_json(&status->egress) : NULL);

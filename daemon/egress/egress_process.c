@@ -14,6 +14,8 @@
 #include "common/log.h"
 #include "common/loop/greeting.h"
 #include "common/text.h"
+#include "daemon/egress/approvals.h"
+#include "daemon/egress/egress_audit.h"
 #include "daemon/egress/egress_authority.h"
 #include "daemon/egress/egress_confirmations.h"
 #include "daemon/egress/egress_log.h"
@@ -154,6 +156,7 @@ static void on_port_report(struct egress_process *egress, const struct egress_me
 static void end_process(struct egress_process *egress)
 {
     egress_child_kill(egress->child);
+    approvals_forget(egress->messages);
     egress_messages_free(egress->messages);
     egress_authority_withdraw(&egress->authority);
     egress_confirmations_release(egress->confirmations);
@@ -272,6 +275,12 @@ static void on_message(void *context, const struct egress_message *message)
         break;
     case EGRESS_LOG:
         on_log(egress, message);
+        break;
+    case EGRESS_WAITING:
+        approvals_note(egress->messages, &egress->rules, message);
+        break;
+    case EGRESS_SECRET_USED:
+        egress_audit_secret_use(&egress->rules.project, message);
         break;
     default:
         egress_authority_answer(&egress->authority, &egress->rules, message, egress->messages);

@@ -16,6 +16,7 @@
 #include "daemon/engine/review_queue.h"
 #include "daemon/engine/session_guard.h"
 #include "daemon/job/refusals.h"
+#include "daemon/secrets/concealment.h"
 
 enum {
     REFUSAL_STATUS = 500
@@ -52,6 +53,7 @@ static void release(struct client *client)
         return;
     client->host.closed(client->host.context);
     plan_release(client->host.plan);
+    plan_release(client->host.live_plan);
     free(client->claims.items);
     http_gate_free(&client->gate);
     reply_free(&client->reply);
@@ -113,6 +115,8 @@ static int perform_create(struct client *client, struct error *error)
     if (!body)
         return 0;
     review->body = body;
+    if (client->host.live_plan)
+        review->rewritten = concealment_apply(client->host.live_plan, body);
     if (review_create(review, error) < 0)
         return -1;
     if (review->rewritten)
@@ -337,5 +341,6 @@ void client_serve(int fd, const struct client_host *host)
     struct client *client = memory_new(sizeof(*client));
     *client = (struct client){.host = *host, .holders = 1};
     plan_hold(client->host.plan);
+    plan_hold(client->host.live_plan);
     http_gate_start(&client->gate, stream, engine, &hooks, client);
 }

@@ -6,12 +6,13 @@
 #include "daemon/forward/forwards.h"
 #include "daemon/job/vm_connections.h"
 
-/* All but the plan must live until `closed` is called. */
+/* All but the plans must live until `closed` is called. */
 struct client_host {
     struct agent_connection *agent;
     const struct vm_connections *connections;
     struct forwards *forwards;
-    const struct plan *plan; /* of the running VM; the connection holds it for itself */
+    const struct plan *plan;      /* of the running VM; the connection holds it for itself */
+    const struct plan *live_plan; /* likewise, of its project now; may be NULL */
     bool has_builder;
     loop_function *closed;
     void *context;

@@ -33,7 +33,7 @@ const char *events_topic_name(enum event_topic topic)
 {
     static const char *const names[EVENTS_TOPIC_COUNT] = {
         [TOPIC_STATE] = "state",     [TOPIC_POLICY] = "policy", [TOPIC_PORTS] = "ports",
-        [TOPIC_NETWORK] = "network", [TOPIC_EGRESS] = "egress",
+        [TOPIC_NETWORK] = "network", [TOPIC_EGRESS] = "egress", [TOPIC_APPROVALS] = "approvals",
     };
     return names[topic];
 }

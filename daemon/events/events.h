@@ -10,6 +10,7 @@ enum event_topic {
     TOPIC_PORTS,   /* {ports}, as in `status` */
     TOPIC_NETWORK, /* {destinations}: the egress log's entries that are new or were counted again */
     TOPIC_EGRESS,  /* {state, reason}, of the egress process */
+    TOPIC_APPROVALS, /* an entry of `approvals`, with its `state` */
 };
 
 /* Takes over `data`. It never blocks, and any thread may call it. */
@@ -18,7 +19,7 @@ void events_publish(enum event_topic topic, const struct project *project, json_
 bool events_are_wanted(enum event_topic topic);
 
 enum {
-    EVENTS_TOPIC_COUNT = TOPIC_EGRESS + 1
+    EVENTS_TOPIC_COUNT = TOPIC_APPROVALS + 1
 };
 
 /* The topic's name in the control protocol. */

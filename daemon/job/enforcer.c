@@ -8,6 +8,7 @@
 #include "common/os/system.h"
 #include "common/text.h"
 #include "daemon/channel/guest.h"
+#include "daemon/job/guest_authority.h"
 #include "provision/ruleset.h"
 
 struct latches {
@@ -21,6 +22,7 @@ struct load {
     struct agent_connection *agent;
     char *ruleset;
     struct digest_text mark;
+    json_t *authority; /* the request of that call, or NULL if the guest has it so already */
     int worker, cancel_fd;
     struct latches waiting;
     char *listing;
@@ -44,6 +46,8 @@ struct enforcer {
     bool load_is_due;
     struct latches waiting; /* for the one that is due */
     char *listing;
+    json_t *
+        authority; /* what this guest was last sent; NULL for nothing, JSON's null if that failed */
 
     loop_function *freed;
     void *freed_context;
@@ -63,15 +67,11 @@ static void make_rules(const struct enforcer *enforcer, struct egress_rules *rul
     policy_scope_apply(&enforcer->scope, &view, rules);
 }
 
-static int send_ruleset(struct load *load, struct error *error)
+static int send_ruleset(struct load *load, const struct guest *guest, struct error *error)
 {
-    struct task task = {.cancel_fd = load->cancel_fd};
-    if (load->worker >= 0)
-        task.needs[0] = (struct task_need){"the VM's process ended", load->worker};
-    const struct guest guest = {load->agent, &task, GUEST_CALL_MS};
     json_auto_t *answer = NULL;
     json_t *request = json_pack("{ss}", "ruleset", load->ruleset);
-    if (guest_call(&guest, "firewall", request, &answer, error) < 0)
+    if (guest_call(guest, "firewall", request, &answer, error) < 0)
         return error_wrap(error, "cannot load the firewall");
     load->listing = text_copy(json_text(answer, "loaded"));
     if (!strstr(load->listing, load->mark.text))
@@ -82,7 +82,13 @@ static int send_ruleset(struct load *load, struct error *error)
 static void perform_load(void *context)
 {
     struct load *load = context;
-    load->result = send_ruleset(load, &load->error);
+    struct task task = {.cancel_fd = load->cancel_fd};
+    if (load->worker >= 0)
+        task.needs[0] = (struct task_need){"the VM's process ended", load->worker};
+    const struct guest guest = {load->agent, &task, GUEST_CALL_MS};
+    load->result = send_ruleset(load, &guest, &load->error);
+    if (load->result == 0 && load->authority)
+        load->result = guest_authority_send(&guest, load->authority, &load->error);
 }
 
 static void destroy(struct enforcer *enforcer)
@@ -91,6 +97,7 @@ static void destroy(struct enforcer *enforcer)
     text_list_free(&enforcer->environment);
     free(enforcer->extra_rule);
     free(enforcer->listing);
+    json_decref(enforcer->authority);
     free(enforcer);
 }
 
@@ -105,6 +112,9 @@ static void conclude_load(void *context)
         free(enforcer->listing);
         enforcer->listing = load->listing;
     }
+    if (load->authority && enforcer->guest_follows)
+        json_replace(&enforcer->authority, load->result == 0 ? load->authority : json_null());
+    json_decref(load->authority);
     finish_latches(&load->waiting, load->result < 0 ? &load->error : NULL);
     memory_close_at(&load->worker);
     memory_close_at(&load->cancel_fd);
@@ -114,6 +124,15 @@ static void conclude_load(void *context)
         begin_due_load(enforcer);
     else
         destroy(enforcer);
+}
+
+/* A guest that has never had an authority is not told that it has none. */
+static json_t *due_authority(const struct enforcer *enforcer, const struct broker_terms *terms)
+{
+    json_auto_t *wanted = guest_authority_describe(terms);
+    const bool has_it =
+        enforcer->authority ? json_equal(wanted, enforcer->authority) : !json_object_size(wanted);
+    return has_it ? NULL : json_incref(wanted);
 }
 
 static void begin_due_load(struct enforcer *enforcer)
@@ -126,6 +145,7 @@ static void begin_due_load(struct enforcer *enforcer)
     load->enforcer = enforcer;
     load->agent = enforcer->agent;
     load->ruleset = ruleset_render(&rules.policy, &load->mark);
+    load->authority = due_authority(enforcer, &rules.broker);
     load->worker = fcntl(enforcer->worker, F_DUPFD_CLOEXEC, 0);
     load->cancel_fd = system_event_new();
     load->waiting = enforcer->waiting;
@@ -204,12 +224,15 @@ void enforcer_load_firewall(struct enforcer *enforcer, int worker, struct latch 
     enforcer->worker = fcntl(worker, F_DUPFD_CLOEXEC, 0);
     enforcer->guest_follows = true;
     ask_for_load(enforcer, loaded);
+    if (enforcer->scope.secrets)
+        live_policy_seek_secrets(enforcer->policy);
 }
 
 void enforcer_rest(struct enforcer *enforcer)
 {
     LOOP_ASSERT_ON_THREAD();
     enforcer->guest_follows = false;
+    json_replace(&enforcer->authority, NULL);
     enforcer->load_is_due = false;
     memory_close_at(&enforcer->worker);
     finish_latches(&enforcer->waiting, NULL);

@@ -1,6 +1,7 @@
 /*
  * Keeps one VM to its project's live policy, twice: in its egress process, which decides, and in
- * the guest's firewall, which refuses early. Loop thread only.
+ * the guest's firewall, which refuses early. With the firewall, the guest gets the project's
+ * certificate authority. Loop thread only.
  */
 #pragma once
 

@@ -5,9 +5,11 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 
+#include "common/log.h"
 #include "common/loop/loop.h"
 #include "common/os/clock.h"
 #include "daemon/events/events.h"
+#include "daemon/secrets/terms.h"
 
 enum {
     /* Timers stand still while the host sleeps, so the wait for a grant's end goes in steps. */
@@ -30,6 +32,7 @@ struct live_policy {
     struct grant_list grants;
     struct text_list environment;
     bool environment_is_chosen;
+    struct broker_terms terms;
     struct timer *expiry;
     LIST_HEAD(, policy_follower) followers;
     unsigned holders;
@@ -88,6 +91,7 @@ void live_policy_release(struct live_policy *policy)
     plan_release(policy->plan);
     grant_list_free(&policy->grants);
     text_list_free(&policy->environment);
+    broker_terms_free(&policy->terms);
     pthread_mutex_destroy(&policy->lock);
     free(policy);
 }
@@ -96,7 +100,7 @@ struct policy_view live_policy_view(const struct live_policy *policy)
 {
     LOOP_ASSERT_ON_THREAD();
     return (struct policy_view){policy->generation, policy->plan, &policy->grants,
-                                &policy->environment};
+                                &policy->environment, &policy->terms};
 }
 
 void live_policy_settle_environment(struct live_policy *policy)
@@ -165,25 +169,48 @@ struct publication {
     struct live_policy *policy;
     const struct policy_change *change;
     struct policy_latches latches;
+    /* What will be in force, for the terms to be gathered off the loop. */
+    const struct plan *plan;
+    struct text_list environment;
+    struct broker_terms terms;
 };
+
+/* NULL if the present one stays. */
+static const struct text_list *new_environment(const struct publication *publication)
+{
+    const struct policy_change *change = publication->change;
+    const bool replaces =
+        change->environment_is_chosen || !publication->policy->environment_is_chosen;
+    return replaces ? change->environment : NULL;
+}
+
+static void foresee(void *context)
+{
+    struct publication *publication = context;
+    const struct live_policy *policy = publication->policy;
+    const struct plan *plan = publication->change->plan;
+    const struct text_list *environment = new_environment(publication);
+    publication->plan = plan_hold(plan ? plan : policy->plan);
+    text_list_add_all(&publication->environment, environment ? environment : &policy->environment);
+}
 
 static void publish(void *context)
 {
-    const struct publication *publication = context;
+    struct publication *publication = context;
     const struct policy_change *change = publication->change;
     struct live_policy *policy = publication->policy;
 
     /* A grant may have ended since it was read, and must not come back. */
     struct grant_list grants;
-    grant_list_copy(&grants, change->grants);
+    grant_list_copy(&grants, change->grants ? change->grants : &policy->grants);
     grant_list_expire(&grants, clock_wall());
-    const bool replaces = change->environment_is_chosen || !policy->environment_is_chosen;
-    const struct text_list *environment = replaces ? change->environment : NULL;
+    const struct text_list *environment = new_environment(publication);
     const struct policy_view before = live_policy_view(policy);
-    const struct policy_view after = {.plan = change->plan ? change->plan : policy->plan,
+    const struct policy_view after = {.plan = publication->plan,
                                       .grants = &grants,
                                       .environment =
-                                          environment ? environment : &policy->environment};
+                                          environment ? environment : &policy->environment,
+                                      .terms = &publication->terms};
     const bool rules_differ = !policy_views_agree(&before, &after);
 
     if (change->plan) {
@@ -192,6 +219,8 @@ static void publish(void *context)
     }
     grant_list_free(&policy->grants);
     policy->grants = grants;
+    broker_terms_free(&policy->terms);
+    policy->terms = publication->terms;
     if (environment) {
         text_list_free(&policy->environment);
         text_list_add_all(&policy->environment, environment);
@@ -207,12 +236,70 @@ static void publish(void *context)
             follower->handler->published(follower->context);
 }
 
-void live_policy_publish(struct live_policy *policy, const struct policy_change *change,
-                         struct latch *guests)
+/* It publishes even when it fails. */
+static int publish_with_terms(struct live_policy *policy, const struct policy_change *change,
+                              struct latch *guests, struct error *error)
 {
     AUTO_LATCH struct latch *hosts = latch_new();
-    loop_call(publish, &(struct publication){policy, change, {hosts, guests}});
+    struct publication publication = {
+        .policy = policy, .change = change, .latches = {hosts, guests}};
+    loop_call(foresee, &publication);
+    int result = 0;
+    if (publication.plan)
+        result =
+            terms_gather(publication.plan, &publication.environment, &publication.terms, error);
+    loop_call(publish, &publication);
+    plan_release(publication.plan);
+    text_list_free(&publication.environment);
     /* This cannot fail or last: an egress process that does not confirm in time is ended. */
     struct error ignored;
     latch_wait(hosts, NULL, &ignored);
+    return result;
+}
+
+void live_policy_publish(struct live_policy *policy, const struct policy_change *change,
+                         struct latch *guests)
+{
+    struct error ignored;
+    publish_with_terms(policy, change, guests, &ignored);
+}
+
+int live_policy_renew_terms(struct live_policy *policy, struct latch *guests, struct error *error)
+{
+    AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(policy);
+    return publish_with_terms(locked, &(struct policy_change){0}, guests, error);
+}
+
+struct search {
+    struct live_policy *policy;
+    const struct plan *plan;
+};
+
+static void seek(void *context)
+{
+    const struct search *search = context;
+    struct error error;
+    if (terms_read_secrets(search->plan, VALUES_ANY_WAY, &error) < 0)
+        log_line("%s: %s", search->plan->project.path, error.message);
+    live_policy_renew_terms(search->policy, NULL, &error);
+}
+
+static void end_search(void *context)
+{
+    AUTO_FREE struct search *search = context;
+    plan_release(search->plan);
+    live_policy_release(search->policy);
+}
+
+void live_policy_seek_secrets(struct live_policy *policy)
+{
+    LOOP_ASSERT_ON_THREAD();
+    bool lacks_one = false;
+    for (size_t i = 0; i < policy->terms.secrets.count; i++)
+        lacks_one |= !policy->terms.secrets.items[i].value;
+    if (!lacks_one)
+        return;
+    struct search *search = memory_new(sizeof(*search));
+    *search = (struct search){live_policy_hold(policy), plan_hold(policy->plan)};
+    loop_job(seek, end_search, search);
 }

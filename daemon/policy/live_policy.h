@@ -1,6 +1,7 @@
 /*
- * The one owner of what a project's VMs may do now: its plan, its grants, and the variables that
- * name its proxy and SSH agent. The project's VM, its runs and its builders all follow it.
+ * The one owner of what a project's VMs may do now: its plan, its grants, its secrets, and the
+ * variables that name its proxy and SSH agent. The project's VM, its runs and its builders all
+ * follow it.
  *
  * The policy only moves forward. Whoever wants to change it takes its lock, and only then reads or
  * writes the stored config and grants, and publishes what it read. So no request can publish what
@@ -23,6 +24,9 @@ void live_policy_release(struct live_policy *policy);
 struct policy_view live_policy_view(const struct live_policy *policy);
 /* The VM is starting with the present variables, so from now on they count as chosen. */
 void live_policy_settle_environment(struct live_policy *policy);
+
+/* If a secret lacks its value, as after a restart of yardd, this tries for it in the background. */
+void live_policy_seek_secrets(struct live_policy *policy);
 
 /* What a follower must add to if it takes time to obey. Either may be NULL. */
 struct policy_latches {
@@ -58,15 +62,21 @@ void live_policy_unlock_at(struct live_policy **policy);
 bool live_policy_chosen_environment(struct live_policy *policy, struct text_list *environment);
 
 struct policy_change {
-    const struct plan *plan; /* NULL to keep it */
-    const struct grant_list *grants;
+    const struct plan *plan;             /* NULL to keep it */
+    const struct grant_list *grants;     /* likewise */
     const struct text_list *environment; /* NULL to keep it */
     bool environment_is_chosen;          /* rather than a stand-in until some caller chooses */
 };
 
 /*
  * Needs the lock. When it returns, the change holds on the host for every follower. `guests`, which
- * may be NULL, lets the caller wait for their firewalls as well.
+ * may be NULL, lets the caller wait for their firewalls as well. Each publication reads the
+ * secrets' definitions anew.
  */
 void live_policy_publish(struct live_policy *policy, const struct policy_change *change,
                          struct latch *guests);
+/*
+ * Takes the lock, and publishes nothing but the secrets and the authority as they are now. It fails
+ * if one of them cannot be had; the rest hold all the same.
+ */
+int live_policy_renew_terms(struct live_policy *policy, struct latch *guests, struct error *error);

@@ -6,7 +6,7 @@
 #include "common/text.h"
 
 const struct policy_scope policy_scope_whole = {
-    .widest_mode = POLICY_OPEN, .host_ports = true, .ssh_agent = true};
+    .widest_mode = POLICY_OPEN, .host_ports = true, .ssh_agent = true, .secrets = true};
 
 struct policy_scope policy_scope_of_run(const struct plan *plan,
                                         const struct text_list *environment)
@@ -14,6 +14,7 @@ struct policy_scope policy_scope_of_run(const struct plan *plan,
     return (struct policy_scope){.widest_mode = plan->network.mode,
                                  .host_ports = plan->network.host_ports.count > 0,
                                  .ssh_agent = plan->forward_ssh_agent,
+                                 .secrets = true,
                                  .environment = environment};
 }
 
@@ -48,13 +49,27 @@ static void fill_policy(const struct policy_scope *scope, const struct policy_vi
         port_list_add_all(&rules->host_ports, &view->plan->network.host_ports);
 }
 
+static void fill_terms(const struct policy_scope *scope, const struct policy_view *view,
+                       struct broker_terms *terms)
+{
+    if (view->terms)
+        broker_terms_copy(terms, view->terms);
+    if (!scope->secrets)
+        secret_list_free(&terms->secrets);
+    if (!terms->secrets.count && !terms->http.count)
+        broker_terms_free(terms);
+}
+
 void policy_scope_apply(const struct policy_scope *scope, const struct policy_view *view,
                         struct egress_rules *rules)
 {
     rules->generation = view->generation;
     if (!view->plan)
         return;
+    rules->project = view->plan->project;
+    rules->ask_seconds = view->plan->network.ask_seconds;
     fill_policy(scope, view, rules);
+    fill_terms(scope, view, &rules->broker);
     const struct text_list *variables = scope->environment ? scope->environment : view->environment;
     rules->proxy = (struct proxy_settings){
         .http = copy_either(variables, "http_proxy", "HTTP_PROXY"),
@@ -78,7 +93,8 @@ static bool same_text(const char *a, const char *b)
 
 static bool same_network(const struct plan_network *a, const struct plan_network *b)
 {
-    return a->mode == b->mode && text_list_equal(&a->rules, &b->rules) &&
+    return a->mode == b->mode && a->unlisted == b->unlisted && a->ask_seconds == b->ask_seconds &&
+           text_list_equal(&a->rules, &b->rules) &&
            text_list_equal(&a->public_rules, &b->public_rules) &&
            text_list_equal(&a->fake_addresses, &b->fake_addresses) &&
            port_list_equal(&a->host_ports, &b->host_ports);
@@ -102,5 +118,6 @@ bool policy_views_agree(const struct policy_view *a, const struct policy_view *b
            a->plan->forward_ssh_agent == b->plan->forward_ssh_agent &&
            grant_list_equal(a->grants, b->grants) && same_proxy(&first.proxy, &second.proxy) &&
            same_text(first.ssh_agent_socket, second.ssh_agent_socket) &&
-           egress_rules_same_cache(&first, &second);
+           egress_rules_same_cache(&first, &second) &&
+           broker_terms_equal(&first.broker, &second.broker);
 }

@@ -11,6 +11,7 @@ struct policy_view {
     const struct plan *plan; /* NULL until there is one */
     const struct grant_list *grants;
     const struct text_list *environment; /* with the proxy and the SSH agent */
+    const struct broker_terms *terms;    /* may be NULL */
 };
 
 /* A zeroed struct gives a VM nothing. */
@@ -18,6 +19,7 @@ struct policy_scope {
     enum policy_mode widest_mode;
     bool host_ports; /* it gets those of the plan */
     bool ssh_agent;  /* it gets the user's, while the plan says so */
+    bool secrets;    /* it may use those of the plan */
     /* One more host that it may reach, even if the project's mode is none. May be NULL. */
     const char *extra_rule;
     /* The variables that name its proxy and SSH agent, or NULL for the project's. */

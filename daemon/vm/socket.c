@@ -47,6 +47,7 @@ static void on_awake(void *context, const struct error *error)
                                          .connections = vm->connections,
                                          .forwards = vm->forwards,
                                          .plan = vm->facts->plan,
+                                         .live_plan = vm->plan,
                                          .has_builder = vm->facts->has_builder,
                                          .closed = on_client_closed,
                                          .context = vm};

@@ -5,6 +5,7 @@
 
 #include "common/loop/relay.h"
 #include "common/text.h"
+#include "daemon/egress/egress_audit.h"
 #include "daemon/vm/internal.h"
 
 /* One call's arguments and results. */
@@ -183,6 +184,7 @@ void vm_let_all_go(void)
     loop_call(flush_logs, flushed);
     latch_wait(flushed, NULL, &ignored);
     loop_call(stop_every_egress, NULL);
+    egress_audit_flush();
 }
 
 static void read_status(void *context)

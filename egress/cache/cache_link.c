@@ -12,6 +12,7 @@
 #include "common/text.h"
 #include "egress/cache/messages.h"
 #include "egress/connection.h"
+#include "egress/current_rules.h"
 #include "egress/destination.h"
 #include "egress/supervisor/supervisor.h"
 
@@ -173,8 +174,11 @@ static void on_started(void *context, bool yes, int fd)
     }
 }
 
+/* A registry with a secret or an HTTP rule is asked only through the broker. */
 static bool is_permitted(const struct endpoint *registry)
 {
+    if (broker_terms_open_host(&current_rules()->broker, registry))
+        return false;
     const struct destination destination = destination_of(registry);
     return registry->transport == TRANSPORT_TCP && !destination.target.to_host &&
            destination_judge_name(&destination) == VERDICT_ALLOWED;

@@ -20,6 +20,7 @@ struct filter_chain {
     const struct filter_chain_handler *handler;
     void *context;
     struct source sources[FILTER_DIRECTIONS];
+    struct filter *speaker; /* the one with `advance`, or NULL */
     struct timer *later;
     uint64_t last_event; /* by the loop's clock */
     bool delivering, refused, admitted;
@@ -97,15 +98,29 @@ static bool is_delivered(const struct source *source)
     return source->broken || stream_is_flushed(source->stream);
 }
 
-static void settle_relay(struct filter_chain *chain)
+/* Gives whether nothing more will pass. */
+static bool pass_ends(struct filter_chain *chain)
 {
     struct source *guest = &chain->sources[FILTER_TO_SERVER];
     struct source *server = &chain->sources[FILTER_TO_GUEST];
-    chain->last_event = uv_now(loop_get());
+    if (chain->speaker) {
+        chain->delivering = true;
+        chain->speaker->kind->advance(chain->speaker);
+        chain->delivering = false;
+        return guest->broken || (guest->ended && guest->end_passed && server->end_passed);
+    }
     pass_end(guest);
     pass_end(server);
-    const bool over = guest->broken || server->broken || (guest->end_passed && server->end_passed);
-    if (over && is_delivered(guest) && is_delivered(server)) {
+    return guest->broken || server->broken || (guest->end_passed && server->end_passed);
+}
+
+static void settle_relay(struct filter_chain *chain)
+{
+    const struct source *guest = &chain->sources[FILTER_TO_SERVER];
+    const struct source *server = &chain->sources[FILTER_TO_GUEST];
+    chain->last_event = uv_now(loop_get());
+    const bool over = pass_ends(chain);
+    if (chain->refused || (over && is_delivered(guest) && is_delivered(server))) {
         chain->handler->closed(chain->context);
         return;
     }
@@ -177,6 +192,30 @@ void filter_resume(struct filter *filter, enum filter_result result)
     timer_set(filter->chain->later, 0);
 }
 
+enum filter_source filter_source_of(const struct filter *filter, enum filter_direction direction)
+{
+    const struct source *source = &filter->chain->sources[direction];
+    if (source->ended)
+        return FILTER_SOURCE_ENDED;
+    return source->broken ? FILTER_SOURCE_BROKEN : FILTER_SOURCE_OPEN;
+}
+
+bool filter_is_backed_up(const struct filter *filter, enum filter_direction direction)
+{
+    return stream_is_backed_up(destination(filter->chain, direction));
+}
+
+void filter_hold(struct filter *filter, enum filter_direction direction, bool held)
+{
+    filter->waiting[direction] = held;
+}
+
+void filter_finish(struct filter *filter, enum filter_direction direction)
+{
+    filter->chain->sources[direction].end_passed = true;
+    stream_finish(destination(filter->chain, direction));
+}
+
 struct filter_chain *filter_chain_new(const struct filter_kind *const *kinds,
                                       const struct filter_target *target,
                                       const struct filter_chain_handler *handler, void *context)
@@ -192,6 +231,9 @@ struct filter_chain *filter_chain_new(const struct filter_kind *const *kinds,
         if (kinds[i]->applies(target))
             chain->filters[chain->count++] =
                 (struct filter){.target = target, .kind = kinds[i], .chain = chain};
+    for (size_t i = 0; i < chain->count; i++)
+        if (chain->filters[i].kind->advance)
+            chain->speaker = &chain->filters[i];
     timer_set(chain->later, 0);
     return chain;
 }

@@ -13,11 +13,12 @@ enum {
     MAJOR_VERSION = 3,
     MESSAGE_CLIENT_HELLO = 1,
     EXTENSION_SERVER_NAME = 0,
+    EXTENSION_PROTOCOLS = 16,
     HELLO_LIMIT = 32768
 };
 
 struct search {
-    char *name;
+    struct client_hello *hello;
     bool found;
 };
 
@@ -29,10 +30,22 @@ static size_t read_length(const uint8_t *bytes, size_t count)
     return length;
 }
 
+/* Each name follows a byte with its length, and the list follows two. */
+static void read_protocols(const uint8_t *body, size_t size, struct client_hello *hello)
+{
+    for (size_t at = 2; at < size && body[at] < size - at; at += 1 + (size_t)body[at]) {
+        AUTO_FREE char *name = text_slice((const char *)body + at + 1, body[at]);
+        hello->offers_http1 |= text_equal(name, "http/1.1");
+        hello->offers_http2 |= text_equal(name, "h2");
+    }
+}
+
 /* A second name is malformed: the server might believe the other one. */
 static int on_extension(void *context, unsigned type, const unsigned char *body, unsigned size)
 {
     struct search *search = context;
+    if (type == EXTENSION_PROTOCOLS)
+        read_protocols(body, size, search->hello);
     if (type != EXTENSION_SERVER_NAME)
         return 0;
     if (search->found || size < NAME_HEADER)
@@ -41,7 +54,7 @@ static int on_extension(void *context, unsigned type, const unsigned char *body,
     if (read_length(body, 2) != size - 2 || read_length(body + 3, 2) != length)
         return GNUTLS_E_UNEXPECTED_EXTENSIONS_LENGTH;
     AUTO_FREE char *text = text_slice((const char *)body + NAME_HEADER, length);
-    if (strlen(text) != length || !endpoint_clean_host(text, search->name))
+    if (strlen(text) != length || !endpoint_clean_host(text, search->hello->name))
         return GNUTLS_E_RECEIVED_DISALLOWED_NAME;
     search->found = true;
     return 0;
@@ -68,8 +81,9 @@ bool client_hello_may_begin(const struct buffer *input)
     return input->length <= RECORD_HEADER || bytes[RECORD_HEADER] == MESSAGE_CLIENT_HELLO;
 }
 
-enum client_hello_result client_hello_read(const struct buffer *input, char name[HOST_NAME_SIZE])
+enum client_hello_result client_hello_read(const struct buffer *input, struct client_hello *hello)
 {
+    *hello = (struct client_hello){0};
     AUTO_BUFFER struct buffer joined = {0};
     const uint8_t *record = (const uint8_t *)buffer_text(input);
     size_t left = input->length;
@@ -90,7 +104,8 @@ enum client_hello_result client_hello_read(const struct buffer *input, char name
             continue;
         const size_t body_length = read_length(message + 1, 3);
         if (body_length <= joined.length - MESSAGE_HEADER)
-            return read_body(message + MESSAGE_HEADER, body_length, &(struct search){.name = name});
+            return read_body(message + MESSAGE_HEADER, body_length,
+                             &(struct search){.hello = hello});
     }
     return input->length > HELLO_LIMIT ? CLIENT_HELLO_MALFORMED : CLIENT_HELLO_PARTIAL;
 }

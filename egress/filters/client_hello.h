@@ -1,4 +1,4 @@
-/* Reads the server name from the start of a TLS connection, however its records are split. */
+/* Reads what a client asks for at the start of a TLS connection, however its records are split. */
 #pragma once
 
 #include "common/buffer.h"
@@ -16,6 +16,11 @@ enum client_hello_result {
     CLIENT_HELLO_MALFORMED,
 };
 
+struct client_hello {
+    char name[HOST_NAME_SIZE];
+    bool offers_http1, offers_http2;
+};
+
 /* In both, `input` is all that the client has sent so far. */
 bool client_hello_may_begin(const struct buffer *input);
-enum client_hello_result client_hello_read(const struct buffer *input, char name[HOST_NAME_SIZE]);
+enum client_hello_result client_hello_read(const struct buffer *input, struct client_hello *hello);

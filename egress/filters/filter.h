@@ -46,6 +46,11 @@ struct filter_kind {
     /* Takes bytes. Without a function for a direction, they go past the filter. */
     enum filter_result (*bytes[FILTER_DIRECTIONS])(struct filter *filter, const char *data,
                                                    size_t length);
+    /*
+     * For a filter that speaks to both peers itself, of which a connection has one at most. It is
+     * called after each event: bytes, an end, or room for more. No end then passes by itself.
+     */
+    void (*advance)(struct filter *filter);
     /* Whether a UDP datagram from the guest may go on. If not, the flow ends. */
     bool (*permits_datagram)(struct filter *filter, const char *data, size_t length);
     /* Frees `state`, which may still be NULL. */
@@ -69,3 +74,20 @@ void filter_send(struct filter *filter, enum filter_direction direction, const v
 /* Ends the filter's waits, with FILTER_PASS or FILTER_REFUSE. The chain acts on it from the loop.
  */
 void filter_resume(struct filter *filter, enum filter_result result);
+
+/* These are for a filter with `advance`, from within that. */
+
+enum filter_source {
+    FILTER_SOURCE_OPEN,
+    FILTER_SOURCE_ENDED,
+    FILTER_SOURCE_BROKEN,
+};
+
+/* How it stands with the peer whose bytes travel in that direction. */
+enum filter_source filter_source_of(const struct filter *filter, enum filter_direction direction);
+/* Whether the peer in that direction has yet to take much of what was sent. */
+bool filter_is_backed_up(const struct filter *filter, enum filter_direction direction);
+/* While a direction is held, it is not read. */
+void filter_hold(struct filter *filter, enum filter_direction direction, bool held);
+/* Tells the peer in that direction that nothing follows. */
+void filter_finish(struct filter *filter, enum filter_direction direction);

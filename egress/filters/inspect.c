@@ -92,11 +92,11 @@ static bool feed_tls(struct inspector *inspector, const char *data, size_t lengt
             pass_early(inspector, hello, hello->length, output);
             return true;
         }
-        char name[HOST_NAME_SIZE];
-        const enum client_hello_result result = client_hello_read(hello, name);
+        struct client_hello asked;
+        const enum client_hello_result result = client_hello_read(hello, &asked);
         if (result == CLIENT_HELLO_PARTIAL)
             return true;
-        if (!permits_hello(inspector, result, name))
+        if (!permits_hello(inspector, result, asked.name))
             return false;
     }
     pass_held(inspector, hello, output);

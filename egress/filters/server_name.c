@@ -1,6 +1,7 @@
 /*
  * A permitted address may serve many sites. So under an allow list, the site that the client asks
- * the server for must be listed too. In the wider modes, it must not be one that is denied.
+ * the server for must be listed too. In the wider modes, it must not be one that is denied. A site
+ * with HTTP rules can be asked only on a connection to its own name, where the broker applies them.
  */
 #include <string.h>
 
@@ -20,7 +21,9 @@ static bool denies_a_name(const struct policy *policy)
 static bool is_watched(const struct filter_target *target)
 {
     const struct policy *policy = &target->rules->policy;
-    return !target->to_host && (policy->mode == POLICY_ALLOWLIST || denies_a_name(policy));
+    const bool has_http_rules = target->rules->broker.http.count > 0;
+    return !target->to_host &&
+           (policy->mode == POLICY_ALLOWLIST || denies_a_name(policy) || has_http_rules);
 }
 
 /* A flow of datagrams has no start that could be missed, so a later allow list covers it too. */
@@ -57,6 +60,11 @@ static bool permits_site(void *context, const char *host)
         verdict = judge_site(policy, &site);
     } else if (host) {
         verdict = judge_missing_site(&site);
+    }
+    if (!text_equal(site.host, target->endpoint.host) &&
+        http_rules_narrow(&target->rules->broker.http, &site)) {
+        verdicts_note(&site, VERDICT_BAD_REQUEST);
+        return false;
     }
     const bool permitted =
         policy->mode == POLICY_ALLOWLIST ? verdict == VERDICT_ALLOWED : verdict != VERDICT_DENIED;

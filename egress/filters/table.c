@@ -4,6 +4,7 @@
 /* clang-format off */
 #define FILTERS(ROW) \
     ROW(server_name_filter) \
+    ROW(broker_filter) \
     ROW(plain_proxy_filter)
 /* clang-format on */
 

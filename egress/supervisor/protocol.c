@@ -12,6 +12,7 @@ static const char *const type_names[EGRESS_MESSAGE_TYPE_COUNT] = {
     [EGRESS_CONNECT] = "connect",
     [EGRESS_DISCONNECT] = "disconnect",
     [EGRESS_ANSWER] = "answer",
+    [EGRESS_DECIDED] = "decided",
     [EGRESS_READY] = "ready",
     [EGRESS_DONE] = "done",
     [EGRESS_CONNECTED] = "connected",
@@ -19,6 +20,8 @@ static const char *const type_names[EGRESS_MESSAGE_TYPE_COUNT] = {
     [EGRESS_LOST] = "lost",
     [EGRESS_POWER_OFF] = "power-off",
     [EGRESS_LOG] = "log",
+    [EGRESS_WAITING] = "waiting",
+    [EGRESS_SECRET_USED] = "secret-used",
     [EGRESS_ASK_PORT] = "ask-port",
     [EGRESS_ASK_SSH_AGENT] = "ask-ssh-agent",
     [EGRESS_ASK_RESOLVER] = "ask-resolver",
@@ -64,6 +67,8 @@ static json_t *rules_to_json(const struct egress_rules *rules)
     put_text(object, "all_proxy", rules->proxy.all);
     put_text(object, "no_proxy", rules->proxy.exceptions);
     put_number(object, "ssh_agent", rules->ssh_agent_socket != NULL);
+    put_number(object, "asks", rules->policy.asks);
+    json_object_set_new(object, "broker", broker_terms_to_json(&rules->broker));
     return object;
 }
 
@@ -143,6 +148,9 @@ static void read_rules(struct reader *reader, struct egress_rules *rules)
     rules->proxy.exceptions = copy_unless_empty(read_text(reader, "no_proxy"));
     if (read_number(reader, "ssh_agent", 1))
         rules->ssh_agent_socket = text_copy("");
+    rules->policy.asks = read_number(reader, "asks", 1);
+    if (!broker_terms_from_json(json_at(reader->object, "broker"), &rules->broker))
+        reader->wrong = "broker";
 }
 
 static enum egress_message_type read_type(struct reader *reader, bool for_yardd)
@@ -168,7 +176,8 @@ static void read_fields(struct reader *reader, struct egress_message *message)
     message->verdict = read_number(reader, "verdict", VERDICT_LAST);
 
     const char *host = read_text(reader, "host");
-    const bool has_host = *host || message->type == EGRESS_LOG;
+    const bool has_host = *host || message->type == EGRESS_LOG || message->type == EGRESS_WAITING ||
+                          message->type == EGRESS_SECRET_USED;
     if (has_host && !endpoint_clean_host(host, message->endpoint.host))
         reader->wrong = "host";
 
@@ -179,7 +188,7 @@ static void read_fields(struct reader *reader, struct egress_message *message)
         reader->wrong = "address";
 
     const char *text = read_text(reader, "text");
-    if (*text && (strlen(text) >= sizeof(message->text) || !text_is_plain(text, " -")))
+    if (*text && (strlen(text) >= sizeof(message->text) || !text_is_plain(text, " -_")))
         reader->wrong = "text";
     text_store(message->text, sizeof(message->text), text);
 }

@@ -10,7 +10,7 @@
 #include "model/egress_rules.h"
 
 /* yardd starts `yard-egress ROLE VERSION`, since an upgrade can replace the program under it. */
-#define EGRESS_PROTOCOL_VERSION "3"
+#define EGRESS_PROTOCOL_VERSION "4"
 #define EGRESS_ROLE_FILTER "filter"
 #define EGRESS_ROLE_RESOLVER "resolver"
 /* After the version come yard's cache folder, the limit in bytes, and a file of authorities or "".
@@ -26,6 +26,8 @@ enum {
     EGRESS_LOG_LIMIT = 1000,               /* entries in the egress log */
     EGRESS_CONNECTION_LIMIT = 8192,        /* TCP connections and UDP flows that a VM has open */
     EGRESS_LOOKUP_LIMIT = 4096,            /* look-ups that wait for the host's resolver */
+    EGRESS_QUESTION_LIMIT = 16, /* hosts for which connections wait for the user's answer */
+    EGRESS_WAITER_LIMIT = 64,   /* connections that wait for one of them */
 };
 
 /* Each comment names the fields that the message uses. */
@@ -36,7 +38,8 @@ enum egress_message_type {
     EGRESS_FLUSH_LOG,
     EGRESS_CONNECT, /* a descriptor, serial, and number: the greetings that went unanswered */
     EGRESS_DISCONNECT,
-    EGRESS_ANSWER, /* to the oldest open question: yes, and maybe a descriptor */
+    EGRESS_ANSWER,  /* to the oldest open question: yes, and maybe a descriptor */
+    EGRESS_DECIDED, /* endpoint and verdict: for the connections that wait for the user */
 
     /* To yardd. */
     EGRESS_READY, /* text: words for what confines the process */
@@ -46,6 +49,8 @@ enum egress_message_type {
     EGRESS_LOST,       /* serial */
     EGRESS_POWER_OFF,
     EGRESS_LOG,           /* endpoint, whose port is 0 for a look-up; verdict; number: how often */
+    EGRESS_WAITING,       /* endpoint, and number: how many connections now wait for the user */
+    EGRESS_SECRET_USED,   /* endpoint; text: its name; number: in how many requests */
     EGRESS_ASK_PORT,      /* endpoint.transport and .port: does this host port lead into a VM? */
     EGRESS_ASK_SSH_AGENT, /* for a connection to the user's SSH agent */
     EGRESS_ASK_RESOLVER,  /* for a connection to a new resolver process */
@@ -60,7 +65,7 @@ struct egress_message {
     struct endpoint endpoint; /* its host is clean, or empty */
     enum policy_verdict verdict;
     struct judged_address judged; /* in EGRESS_LOG */
-    char text[128];               /* lower-case words */
+    char text[128];               /* plain words */
     /* Borrowed. The path of the SSH agent's socket is not sent, and arrives as "". */
     const struct egress_rules *rules;
 };

@@ -4,7 +4,6 @@
 #include <sys/queue.h>
 
 #include "common/loop/loop.h"
-#include "common/text.h"
 #include "egress/supervisor/supervisor.h"
 
 enum {
@@ -57,12 +56,9 @@ static void on_batch_due(void *context)
 static struct note *find(const struct endpoint *endpoint, enum policy_verdict verdict)
 {
     struct note *note;
-    TAILQ_FOREACH (note, &notes, sibling) {
-        const struct endpoint *noted = &note->endpoint;
-        if (note->verdict == verdict && noted->port == endpoint->port &&
-            noted->transport == endpoint->transport && text_equal(noted->host, endpoint->host))
+    TAILQ_FOREACH (note, &notes, sibling)
+        if (note->verdict == verdict && endpoint_equal(&note->endpoint, endpoint))
             return note;
-    }
     return NULL;
 }
 

@@ -33,8 +33,9 @@ static bool fuzz_control(const struct buffer *input)
 
 static bool fuzz_server_name(const struct buffer *input)
 {
-    char name[HOST_NAME_SIZE];
-    return client_hello_read(input, name) != CLIENT_HELLO_NAMED || text_is_plain(name, "-_.:");
+    struct client_hello hello;
+    return client_hello_read(input, &hello) != CLIENT_HELLO_NAMED ||
+           text_is_plain(hello.name, "-_.:");
 }
 
 static void on_lost(void *context, const char *reason)

@@ -69,9 +69,9 @@ static bool names_no_other_site(const struct buffer *sent)
 {
     if (*buffer_text(sent) != CLIENT_HELLO_FIRST_BYTE)
         return requests_name_no_other_site(sent);
-    char name[HOST_NAME_SIZE];
-    const enum client_hello_result result = client_hello_read(sent, name);
-    return result == CLIENT_HELLO_NAMED ? text_equal(name, "a.test")
+    struct client_hello hello;
+    const enum client_hello_result result = client_hello_read(sent, &hello);
+    return result == CLIENT_HELLO_NAMED ? text_equal(hello.name, "a.test")
                                         : result == CLIENT_HELLO_NAMELESS;
 }
 

@@ -1,0 +1,41 @@
+#include "cli/secrets.h"
+
+#include "cli/yardd.h"
+#include "common/os/file.h"
+#include "common/os/path.h"
+#include "common/places.h"
+#include "store/secret_source.h"
+
+static int supply(const json_t *description, struct error *error)
+{
+    AUTO_SECRET struct secret secret = {0};
+    if (secret_from_json(description, &secret, error) < 0)
+        return -1;
+    if (!secret_source_needs_asking(&secret))
+        return 0;
+    if (secret_source_ask(&secret, SHELL_WITH_USER, error) < 0)
+        return secret_source_blame(&secret, error);
+    json_t *fields =
+        json_pack("{ss ss ss}", "action", "supply", "name", secret.name, "value", secret.value);
+    json_auto_t *result = yardd_call("secret", fields, error);
+    return result ? 0 : -1;
+}
+
+int secrets_supply(enum secrets_need need, struct error *error)
+{
+    AUTO_FREE char *state = places_state();
+    AUTO_FREE char *folder = path_join(state, PLACES_SECRETS);
+    if (!file_exists(folder))
+        return 0;
+    json_auto_t *list = yardd_list("secret", json_pack("{ss}", "action", "ls"), error);
+    if (!list)
+        return -1;
+    size_t index;
+    json_t *secret;
+    json_array_foreach (json_at(list, "secrets"), index, secret) {
+        const bool is_wanted = need == SECRETS_ANEW || !json_flag(secret, "at_hand");
+        if (json_flag(secret, "named") && is_wanted && supply(secret, error) < 0)
+            return -1;
+    }
+    return 0;
+}

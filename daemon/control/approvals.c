@@ -1,0 +1,68 @@
+/* `yard approvals`, `approve` and `reject`. */
+#include "daemon/egress/approvals.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/os/clock.h"
+#include "common/text.h"
+#include "daemon/control/operations.h"
+#include "daemon/control/planning.h"
+#include "daemon/control/scope.h"
+#include "store/audit.h"
+
+static bool is_in_scope(const struct request *request, const char *project_id)
+{
+    return !*request->scope->project || text_equal(request->scope->project, project_id);
+}
+
+int operation_approvals(struct request *request, struct error *error)
+{
+    (void)error;
+    json_t *approvals = approvals_list();
+    for (size_t i = json_array_size(approvals); i-- > 0;)
+        if (!is_in_scope(request, json_text(json_array_get(approvals, i), "project.id")))
+            json_array_remove(approvals, i);
+    return json_object_set_new(request->result, "approvals", approvals);
+}
+
+static int fail_unknown(const char *id, struct error *error)
+{
+    error_fail(error, "no connection waits under the id \"%s\"; it may have run out", id);
+    return error_hint(error, "`yard approvals` lists those that wait");
+}
+
+/* Exactly what was asked for: one port, where `yard allow` would open both of the web's. */
+static char *rule_of(const struct endpoint *endpoint)
+{
+    if (strchr(endpoint->host, ':'))
+        return text_format("[%s]:%u", endpoint->host, endpoint->port);
+    return text_format("%s:%u", endpoint->host, endpoint->port);
+}
+
+static int grant_for(struct request *request, const struct approval *approval, bool allow,
+                     uint64_t seconds, struct error *error)
+{
+    AUTO_FREE char *rule = rule_of(&approval->endpoint);
+    request->project = approval->project;
+    request->vm = vm_acquire(&request->project);
+    return planning_answer(request, rule, allow, clock_wall() + (int64_t)seconds * 1000, error);
+}
+
+int operation_decide(struct request *request, struct error *error)
+{
+    const char *id = json_text(request->message, "approval");
+    const bool allow = json_flag(request->message, "allow");
+    const uint64_t seconds = MIN(json_count(request->message, "seconds"), UINT32_MAX);
+    struct approval approval;
+    if (!approvals_find(id, &approval) || !is_in_scope(request, approval.project.id))
+        return fail_unknown(id, error);
+    if (!approvals_decide(id, allow ? VERDICT_ALLOWED : VERDICT_REJECTED))
+        return fail_unknown(id, error);
+    json_t *details = json_pack("{ss si sI}", "host", approval.endpoint.host, "port",
+                                approval.endpoint.port, "seconds", (json_int_t)seconds);
+    json_object_update(request->result, details);
+    json_object_set_new(request->result, "project", project_describe(&approval.project));
+    audit_record(&approval.project, allow ? "approve" : "reject", details);
+    return seconds ? grant_for(request, &approval, allow, seconds, error) : 0;
+}
