@@ -11,6 +11,7 @@
 # Each serves HTTP on 80, the registry over TLS on 443, and echoes on TCP 22 and 7000 and UDP 7000.
 # A test can add names with a file in the format of /etc/hosts, in the folder $WORLD/names.
 # Port 5443 takes TLS off, and leads to whatever a test has listening on $WORLD/sockets/5443.
+# Ports 6080 and 6443 lead to $WORLD/sockets/PORT as they are. A test's own TLS can use $WORLD/site.crt and site.key.
 #
 # Ports 7600 to 7603 have the server of tests/net_probe. These hosts cannot be reached:
 #
@@ -98,6 +99,7 @@ make_certificate() {
     openssl req -x509 "${key[@]}" -subj '/CN=yard test authority' -keyout ca.key -out ca.crt
     openssl req -x509 "${key[@]}" -subj /CN=site.test -CA ca.crt -CAkey ca.key -keyout site.key -out site.crt \
         -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:site.test,DNS:other.test,DNS:registry.test,'DNS:*.wild.test'
+    chmod a+r site.key
 }
 
 start_services() {
@@ -128,7 +130,8 @@ start_services() {
     serve docker-registry serve "$folder/registry.yml"
     serve socat -b 262144 "OPENSSL-LISTEN:5443,fork,reuseaddr,backlog=128,nodelay,verify=0,cert=$folder/site.crt,key=$folder/site.key" \
         "UNIX-CONNECT:$folder/sockets/5443"
-    printf '%s\n' 'Port 3128' 'Listen 203.0.113.10' 'ConnectPort '{80,443} 'BasicAuth worker secret' 'LogLevel Connect' >"$folder/proxy.conf"
+    for port in 6080 6443; do serve socat -b 262144 "TCP-LISTEN:$port,fork,reuseaddr,backlog=128,nodelay" "UNIX-CONNECT:$folder/sockets/$port"; done
+    printf '%s\n' 'Port 3128' 'Listen 203.0.113.10' 'ConnectPort '{80,443,6443} 'BasicAuth worker secret' 'LogLevel Connect' >"$folder/proxy.conf"
     serve stdbuf -oL tinyproxy -d -c "$folder/proxy.conf"
     for port in 53 80 443 3128 7600; do
         until in_world bash -c ": </dev/tcp/203.0.113.10/$port" 2>/dev/null; do
