@@ -130,7 +130,8 @@ $(OUT)/unit-tests: $(call objects,$(UNITS) $(AGENT_UNITS) $(BUILDER_UNITS) $(cal
 	$(LINK) $(EGRESS_LIBS) $(SHARE_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
 
 $(OUT)/fuzzer: $(call objects,tests/fuzz/targets.c tests/unit/properties.c tests/unit/filter_bench.c \
-		tests/unit/share_properties.c tests/unit/share_bench.c guest/net/dns_message.c) \
+		tests/unit/broker_properties.c tests/unit/share_properties.c tests/unit/share_bench.c \
+		guest/net/dns_message.c) \
 		$(OUT)/egress.a $(OUT)/share.a $(OUT)/host.a $(OUT)/common.a
 	$(LINK) -fsanitize=fuzzer $(EGRESS_LIBS) $(SHARE_LIBS) $(HOST_LIBS)
 
@@ -177,6 +178,9 @@ bench-network:
 bench-pull:
 	bench/pull
 
+bench-broker:
+	bench/broker
+
 fuzz:
 	$(MAKE) OUT=build/fuzz FUZZ=1 CC=clang build/fuzz/fuzzer
 	tests/fuzz/run
@@ -199,4 +203,4 @@ distclean: clean
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all portable-objects check bench bench-hook bench-share bench-network bench-pull fuzz clean distclean print-compile-flags
+.PHONY: all portable-objects check bench bench-hook bench-share bench-network bench-pull bench-broker fuzz clean distclean print-compile-flags

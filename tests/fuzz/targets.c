@@ -12,6 +12,7 @@
 #include "common/text.h"
 #include "egress/filters/client_hello.h"
 #include "egress/guest_port.h"
+#include "tests/unit/broker_properties.h"
 #include "tests/unit/share_properties.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -95,6 +96,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"git", property_git_files},
         {"pull", property_cache_request},
         {"challenge", property_cache_challenge},
+        {"broker1", property_broker_http1},
+        {"broker2", property_broker_http2},
+        {"response", property_broker_response},
+        {"path", property_broker_path},
     };
     AUTO_BUFFER struct buffer input = {0};
     buffer_add(&input, data, size);

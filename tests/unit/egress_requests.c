@@ -9,6 +9,7 @@
 #include "common/os/system.h"
 #include "common/protocol/lookup.h"
 #include "common/text.h"
+#include "egress/approval.h"
 #include "egress/current_rules.h"
 #include "egress/guest_port.h"
 #include "egress/net/proxy.h"
@@ -140,10 +141,46 @@ START_TEST(the_proxy_is_the_one_that_curl_would_choose)
     ck_assert_pstr_eq(last_resort, proxies[_i].last_resort);
 }
 
+static void ask_the_user(void)
+{
+    set_mode(POLICY_ALLOWLIST);
+    AUTO_EGRESS_RULES struct egress_rules rules;
+    egress_rules_copy(&rules, current_rules());
+    rules.policy.asks = true;
+    current_rules_replace(&rules);
+}
+
+static const char *const with_asking[][2] = {
+    {"connect tcp b.test 443", WAITS},    {"connect tcp a.test 22", WAITS},
+    {"connect tcp denied.test 443", "3"}, {"connect tcp host.yard.internal 80", "3"},
+    {"udp b.test 53", "reset"},           {"lookup 1 b.test", "34"},
+};
+
+START_TEST(only_a_connection_that_is_merely_unlisted_waits_for_the_user)
+{
+    ask_the_user();
+    ck_assert_str_eq(ask(with_asking[_i][0]), with_asking[_i][1]);
+}
+
+START_TEST(a_guest_cannot_make_more_than_a_few_wait_for_the_user)
+{
+    ask_the_user();
+    for (int i = 0; i <= EGRESS_QUESTION_LIMIT; i++) {
+        AUTO_FREE char *target = text_format("connect tcp %d.b.test 443", i);
+        ck_assert_str_eq(ask(target), i < EGRESS_QUESTION_LIMIT ? WAITS : "3");
+    }
+    for (int i = 1; i <= EGRESS_WAITER_LIMIT; i++)
+        ck_assert_str_eq(ask("connect tcp 0.b.test 443"), i < EGRESS_WAITER_LIMIT ? WAITS : "3");
+    approval_decide(&(struct endpoint){TRANSPORT_TCP, "0.b.test", 443}, VERDICT_REJECTED);
+    ck_assert_str_eq(ask("connect tcp c.test 443"), WAITS);
+}
+
 TEST_GROUP(egress_requests)
 {
     ADD_TABLE(tests, a_request_is_answered_at_once_or_waits_for_the_resolver, requests);
     tcase_add_test(tests, a_connection_past_the_limit_is_told_to_come_back);
     tcase_add_test(tests, a_lookup_past_the_limit_is_told_to_come_back);
     ADD_TABLE(tests, the_proxy_is_the_one_that_curl_would_choose, proxies);
+    ADD_TABLE(tests, only_a_connection_that_is_merely_unlisted_waits_for_the_user, with_asking);
+    tcase_add_test(tests, a_guest_cannot_make_more_than_a_few_wait_for_the_user);
 }

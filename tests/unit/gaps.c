@@ -17,6 +17,8 @@ static void set_up(void)
     AUTO_FREE char *library = test_daemon_path("library");
     ck_assert_int_eq(file_make_folders(library, 0700, &error), 0);
     test_daemon_start();
+    request_do("secret", "{\"action\": \"set\", \"name\": \"KEY\", \"hosts\": [\"a.test\"], "
+                         "\"value\": \"any-value\"}");
 }
 
 static void start_with(const char *config)
@@ -78,6 +80,14 @@ static const struct tightening {
      "network: {mode: allowlist, allow: ['@own'], sets: {own: [b.test]}}", "connect to a.test;"},
     {"network.hostPorts", "network: {hostPorts: [5432, 6379]}", "network: {hostPorts: [6379]}",
      "on port 5432;"},
+    {"network.http", "", "network: {http: [{host: a.test, methods: [GET]}]}",
+     "ask a.test for anything;"},
+    {"network.http", "network: {http: [{host: a.test}]}",
+     "network: {http: [{host: a.test, paths: [/a]}]}",
+     "requests of {host: a.test, methods: [*], paths: [/**]};"},
+    {"network.unlisted", "network: {mode: allowlist, unlisted: ask}", "network: {mode: allowlist}",
+     "ask you for other hosts;"},
+    {"secrets", "secrets: [KEY]", "", "your secret KEY;"},
     {"passEnv", "passEnv: [TOKEN]", "", "your variable TOKEN;"},
     {"mounts", "mounts: [{location: ../library}]", "", "the VM can read /", true},
     {"mounts", "mounts: [{location: ../library, writable: true}]",

@@ -1,7 +1,7 @@
 /* Seeded damage to good input. The sanitizers watch, and each parser must keep its promise. */
 #include <stdlib.h>
 
-#include "tests/unit/properties.h"
+#include "tests/unit/broker_properties.h"
 #include "tests/unit/samples.h"
 #include "tests/unit/suites.h"
 
@@ -37,6 +37,18 @@ static const struct {
      SAMPLE("GET /v2/a.b/c.d/blobs/sha256:0a HTTP/1.1\r\nRange: bytes=1-\r\n"
             "Authorization: Basic PHRva2VuPjp0\r\n\r\n")},
     {property_cache_challenge, SAMPLE("Bearer realm=\"https://a.test/t\",service=\"s\"")},
+    {property_broker_http1,
+     SAMPLE("GET /a HTTP/1.1\r\nHost: a.test\r\nAuthorization: " BROKER_PLACEHOLDER "\r\n\r\n"
+            "POST /a?b HTTP/1.1\r\nHost: a.test\r\nTransfer-Encoding: "
+            "chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n"
+            "|HTTP/1.1 200 " BROKER_VALUE "\r\nContent-Length: 16\r\nX: " BROKER_VALUE
+            "\r\n\r\n" BROKER_VALUE)},
+    {property_broker_http2,
+     SAMPLE("\0\0\4\10\0\0\0\0\1\0\0\1\0|\0\0\1\1\4\0\0\0\1\x88\0\0\x10\0\1\0\0\0\1" BROKER_VALUE)},
+    {property_broker_response, SAMPLE("\0" BROKER_VALUE BROKER_VALUE)},
+    {property_broker_response, SAMPLE("\4\0\0\0\0\x10" BROKER_VALUE "\1\0\0\0\2\3\0")},
+    {property_broker_response, SAMPLE("\2\1\1x\x89\1y\x80\x7e\0\x10" BROKER_VALUE)},
+    {property_broker_path, SAMPLE("/a/b.%2e/c%252e.;/%2fd")},
 };
 
 START_TEST(damaged_input_breaks_no_parser)
