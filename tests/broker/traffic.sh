@@ -137,7 +137,7 @@ test_git_pushes_and_clones() {
 }
 
 test_it_works_behind_an_upstream_proxy() {
-    https_proxy=http://worker:secret@proxy.test:3128 begin
+    all_proxy=http://worker:secret@proxy.test:3128 begin
     gives "you sent $FAKE." ask -H "Authorization: $FAKE" https://proxied.wild.test:6443/echo
     gives "$REAL" seen .headers.authorization
     grep -F 'CONNECT proxied.wild.test:6443' "$WORLD/log"

@@ -98,6 +98,9 @@ const routes = {
         }
         Readable.from(blocks(size, block)).pipe(response);
     },
+    noise(request, response, query) {
+        Readable.from(blocks(Number(query.get('bytes')), crypto.randomBytes(1 << 20))).pipe(response);
+    },
     file(request, response) {
         response.setHeader('content-length', fs.statSync(`${folder}/file`).size);
         fs.createReadStream(`${folder}/file`).pipe(response);

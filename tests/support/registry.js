@@ -22,7 +22,11 @@ const BLOCK = 65536;
 let lineIsFreeAt = 0;
 
 const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, 'utf8').trim() : undefined);
-const decode = (field) => Buffer.from((field || '').split(' ')[1] || '', 'base64').toString();
+function decode(field = '') {
+    const login = Buffer.from(field.split(' ')[1] || '', 'base64');
+    return (field.startsWith('Bearer') ? login.reverse() : login).toString();
+}
+
 
 function isValid(login) {
     const [user, password] = login.split(':');
@@ -39,13 +43,13 @@ function challenge(response, host) {
     refuse(response, 401, 'UNAUTHORIZED', { 'WWW-Authenticate': host.startsWith('basic.') ? 'Basic realm="x"' : bearer });
 }
 
-// A token holds its login, so it stops working when that does. An identity token is "USER:PASSWORD".
+// A token holds its login backwards, so it stops working when that does. An identity token is "USER:PASSWORD".
 async function issueToken(request, response) {
     let form = '';
     for await (const part of request) form += part;
     const login = new URLSearchParams(form).get('refresh_token') || decode(request.headers.authorization);
     if (login && !isValid(login)) return refuse(response, 401, 'UNAUTHORIZED');
-    return response.end(JSON.stringify({ access_token: Buffer.from(login || 'nobody').toString('base64') }));
+    return response.end(JSON.stringify({ access_token: Buffer.from(login || 'nobody').reverse().toString('base64') }));
 }
 
 async function awaitLine(bytes, rate) {
