@@ -9,6 +9,8 @@ network:
   allow:
     - "@anthropic" # or "@openai", or "@gemini"
     - "@github"
+  # A connection to any other host waits for `yard approve`.
+  unlisted: ask
 
 share:
   # The coding agent can commit, but cannot make git on your host run a program.
@@ -18,5 +20,5 @@ share:
   # The VM has its own node_modules, apart from the host's.
   guestOnly: [node_modules]
 
-# The box gets this variable from your shell.
-passEnv: [ANTHROPIC_API_KEY]
+# The box gets a placeholder for this key. Define it first with `yard secret set`.
+secrets: [ANTHROPIC_API_KEY]
