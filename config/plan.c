@@ -161,6 +161,19 @@ static void keep_secrets_out(struct plan *plan)
     plan->pass_env = passed;
 }
 
+static void note_needs_of_allow_list(struct plan *plan)
+{
+    if (plan->network.mode < POLICY_PUBLIC)
+        return;
+    if (plan->network.unlisted == UNLISTED_ASK)
+        text_list_add(&plan->notices,
+                      "network.unlisted asks nothing unless network.mode is allowlist");
+    if (plan->network.http.count)
+        text_list_add(&plan->notices,
+                      "the VM can get round network.http through a server's address "
+                      "or a relay, unless network.mode is allowlist");
+}
+
 static int settle_disk(struct plan *plan, struct error *error)
 {
     const uint64_t existing = data_disk_size(&plan->project);
@@ -211,9 +224,7 @@ static int fill_plan(struct plan *plan, const struct trusted *trusted, const str
     if (expand_rules(plan, approved, error) < 0)
         return -1;
     keep_secrets_out(plan);
-    if (plan->network.unlisted == UNLISTED_ASK && plan->network.mode >= POLICY_PUBLIC)
-        text_list_add(&plan->notices,
-                      "network.unlisted asks nothing unless network.mode is allowlist");
+    note_needs_of_allow_list(plan);
     if (settle_disk(plan, error) < 0)
         return -1;
     if (check_host_size(plan, error) < 0)

@@ -361,6 +361,7 @@ static bool has_outlived_its_terms(const struct connection *connection)
 
 static void review(struct connection *connection)
 {
+    destination_drop_needless_approval(&connection->destination);
     const enum policy_verdict verdict = judge_again(connection);
     if (verdict != VERDICT_ALLOWED)
         refuse(connection, verdict);

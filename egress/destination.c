@@ -48,6 +48,14 @@ bool destination_needs_approval(const struct destination *destination)
     return policy_check_address(&policy, NULL, &address, endpoint->port, false) == VERDICT_UNLISTED;
 }
 
+void destination_drop_needless_approval(struct destination *destination)
+{
+    struct destination unapproved = *destination;
+    unapproved.approved = false;
+    if (destination->approved && current_rules()->policy.asks)
+        destination->approved = destination_needs_approval(&unapproved);
+}
+
 static struct judged_address as_judged(const struct resolver_address *item)
 {
     return (struct judged_address){true, item->host_owned, item->address};

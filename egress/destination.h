@@ -18,6 +18,9 @@ struct destination destination_of(const struct endpoint *endpoint);
 enum policy_verdict destination_judge_name(const struct destination *destination);
 /* Whether the user should be asked, since nothing else speaks against it. */
 bool destination_needs_approval(const struct destination *destination);
+/* Once the rules permit it by themselves, it rests on them alone, and so ends with a timed grant.
+ */
+void destination_drop_needless_approval(struct destination *destination);
 /* Gives the first refusal of one of its addresses, if there is any. */
 enum policy_verdict destination_judge_addresses(struct destination *destination);
 /* Gives the verdict on an address that it dropped, if it dropped any. */

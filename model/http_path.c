@@ -46,7 +46,7 @@ static char *decode(const char *text, bool keeps_slashes)
     return buffer_take(&decoded);
 }
 
-static char *decode_repeatedly(const char *text)
+char *http_path_decode(const char *text)
 {
     char *decoded = text_copy(text);
     for (size_t i = 0; i < DECODING_LIMIT; i++) {
@@ -72,7 +72,7 @@ static char *read_as(const char *text, enum reading reading)
 {
     if (reading != READING_EAGER)
         return decode(text, reading == READING_SLASHES_KEPT);
-    AUTO_FREE char *decoded = decode_repeatedly(text);
+    AUTO_FREE char *decoded = http_path_decode(text);
     return without_parameters(decoded);
 }
 
@@ -108,7 +108,7 @@ const char *http_path_problem(const char *path)
     for (const char *at = strchr(path, '%'); at; at = strchr(at + 1, '%'))
         if (!is_escape(at))
             return "it has a % that two hex digits do not follow";
-    AUTO_FREE char *decoded = decode_repeatedly(path);
+    AUTO_FREE char *decoded = http_path_decode(path);
     AUTO_FREE char *once_more = decode(decoded, false);
     if (!text_equal(decoded, once_more))
         return "it is encoded too many times";

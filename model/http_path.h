@@ -13,6 +13,8 @@ enum {
     HTTP_PATTERN_LIMIT = 512,
 };
 
+/* Undoes percent-encoding, several times over. Caller frees. */
+char *http_path_decode(const char *text);
 /* Why a server might take this path for another, or NULL. It has no query. */
 const char *http_path_problem(const char *path);
 /* Why this is no pattern, or NULL. */

@@ -172,7 +172,7 @@ struct publication {
     /* What will be in force, for the terms to be gathered off the loop. */
     const struct plan *plan;
     struct text_list environment;
-    struct broker_terms terms;
+    struct broker_terms earlier_terms, terms;
 };
 
 /* NULL if the present one stays. */
@@ -190,6 +190,7 @@ static void foresee(void *context)
     const struct live_policy *policy = publication->policy;
     const struct plan *plan = publication->change->plan;
     const struct text_list *environment = new_environment(publication);
+    broker_terms_copy(&publication->earlier_terms, &policy->terms);
     publication->plan = plan_hold(plan ? plan : policy->plan);
     text_list_add_all(&publication->environment, environment ? environment : &policy->environment);
 }
@@ -246,10 +247,11 @@ static int publish_with_terms(struct live_policy *policy, const struct policy_ch
     loop_call(foresee, &publication);
     int result = 0;
     if (publication.plan)
-        result =
-            terms_gather(publication.plan, &publication.environment, &publication.terms, error);
+        result = terms_gather(publication.plan, &publication.environment,
+                              &publication.earlier_terms, &publication.terms, error);
     loop_call(publish, &publication);
     plan_release(publication.plan);
+    broker_terms_free(&publication.earlier_terms);
     text_list_free(&publication.environment);
     /* This cannot fail or last: an egress process that does not confirm in time is ended. */
     struct error ignored;

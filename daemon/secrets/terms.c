@@ -1,6 +1,7 @@
 #include "daemon/secrets/terms.h"
 
 #include "common/os/environment.h"
+#include "common/text.h"
 #include "provision/authority.h"
 #include "provision/certificates.h"
 #include "store/secrets.h"
@@ -34,11 +35,36 @@ static int add_secrets(const struct plan *plan, enum values_effort effort, struc
     return result;
 }
 
+static bool has_secret(const struct secret_list *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (text_equal(list->items[i].name, name))
+            return true;
+    return false;
+}
+
+static void add_vanished(const struct plan *plan, const struct secret_list *earlier,
+                         struct secret_list *list)
+{
+    for (size_t i = 0; i < earlier->count; i++) {
+        const char *name = earlier->items[i].name;
+        if (!text_list_has(&plan->secrets, name) || has_secret(list, name))
+            continue;
+        json_auto_t *description = secret_describe(&earlier->items[i]);
+        AUTO_SECRET struct secret secret = {0};
+        struct error ignored;
+        if (secret_from_json(description, &secret, &ignored) == 0)
+            secret_list_take(list, &secret);
+    }
+}
+
 int terms_gather(const struct plan *plan, const struct text_list *environment,
-                 struct broker_terms *terms, struct error *error)
+                 const struct broker_terms *earlier, struct broker_terms *terms,
+                 struct error *error)
 {
     http_rules_copy(&terms->http, &plan->network.http);
     const int result = add_secrets(plan, VALUES_AT_HAND, &terms->secrets, error);
+    add_vanished(plan, &earlier->secrets, &terms->secrets);
     if (!terms->secrets.count && !terms->http.count)
         return result;
     terms->roots = certificates_of_host(environment_get(environment, "SSL_CERT_FILE"));

@@ -7,11 +7,12 @@
 
 /*
  * Fills empty terms as far as it can, also when it fails: a secret that cannot be read is there
- * without a value, so that its placeholder is refused and never sent. The error is the first that
- * it met.
+ * without a value, so that its placeholder is refused and never sent. So is one of the `earlier`
+ * terms whose definition is gone. The error is the first that it met.
  */
 int terms_gather(const struct plan *plan, const struct text_list *environment,
-                 struct broker_terms *terms, struct error *error);
+                 const struct broker_terms *earlier, struct broker_terms *terms,
+                 struct error *error);
 /* Fails unless each of the plan's secrets has a value, or can be given one with that effort. */
 int terms_read_secrets(const struct plan *plan, enum values_effort effort, struct error *error);
 /* Adds the plan's secrets that are defined, as they are stored. */

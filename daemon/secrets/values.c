@@ -16,13 +16,24 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* By name. A value counts only for the source that it came from. */
 static json_t *held;
 
-void values_hold(const struct secret *secret)
+enum holding {
+    HOLD_INSTEAD,
+    HOLD_IF_NONE, /* a client may have set a newer one while yardd was asking */
+};
+
+static void hold(const struct secret *secret, enum holding holding)
 {
     pthread_mutex_lock(&lock);
     if (!held)
         held = json_object();
-    json_object_set_new(held, secret->name, secret_to_json(secret));
+    if (holding == HOLD_INSTEAD || !json_object_get(held, secret->name))
+        json_object_set_new(held, secret->name, secret_to_json(secret));
     pthread_mutex_unlock(&lock);
+}
+
+void values_hold(const struct secret *secret)
+{
+    hold(secret, HOLD_INSTEAD);
 }
 
 void values_forget(const char *name)
@@ -85,7 +96,7 @@ static int fill(struct secret *secret, enum values_effort effort, const struct s
         return error_fail(error, "its command has not run yet");
     if (secret_source_ask(secret, SHELL_ALONE, error) < 0)
         return -1;
-    values_hold(secret);
+    hold(secret, HOLD_IF_NONE);
     return 0;
 }
 

@@ -62,6 +62,18 @@ static bool is_named(const struct field *field, const char *name)
     return strcasecmp(dashed, name) == 0;
 }
 
+static bool query_names_a_method(const char *target)
+{
+    AUTO_FREE char *query = http_path_decode(target + strcspn(target, "?"));
+    for (const char *at = query; (at = strpbrk(at, "?&;"));) {
+        at += strspn(at, "?&; +");
+        /* PHP reads a dot in a name as an underscore. */
+        if (*at && strchr("_.", *at) && strncasecmp(at + 1, "method=", strlen("method=")) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* With these, some servers do something else than the request's first line says. */
 static const char *find_override(const struct head *request)
 {
@@ -77,7 +89,7 @@ static const char *find_override(const struct head *request)
         for (size_t j = 0; j < COUNT_OF(names); j++)
             if (is_named(&request->fields[i], names[j]))
                 return names[j];
-    return NULL;
+    return query_names_a_method(request->target) ? "_method" : NULL;
 }
 
 static char *list_rules(const struct http_rules *rules, const struct endpoint *endpoint)
@@ -105,7 +117,7 @@ static bool check_rules(const struct filter_target *target, const struct head *r
 
     AUTO_BUFFER struct buffer cause = {0};
     if (override)
-        buffer_printf(&cause, " The header %s could change what it means.", override);
+        buffer_printf(&cause, " Its %s could change what it means.", override);
     else if (http_path_problem(path))
         buffer_printf(&cause, " Its path is ambiguous: %s.", http_path_problem(path));
     AUTO_FREE char *list = list_rules(rules, endpoint);

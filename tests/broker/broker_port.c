@@ -84,7 +84,7 @@ static void read_rules(void)
     AUTO_TEXT_LIST struct text_list environment = {0};
     AUTO_BROKER_TERMS struct broker_terms terms = {0};
     environment_add_vector(&environment, environ);
-    if (terms_gather(plan, &environment, &terms, &error) < 0)
+    if (terms_gather(plan, &environment, &rules.broker, &terms, &error) < 0)
         fprintf(stderr, "%s\n", error.message);
     const struct policy_view view = {rules.generation + 1, plan, &(struct grant_list){0},
                                      &environment, &terms};

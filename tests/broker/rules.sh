@@ -116,6 +116,7 @@ test_a_header_cannot_change_the_method_or_the_path() {
         gives 403 status_of -H "$header" "$API/docs/a.txt"
         has "$(<"$WORK/answer")" 'could change what it means'
     done
+    gives 403 status_of -d '' "$API/docs/a.txt?a=1&%5Fmethod=DELETE"
     gives 0 seen_count
 }
 

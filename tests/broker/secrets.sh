@@ -156,6 +156,30 @@ test_a_value_that_a_later_request_brings_back_is_found_too() {
     lacks "$(echo "${OUTPUT#you sent Basic }" | tr -d . | base64 -d | tr -cd '[:print:]')" "${REAL:12:12}"
 }
 
+test_the_value_cannot_be_fetched_in_ranges() {
+    begin
+    ask -H "Authorization: $FAKE" "$API/echo"
+    for version in "${VERSIONS[@]}"; do
+        gives "--${FAKE:0:20} bytes 498-519/1068" ask "$version" --range 498-519 --write-out ' %header{content-range}' "$API/part"
+        gives "${FAKE:20:1}" ask "$version" --range 520-520 "$API/part"
+        prints "${FAKE:20}---" ask "$version" --range 520- "$API/part"
+        gives "${FAKE:58}" head -c 10 <(ask "$version" --range -510 "$API/part")
+        prints "-$FAKE-" ask "$version" --range 0-519,520-600 "$API/part"
+        gives 416 status_of "$version" --range 1068- "$API/part"
+    done
+}
+
+test_a_placeholder_is_not_sent_once_its_secret_is_removed() {
+    define BRIEF --host api.wild.test:6443
+    local placeholder
+    placeholder=$(placeholder_of BRIEF)
+    guest "{secrets: [BRIEF], network: {$LISTED}}"
+    yard secret rm BRIEF
+    reconfigure "$(<yard.yaml)"
+    gives 503 status_of -H "Authorization: $placeholder" "$API"
+    gives 0 seen_count
+}
+
 test_an_answer_that_is_cut_off_within_the_value_shows_none_of_it() {
     begin
     for version in "${VERSIONS[@]}"; do

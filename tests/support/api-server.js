@@ -105,6 +105,15 @@ const routes = {
         response.setHeader('content-length', fs.statSync(`${folder}/file`).size);
         fs.createReadStream(`${folder}/file`).pipe(response);
     },
+    // The last credential amid dashes, in whichever range is asked for.
+    part(request, response) {
+        const text = `${'-'.repeat(500)}${lastCredential}${'-'.repeat(500)}`;
+        const [, from, to] = /^bytes=(\d*)-(\d*)$/.exec(request.headers.range) ?? [];
+        if (from === undefined) return response.end(text);
+        const first = from === '' ? Math.max(text.length - to, 0) : Number(from);
+        const last = from === '' || to === '' ? text.length - 1 : Math.min(to, text.length - 1);
+        response.writeHead(206, {'content-range': `bytes ${first}-${last}/${text.length}`}).end(text.slice(first, last + 1));
+    },
     status(request, response, query) {
         response.statusCode = Number(query.get('is'));
         response.end();

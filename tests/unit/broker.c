@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "common/text.h"
+#include "egress/broker/link.h"
 #include "egress/broker/response/response.h"
 #include "model/http_path.h"
 #include "model/secret_value.h"
@@ -134,6 +135,45 @@ START_TEST(what_is_held_back_does_not_tell_a_right_guess_from_a_wrong_one)
     ck_assert_str_eq(buffer_text(&output), guesses[_i][1]);
 }
 
+START_TEST(a_value_is_found_however_its_signs_are_escaped)
+{
+    struct redactor redactor = {0};
+    char text[] = "first1234567\\u002Bsecond123456&#61;";
+    redactor_add_secret(&redactor, "first1234567+second123456=", "AAAAAAAAAAAABCCCCCCCCCCCCD");
+    redactor_apply(&redactor, text, strlen(text));
+    redactor_free(&redactor);
+    ck_assert_str_eq(text, "AAAAAAAAAAAA\\u002BCCCCCCCCCCCC&#61;");
+}
+
+START_TEST(zstd_waits_for_a_slow_server)
+{
+    struct decoder *decoder = decoder_new("zstd");
+    AUTO_BUFFER struct buffer input = {0};
+    AUTO_BUFFER struct buffer output = {0};
+    buffer_add(&input, BYTES("\x28\xb5\x2f\xfd\0\0\x11\0\0a"));
+    for (int i = 0; i < 100; i++)
+        ck_assert(decoder_step(decoder, &input, &output));
+    buffer_add_text(&input, "b");
+    ck_assert(decoder_step(decoder, &input, &output) && decoder_is_whole(decoder));
+    ck_assert_str_eq(output.data, "ab");
+    decoder_free(decoder);
+}
+
+START_TEST(a_guest_that_asks_on_and_reads_nothing_loses_its_connection)
+{
+    struct link link = {.guest.is_behind = true};
+    void *http = link_http2.open(&link);
+    buffer_add(&link.guest.input, BYTES("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"));
+    /* Each request has no method, and so is reset. */
+    for (unsigned id = 1; id < UINT16_MAX && !link.is_over; id += 2) {
+        buffer_add(&link.guest.input, (uint8_t[]){0, 0, 1, 1, 5, 0, 0, id >> 8, id, 0x84}, 10);
+        link_http2.advance(http);
+    }
+    ck_assert(link.aborted);
+    link_http2.close(http);
+    link_free(&link);
+}
+
 static void begin_grpc(struct response *response)
 {
     struct head head = {.status = 200};
@@ -181,6 +221,9 @@ TEST_GROUP(broker)
     ADD_TABLE(tests, a_placeholder_has_the_shape_of_the_value_and_no_more_of_it, shapes);
     ADD_TABLE(tests, a_value_is_found_wherever_the_stream_is_cut, spellings);
     ADD_TABLE(tests, what_is_held_back_does_not_tell_a_right_guess_from_a_wrong_one, guesses);
+    tcase_add_test(tests, a_value_is_found_however_its_signs_are_escaped);
+    tcase_add_test(tests, zstd_waits_for_a_slow_server);
+    tcase_add_test(tests, a_guest_that_asks_on_and_reads_nothing_loses_its_connection);
     tcase_add_test(tests, a_compressed_grpc_message_goes_on_unpacked);
     tcase_add_test(tests, a_grpc_message_that_blows_up_ends_the_stream);
 }

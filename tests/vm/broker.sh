@@ -161,6 +161,16 @@ test_an_answer_can_hold_for_a_time_and_unlocks_no_private_address() {
     none_waits
 }
 
+test_a_connection_ends_with_the_time_that_it_was_approved_for() {
+    attach app
+    background yard box -- bash -c 'exec 3<>/dev/tcp/any.wild.test/7000 && echo ping >&3 && cat <&3' >"$WORK/echoed" 2>&1
+    local talker=$!
+    eventually waiting any.wild.test
+    yard approve "$(waiting any.wild.test)" --for 3s
+    eventually is_gone $talker
+    prints ping cat "$WORK/echoed"
+}
+
 test_a_flood_is_bounded_and_no_answer_is_a_refusal() {
     attach app
     configure_for_test "$(config 5s)"

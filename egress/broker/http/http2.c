@@ -7,6 +7,7 @@ enum {
     STREAM_LIMIT = 100,
     /* Streams that the guest has closed linger until the server has been told. */
     LINGERING_LIMIT = 4 * STREAM_LIMIT,
+    UNSENT_FRAME_LIMIT = 10000, /* for a guest that goes on asking, and reads no answer */
     GUEST_WINDOW = 512 * 1024,
     SERVER_WINDOW = 2 * 1024 * 1024, /* the server may be far away */
     CONNECTION_WINDOW = 16 * 1024 * 1024,
@@ -181,7 +182,9 @@ static void advance(void *state)
 {
     struct http2 *http = state;
     struct link *link = http->link;
-    link->aborted = !receive(http->guest, &link->guest.input);
+    const bool is_sound = receive(http->guest, &link->guest.input);
+    link->aborted =
+        !is_sound || nghttp2_session_get_outbound_queue_size(http->guest) > UNSENT_FRAME_LIMIT;
     /* Sending to one peer makes room in a window of the other. */
     for (bool sent = !link->aborted; sent;) {
         if (!link->failure)

@@ -28,6 +28,7 @@ typedef bool step_function(struct decoder *decoder, struct step *step);
 struct decoder {
     step_function *step;
     bool whole;
+    bool has_more; /* the last step had no room for all that it could give */
     z_stream zlib; /* its state is NULL before the first byte */
     BrotliDecoderState *brotli;
     ZSTD_DCtx *zstd;
@@ -118,11 +119,13 @@ struct decoder *decoder_new(const char *coding)
 bool decoder_step(struct decoder *decoder, struct buffer *input, struct buffer *output)
 {
     static uint8_t block[STEP_SIZE];
-    if (decoder->whole && !input->length)
+    /* zstd takes many steps that can do nothing for a fault. */
+    if (!input->length && (decoder->whole || !decoder->has_more))
         return true;
     const size_t offered = MIN(input->length, sizeof(block));
     struct step step = {(const uint8_t *)buffer_text(input), offered, block, sizeof(block)};
     const bool sound = decoder->step(decoder, &step);
+    decoder->has_more = step.room == 0;
     buffer_drop(input, offered - step.input_left);
     buffer_add(output, block, sizeof(block) - step.room);
     return sound;

@@ -9,6 +9,7 @@
 enum {
     PREFIX_SIZE = 5,
     FLAG_COMPRESSED = 1,
+    KNOWN_FLAGS = 0x83, /* Connect and gRPC-Web each have one for their last message */
 };
 
 static void put_prefix(struct buffer *output, uint8_t flags, size_t length)
@@ -71,6 +72,9 @@ bool grpc_frames_step(struct grpc_frames *frames, struct redactor *redactor, str
         uint32_t on_wire;
         memcpy(&on_wire, input->data + 1, sizeof(on_wire));
         const uint8_t flags = (uint8_t)input->data[0];
+        /* A prefix is not searched, so it must not be a piece of text. */
+        if (flags & ~KNOWN_FLAGS)
+            return false;
         if (flags & FLAG_COMPRESSED)
             return pass_compressed(frames, redactor, ntohl(on_wire), input, output);
         frames->left = ntohl(on_wire);

@@ -9,6 +9,11 @@
 #include "egress/broker/base64.h"
 
 #define WORD_SIGNS "-_.+/=~%\\"
+#define UNRESERVED_SIGNS "-_.~"
+
+enum {
+    RUN_LEAST = 12
+};
 
 static char *fit(const char *mask, size_t length)
 {
@@ -87,7 +92,7 @@ static char *spell(const char *value, enum spelling spelling)
     const char *escaped = spelling == SPELLING_JSON_WITH_SLASHES ? "\"\\/" : "\"\\";
     struct buffer text = {0};
     for (const char *at = value; *at; at++) {
-        if (in_url && !isalnum((unsigned char)*at) && !strchr("-_.~", *at))
+        if (in_url && !isalnum((unsigned char)*at) && !strchr(UNRESERVED_SIGNS, *at))
             buffer_printf(&text, spelling == SPELLING_URL ? "%%%02X" : "%%%02x", *at);
         else if (!in_url && strchr(escaped, *at))
             buffer_printf(&text, "\\%c", *at);
@@ -99,11 +104,29 @@ static char *spell(const char *value, enum spelling spelling)
     return buffer_take(&text);
 }
 
+static bool is_unreserved(char sign)
+{
+    return sign && (isalnum((unsigned char)sign) || strchr(UNRESERVED_SIGNS, sign));
+}
+
+/* Encoders differ in which other signs they escape, and how. They all leave what lies between. */
+static void add_runs(struct redactor *redactor, const char *value, const char *mask)
+{
+    for (size_t start = 0, end = 0; start < strlen(value); start = ++end) {
+        while (is_unreserved(value[end]))
+            end++;
+        AUTO_FREE char *run = text_slice(value + start, end - start);
+        if (end - start >= RUN_LEAST)
+            redactor_add(redactor, run, mask + start);
+    }
+}
+
 void redactor_add_secret(struct redactor *redactor, const char *value, const char *placeholder)
 {
     AUTO_FREE char *mask = fit(placeholder, strlen(value));
     redactor_add(redactor, value, mask);
     add_base64(redactor, value, mask);
+    add_runs(redactor, value, mask);
     for (enum spelling spelling = 0; spelling < SPELLING_COUNT; spelling++) {
         AUTO_FREE char *needle = spell(value, spelling);
         redactor_add(redactor, needle, mask);
@@ -113,6 +136,11 @@ void redactor_add_secret(struct redactor *redactor, const char *value, const cha
 bool redactor_is_idle(const struct redactor *redactor)
 {
     return redactor->needles.count == 0;
+}
+
+size_t redactor_reach(const struct redactor *redactor)
+{
+    return strlen(redactor->needles.items[0]);
 }
 
 /* Replaces the needles that begin within the first `settled` bytes. */
@@ -133,7 +161,7 @@ static void replace(const struct redactor *redactor, char *data, size_t length, 
 
 static size_t unfinished_length(const struct redactor *redactor, const struct buffer *text)
 {
-    const size_t most = MIN(text->length, strlen(redactor->needles.items[0]) - 1);
+    const size_t most = MIN(text->length, redactor_reach(redactor) - 1);
     size_t length = 0;
     while (length < most && redactor->in_word[(unsigned char)text->data[text->length - 1 - length]])
         length++;

@@ -23,6 +23,8 @@ void redactor_add_secret(struct redactor *redactor, const char *value, const cha
 /* Covers exactly that text. The mask is cut or filled up to its length. */
 void redactor_add(struct redactor *redactor, const char *needle, const char *mask);
 bool redactor_is_idle(const struct redactor *redactor);
+/* The length of the longest text that it looks for. It must not be idle. */
+size_t redactor_reach(const struct redactor *redactor);
 
 void redactor_feed(struct redactor *redactor, const char *data, size_t length,
                    struct buffer *output);

@@ -27,14 +27,12 @@ static void keep_known_codings(struct head *request, const char *field)
     head_set(request, field, kept.length ? kept.data : "identity");
 }
 
-void response_shape_request(const struct response *response, struct head *request)
+void response_shape_request(struct response *response, struct head *request)
 {
     if (redactor_is_idle(&response->redactor))
         return;
     keep_known_codings(request, "accept-encoding");
-    /* A part of a compressed file cannot be unpacked. */
-    if (head_count(request, "range"))
-        head_set(request, "accept-encoding", "identity");
+    range_widen(&response->range, request, redactor_reach(&response->redactor));
     head_remove(request, "grpc-accept-encoding");
     head_remove(request, "connect-accept-encoding");
     head_remove(request, "sec-websocket-extensions");
@@ -104,13 +102,23 @@ int response_begin(struct response *response, struct head *head, struct error *e
     response_redact_fields(response, head);
     if (head_count(head, "sec-websocket-extensions"))
         return error_fail(error, "the server chose a WebSocket extension that was not offered");
-    choose_framing(response, head);
-    return choose_decoder(response, head, error);
+    if (choose_decoder(response, head, error) < 0)
+        return -1;
+    if (head->status != STATUS_PARTIAL)
+        choose_framing(response, head);
+    else if (!range_begin(&response->range, head))
+        return error_fail(error, "the server sent another part of the file than was asked for");
+    return 0;
 }
 
 static struct buffer *plain_bytes(struct response *response)
 {
     return response->decoder ? &response->decoded : &response->received;
+}
+
+static struct buffer *redacted_bytes(struct response *response)
+{
+    return response->range.cuts ? &response->uncut : &response->ready;
 }
 
 static bool redact(struct response *response)
@@ -121,7 +129,8 @@ static bool redact(struct response *response)
         return grpc_frames_step(&response->grpc, redactor, plain, &response->ready);
     if (response->framing == RESPONSE_WEBSOCKET)
         return websocket_frames_step(&response->websocket, redactor, plain, &response->ready);
-    redactor_feed(redactor, plain->data, plain->length, &response->ready);
+    redactor_feed(redactor, plain->data, plain->length, redacted_bytes(response));
+    range_cut(&response->range, &response->uncut, &response->ready);
     buffer_drop(plain, plain->length);
     return true;
 }
@@ -133,7 +142,8 @@ static bool finish(struct response *response)
         return false;
     if (plain_bytes(response)->length || response->grpc.left || response->websocket.in_message)
         return false;
-    redactor_flush(&response->redactor, &response->ready);
+    redactor_flush(&response->redactor, redacted_bytes(response));
+    range_cut(&response->range, &response->uncut, &response->ready);
     response->is_done = true;
     return true;
 }
@@ -168,6 +178,7 @@ void response_free(struct response *response)
     buffer_free(&response->ready);
     decoder_free(response->decoder);
     buffer_free(&response->decoded);
+    buffer_free(&response->uncut);
     free(response->grpc.coding);
     buffer_free(&response->websocket.payload);
     *response = (struct response){0};
