@@ -91,13 +91,13 @@ test_large_downloads_arrive_whole() {
 test_neither_a_client_that_does_not_read_nor_a_bomb_fills_the_memory() {
     begin
     for version in "${VERSIONS[@]}"; do
-        for packing in plain gzip; do
+        for packing in plain zstd; do
             mkfifo "$WORK/$version$packing"
             background ask "$version" "$API/zeros?bytes=$((4096 * MIB))&$packing" 1<>"$WORK/$version$packing"
         done
     done
     eventually gives 4 seen_count
-    gives $((200 * MIB)) wc -c < <(ask "$API/zeros?bytes=$((200 * MIB))&gzip")
+    gives $((200 * MIB)) wc -c < <(ask "$API/zeros?bytes=$((200 * MIB))&zstd")
     # The sanitizer keeps up to 256 MiB that was freed.
     [ "$(peak_mib)" -lt 500 ] || fail "it took $(peak_mib) MiB"
 }

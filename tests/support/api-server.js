@@ -87,14 +87,13 @@ const routes = {
         for await (const chunk of request) fs.appendFileSync(`${folder}/bodies`, chunk);
         response.end('taken');
     },
-    // ?bytes zeros, which ?gzip makes tiny on the way.
+    // ?bytes zeros, which ?zstd makes tiny on the way.
     zeros(request, response, query) {
         const size = Number(query.get('bytes'));
         const block = Buffer.alloc(1 << 20);
-        if (query.has('gzip')) {
-            const member = zlib.gzipSync(block);
-            response.setHeader('content-encoding', 'gzip');
-            return response.end(Buffer.concat(Array(size / block.length).fill(member)));
+        if (query.has('zstd')) {
+            response.setHeader('content-encoding', 'zstd');
+            return response.end(Buffer.concat(Array(size / block.length).fill(codings.zstd(block))));
         }
         Readable.from(blocks(size, block)).pipe(response);
     },
