@@ -97,8 +97,7 @@ void excess_of_host_ports(const struct plan *has, const struct plan *asked,
 
 void excess_of_http(const struct plan *has, const struct plan *asked, struct text_list *sentences)
 {
-    if (has->network.mode != POLICY_NONE)
-        widening_describe_http(asked, has, sentences);
+    widening_describe_http(asked, has, sentences);
 }
 
 void excess_of_asking(const struct plan *has, const struct plan *asked, struct text_list *sentences)

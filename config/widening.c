@@ -100,7 +100,8 @@ void widening_describe_mode(const struct plan *before, const struct plan *after,
 void widening_describe_http(const struct plan *before, const struct plan *after,
                             struct text_list *sentences)
 {
-    http_rules_describe_widening(&before->network.http, &after->network.http, sentences);
+    if (after->network.mode != POLICY_NONE)
+        http_rules_describe_widening(&before->network.http, &after->network.http, sentences);
 }
 
 static void describe_share(const struct share *old, const struct share *share,

@@ -102,7 +102,9 @@ static bool refuse_if_forbidden(const struct lookup *lookup)
         lookup_rules_judge(&current_rules()->policy, name, lookup->type);
     if (verdict == VERDICT_ALLOWED)
         return false;
-    if (lookup_rules_is_notable(name, lookup->type))
+    /* The connection that follows is put to the user, and its outcome is what counts. */
+    const bool will_ask = verdict == VERDICT_UNLISTED && current_rules()->policy.asks;
+    if (lookup_rules_is_notable(name, lookup->type) && !will_ask)
         verdicts_note(&lookup->asked, verdict);
     answer_briefly(lookup, DNS_NO_SUCH_NAME,
                    verdict == VERDICT_UNLISTED ? LOOKUP_UNLISTED : LOOKUP_NOTHING);

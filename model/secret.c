@@ -30,7 +30,8 @@ static int add_host(struct secret *secret, const char *text, struct error *error
 {
     struct rule rule;
     if (rule_parse(text, &rule, error) < 0)
-        return -1;
+        return error_hint(error,
+                          "a secret takes names and *.wildcards with spaces between, and no @set");
     if (rule.kind == RULE_RANGE)
         return error_set(error, ERROR_USAGE,
                          "\"%s\" is an address; a secret goes only to hosts that have a name",

@@ -22,6 +22,19 @@ static void add_text(const struct buffer *bytes, struct buffer *text)
             buffer_add(text, &data[i], 1);
 }
 
+/* A line of a .env or of a shell's profile has the value after its name, and maybe in quotes. */
+static char *unwrap(const char *line)
+{
+    const char *name = line + (text_starts(line, "export ") ? strlen("export ") : 0);
+    const char *sign = name + strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS);
+    const bool is_assignment = sign > name && *sign == '=' && sign[strspn(sign, "=")];
+    const char *value = is_assignment ? sign + 1 : line;
+    const size_t length = strlen(value);
+    if (length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0])
+        return text_slice(value + 1, length - 2);
+    return text_copy(value);
+}
+
 static int check(const char *value, struct error *error)
 {
     if (!*value)
@@ -46,7 +59,8 @@ char *secret_value_clean(const struct buffer *bytes, struct error *error)
         return NULL;
     }
     buffer_drop(&text, strspn(buffer_text(&text), " \t\r\n"));
-    AUTO_FREE char *value = text_trim(buffer_take(&text));
+    AUTO_FREE char *line = text_trim(buffer_take(&text));
+    AUTO_FREE char *value = unwrap(line);
     return check(value, error) < 0 ? NULL : text_copy(value);
 }
 

@@ -23,7 +23,11 @@ static int read_input(struct secret *secret, struct error *error)
         return error_wrap(error, "standard input");
     }
     secret->value = secret_value_clean(&bytes, error);
-    return secret->value ? 0 : error_wrap(error, "standard input");
+    if (secret->value)
+        return 0;
+    error_prefix(error, "standard input");
+    return error_hint(error,
+                      "`yard secret set` defines the whole secret anew, so it needs the value too");
 }
 
 static json_t *origin_of(enum secret_source source, const char *given)

@@ -75,6 +75,7 @@ int operation_trust(struct request *request, struct error *error)
     struct error lack;
     if (planning_require_secrets(request, &lack) < 0)
         task_report(&request->task, TASK_NOTICE, "%s; %s", lack.message, lack.hint);
+    planning_mention_notices(request);
     planning_mention_restart(request);
     return protections_check(request, error);
 }

@@ -329,3 +329,12 @@ void planning_mention_restart(const struct request *request)
     if (notice)
         task_report(&request->task, TASK_NOTICE, "%s", notice);
 }
+
+void planning_mention_notices(const struct request *request)
+{
+    AUTO_TEXT_LIST struct text_list notices = {0};
+    text_list_add_all(&notices, &request->plan->notices);
+    terms_list_misgivings(request->plan, &notices);
+    for (size_t i = 0; i < notices.count; i++)
+        task_report(&request->task, TASK_NOTICE, "%s", notices.items[i]);
+}

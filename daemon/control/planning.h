@@ -41,3 +41,5 @@ char *planning_pending_notice(const struct trust *trust);
 char *planning_restart_notice(const struct vm_status *status);
 /* Tells the caller that. */
 void planning_mention_restart(const struct request *request);
+/* Tells the caller where the plan does not do what the config seems to mean. */
+void planning_mention_notices(const struct request *request);

@@ -9,14 +9,12 @@
 #include "daemon/host/findings.h"
 #include "daemon/host/vpn_check.h"
 #include "daemon/job/runtime.h"
-#include "daemon/secrets/terms.h"
 
 static void tell_notices(const struct request *request)
 {
     AUTO_TEXT_LIST struct text_list notices = {0};
-    text_list_add_all(&notices, &request->plan->notices);
+    planning_mention_notices(request);
     text_list_add_all(&notices, &request->plan->limits);
-    terms_list_misgivings(request->plan, &notices);
     const char *misgiving = findings_judge_folder(request->project.path);
     if (misgiving)
         text_list_add(&notices, misgiving);

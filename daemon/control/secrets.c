@@ -52,7 +52,7 @@ static int list(struct request *request)
     return json_object_set_new(request->result, "secrets", secrets);
 }
 
-static int take_value(const struct request *request, struct secret *secret, struct error *error)
+static int take_value(struct request *request, struct secret *secret, struct error *error)
 {
     AUTO_BUFFER struct buffer bytes = {0};
     buffer_add_text(&bytes, json_text(request->message, "value"));
@@ -76,18 +76,30 @@ static int choose_placeholder(struct secret *secret, bool *is_new, struct error 
     return 0;
 }
 
+/* Each start checks the rest of what its own VM has. */
+static int take_file(struct request *request, struct secret *secret, struct error *error)
+{
+    AUTO_SHARES struct share_list folders = {0};
+    AUTO_PROJECTS struct project_list projects = project_list();
+    struct error ignored;
+    for (size_t i = 0; i < projects.count; i++)
+        if (*projects.items[i].path)
+            share_list_add(&folders, projects.items[i].path, true);
+    if (request_locate(request, &ignored) == 0)
+        share_list_add(&folders, request->project.path, true);
+    secret_set_value(secret, NULL);
+    if (values_fill(secret, VALUES_AT_HAND, &folders, error) < 0)
+        return error_hint(error, "nothing was changed");
+    return 0;
+}
+
 static int set(struct request *request, struct error *error)
 {
     AUTO_SECRET struct secret secret = {0};
     if (secret_from_json(request->message, &secret, error) < 0)
         return -1;
-    if (secret.source == SECRET_FILE) {
-        secret_set_value(&secret, NULL);
-        if (values_fill(&secret, VALUES_AT_HAND, NULL, error) < 0)
-            return error_hint(error, "nothing was changed");
-    } else if (take_value(request, &secret, error) < 0) {
+    if ((secret.source == SECRET_FILE ? take_file : take_value)(request, &secret, error) < 0)
         return -1;
-    }
     bool has_new_placeholder;
     if (choose_placeholder(&secret, &has_new_placeholder, error) < 0)
         return -1;
@@ -106,7 +118,7 @@ static int set(struct request *request, struct error *error)
     return json_object_set_new(request->result, "secret", secret_describe(&secret));
 }
 
-static int supply(const struct request *request, const char *name, struct error *error)
+static int supply(struct request *request, const char *name, struct error *error)
 {
     AUTO_SECRET struct secret secret = {0};
     const int found = secrets_read(name, &secret, error);

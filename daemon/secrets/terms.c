@@ -1,6 +1,7 @@
 #include "daemon/secrets/terms.h"
 
 #include "common/os/environment.h"
+#include "common/protocol/channel.h"
 #include "common/text.h"
 #include "provision/authority.h"
 #include "provision/certificates.h"
@@ -110,14 +111,25 @@ json_t *terms_placeholders(const struct plan *plan)
     return placeholders;
 }
 
+static bool is_listed(const struct rule *host, const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->count; i++) {
+        const struct rule *listed = &policy->entries[i].rule;
+        const bool shares_a_name = text_equal(listed->name, host->name) ||
+                                   rule_covers_name(listed, host->name) ||
+                                   rule_covers_name(host, listed->name);
+        if (shares_a_name && (host->bare || rule_covers_port(listed, host->spans[0].first)))
+            return true;
+    }
+    return text_equal(host->name, GUEST_HOST_NAME);
+}
+
 static bool has_listed_host(const struct secret *secret, const struct policy *policy)
 {
     for (size_t i = 0; i < secret->hosts.count; i++) {
-        struct rule rule;
+        struct rule host;
         struct error ignored;
-        rule_parse(secret->hosts.items[i], &rule, &ignored);
-        if (rule.kind == RULE_WILDCARD ||
-            policy_check_name(policy, rule.name, RULE_ANY_PORT) == VERDICT_ALLOWED)
+        if (rule_parse(secret->hosts.items[i], &host, &ignored) == 0 && is_listed(&host, policy))
             return true;
     }
     return false;
@@ -125,13 +137,21 @@ static bool has_listed_host(const struct secret *secret, const struct policy *po
 
 void terms_list_misgivings(const struct plan *plan, struct text_list *sentences)
 {
+    const struct http_rules *http = &plan->network.http;
+    if (plan->network.mode != POLICY_ALLOWLIST || (!plan->secrets.count && !http->count))
+        return;
     AUTO_SECRETS struct secret_list secrets = {0};
     AUTO_POLICY struct policy policy = {0};
     terms_list_secrets(plan, &secrets);
-    if (secrets.count)
-        plan_fill_policy(plan, &policy);
-    for (size_t i = 0; i < secrets.count && policy.mode == POLICY_ALLOWLIST; i++)
+    plan_fill_policy(plan, &policy);
+    for (size_t i = 0; i < secrets.count; i++)
         if (!has_listed_host(&secrets.items[i], &policy))
             text_list_add_format(sentences, "the secret %s is for %s, which network.allow lacks",
                                  secrets.items[i].name, secrets.items[i].hosts.items[0]);
+    for (size_t i = 0; i < http->count; i++) {
+        AUTO_FREE char *host = rule_text(&http->items[i].host);
+        if (!is_listed(&http->items[i].host, &policy))
+            text_list_add_format(sentences,
+                                 "network.http has a rule for %s, which network.allow lacks", host);
+    }
 }

@@ -21,5 +21,5 @@ void terms_list_secrets(const struct plan *plan, struct secret_list *list);
 void terms_add_placeholders(const struct plan *plan, struct text_list *variables);
 /* {VARIABLE: PLACEHOLDER} for the host's variables that may hold one of their values. */
 json_t *terms_placeholders(const struct plan *plan);
-/* Adds a sentence for each secret that has no host in the plan's allow list. */
+/* Adds a sentence for each secret or HTTP rule that the plan's allow list leaves without use. */
 void terms_list_misgivings(const struct plan *plan, struct text_list *sentences);

@@ -118,9 +118,21 @@ test_a_file_that_the_vm_could_read_or_swap_is_refused() {
     ln -s "$PWD/key" "$WORK/into-the-repo"
     local file
     for file in key link/key "$WORK/into-the-repo"; do
-        set_key --file "$file"
-        fails_with "lies in $PWD, which the VM has" yard up
+        fails_with "lies in $PWD, which the VM has" set_key --file "$file"
     done
+    set_key --file "$WORK/key"
+    ln -sf "$PWD/key" "$WORK/key"
+    fails_with "lies in $PWD, which the VM has" yard up
+}
+
+test_trust_says_where_a_secret_or_a_rule_is_of_no_use() {
+    set_key <<<"$VALUE"
+    project mistyped '{secrets: [KEY], network: {mode: allowlist, allow: [site.test], http: [{host: site.tset}]}}'
+    prints 'a rule for site.tset, which network.allow lacks' yard trust
+    has "$OUTPUT" 'the secret KEY is for api.wild.test, which network.allow lacks'
+    prints 'can get round network.http' configure 'network: {http: [{host: site.test}]}'
+    prints Trusted configure 'network: {mode: none}'
+    lacks_message "$OUTPUT" 'for anything'
 }
 
 test_the_folder_of_secrets_cannot_be_shared() {

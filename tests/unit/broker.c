@@ -58,6 +58,8 @@ static const struct {
     {BYTES("  the value\r\n\r\n"), "the value"},
     {BYTES("\xef\xbb\xbfthe-value\n"), "the-value"},
     {BYTES("\xff\xfet\0h\0e\0-\0v\0a\0l\0u\0e\0\r\0\n\0"), "the-value"},
+    {BYTES("export API_KEY=\"the-value\"\n"), "the-value"},
+    {BYTES("ABCDEF123456=="), "ABCDEF123456=="},
     {BYTES("\n"), NULL, "empty"},
     {BYTES("short"), NULL, "from 8 to 8192"},
     {BYTES("the-value\r\nX-More: 1"), NULL, "several lines"},
