@@ -67,12 +67,6 @@ static bool edit_stores(const struct text_list *stores, const char *authority)
     return all;
 }
 
-static int put_keystore(const struct text_list *stores, const char *authority, struct error *error)
-{
-    AUTO_FREE char *roots = file_text(TRUST_DEBIAN_BUNDLE);
-    return java_put_keystore(stores, roots, authority, error);
-}
-
 /* Commands that still run have variables which name the files in TRUST_FOLDER, so those stay. */
 int box_trust_install(const char *authority, struct error *error)
 {
@@ -88,8 +82,7 @@ int box_trust_install(const char *authority, struct error *error)
     list_edited(&stores);
     java_find_stores(&none, &stores);
     edit_stores(&stores, authority);
-    if (file_exists(TRUST_KEYSTORE) && put_keystore(&none, authority, error) < 0)
-        return -1;
+    java_edit(TRUST_KEYSTORE, authority);
     struct error problem;
     if (trust_files_merge(authority, &none, &problem) < 0)
         log_line("yard-agent: %s", problem.message);
@@ -112,8 +105,8 @@ void box_trust_join(const char *authority, const char *folder, struct text_list 
     java_find_stores(&with_home, &stores);
     if (edit_stores(&stores, authority))
         return;
-    /* The VM's bundle has the host's authorities too, which a JDK in the home folder lacks. */
-    if (put_keystore(&(struct text_list){0}, authority, &error) < 0)
+    AUTO_FREE char *roots = file_text(TRUST_DEBIAN_BUNDLE);
+    if (java_put_keystore(&stores, roots, authority, &error) < 0)
         log_line("yard-agent: %s", error.message);
     else
         trust_variables_set_java(environment);

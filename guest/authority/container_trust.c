@@ -30,6 +30,7 @@ enum outcome {
 };
 
 struct visit {
+    const char *id;
     const char *authority;
     const struct text_list *environment;
     bool is_further_process;
@@ -119,13 +120,14 @@ static enum outcome install_for_java(const struct visit *visit, const char *root
 {
     AUTO_TEXT_LIST struct text_list stores = {0};
     java_find_stores(visit->environment, &stores);
-    const bool by_options =
-        trust_variables_name_keystore(visit->environment) || !java_can_cover(&stores);
-    if (by_options || file_exists(TRUST_KEYSTORE))
+    /* A JDK that comes later is not covered, since its installation may still be under way. */
+    const bool has_options =
+        file_exists(TRUST_KEYSTORE) || trust_variables_name_keystore(visit->environment);
+    if (has_options || is_build_step(visit->id) || !java_can_cover(&stores)) {
         if (java_put_keystore(&stores, roots, visit->authority, error) < 0)
             return OUTCOME_FAILED;
-    if (by_options)
         return JAVA_NEEDS_OPTIONS;
+    }
     for (size_t i = 0; i < stores.count; i++)
         if (java_cover(stores.items[i], visit->authority, error) < 0)
             return OUTCOME_FAILED;
@@ -158,9 +160,9 @@ static json_t *read_state(const char *states, const char *id, const char *name)
     return runtime_spec_read(path);
 }
 
-static enum outcome pay_visit(const char *states, const char *id, const struct visit *visit)
+static enum outcome pay_visit(const char *states, const struct visit *visit)
 {
-    json_auto_t *status = read_state(states, id, "status");
+    json_auto_t *status = read_state(states, visit->id, "status");
     const pid_t child = start_child();
     if (child != 0)
         return await_child(child);
@@ -172,21 +174,22 @@ static enum outcome pay_visit(const char *states, const char *id, const struct v
     _exit((int)outcome);
 }
 
-bool container_trust_install(const char *states, const char *id, const char *authority)
+void container_trust_install(const char *states, const char *id, const char *authority)
 {
     json_auto_t *config = read_state(states, id, "config.json");
     AUTO_TEXT_LIST struct text_list environment = {0};
     text_list_add_json(&environment, json_at(config, "process.env"));
-    const struct visit visit = {.authority = authority, .environment = &environment};
-    return pay_visit(states, id, &visit) != OUTCOME_FAILED;
+    const struct visit visit = {.id = id, .authority = authority, .environment = &environment};
+    pay_visit(states, &visit);
 }
 
 bool container_trust_join(const char *states, const char *id, const char *authority,
                           const char *folder, struct text_list *environment)
 {
     set_variables(folder, environment);
-    const struct visit visit = {authority, environment, .is_further_process = true};
-    const enum outcome outcome = pay_visit(states, id, &visit);
+    const struct visit visit = {
+        .id = id, .authority = authority, .environment = environment, .is_further_process = true};
+    const enum outcome outcome = pay_visit(states, &visit);
     if (outcome == JAVA_NEEDS_OPTIONS)
         trust_variables_set_java(environment);
     return outcome != OUTCOME_FAILED;

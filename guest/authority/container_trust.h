@@ -13,7 +13,7 @@ void container_trust_plan(const char *id, const char *root, const char *folder,
  * Writes or renews the files of a container that crun has created. `states` is crun's folder of
  * containers. A failure's reason goes to standard error.
  */
-bool container_trust_install(const char *states, const char *id, const char *authority);
+void container_trust_install(const char *states, const char *id, const char *authority);
 /* The same for a further process, whose variables it sets if all went well. It prints nothing. */
 bool container_trust_join(const char *states, const char *id, const char *authority,
                           const char *folder, struct text_list *environment);
