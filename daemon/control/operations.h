@@ -17,8 +17,12 @@ operation operation_plan, operation_locate, operation_daemon;
 operation operation_trust, operation_init, operation_propose, operation_adopt;
 /* network.c */
 operation operation_grant, operation_net, operation_suggest, operation_control_port;
+/* approvals.c, secrets.c */
+operation operation_approvals, operation_decide, operation_secret;
 /* run.c, records.c, snapshots.c */
 operation operation_run, operation_runs, operation_snapshot;
+/* audit.c */
+operation operation_audit, operation_audit_verify, operation_audit_restart;
 /* images.c, image_cache.c, doctor.c */
 operation operation_image, operation_cache, operation_doctor;
 /* box.c, ssh.c */

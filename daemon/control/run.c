@@ -86,6 +86,7 @@ static json_t *posture_to_json(const struct plan *plan, const struct grant_list 
     json_object_set_new(posture, "shares", share_list_to_json(&plan->shares));
     json_object_set_new(posture, "share", plan_share_to_json(plan));
     json_object_set_new(posture, "network", network);
+    json_object_set_new(posture, "broker", plan_broker_to_json(plan));
     return posture;
 }
 
@@ -108,7 +109,7 @@ static int open_record(struct run *run, struct error *error)
     AUTO_FREE char *scratch = project_file(&run->project, "");
     if (file_make_folders(scratch, 0700, error) < 0)
         return -1;
-    return runs_write(run->project.id, run->record, error);
+    return runs_begin(run->record, error);
 }
 
 /* By now the connection is a session, so the news goes as a frame. */
@@ -224,13 +225,16 @@ static void close_record(const struct run *run, const struct error *failure)
         json_object_set_new(run->record, "error", json_printable(failure->message));
     if (text_equal(json_text(run->record, "outcome"), "running"))
         json_object_set_new(run->record, "outcome", json_string("failed"));
-    runs_write(run->project.id, run->record, &ignored);
+    task_report(&run->ending, TASK_PROGRESS, "Signing the run's record");
+    runs_end(run->record, &ignored);
     runs_prune(run->project.path);
 }
 
 static int run_and_record(struct run *run, const char *snapshot, struct error *error)
 {
     if (make_plan(run, error) < 0)
+        return -1;
+    if (planning_require_secrets(run->request, error) < 0)
         return -1;
     if (protections_check_run(run->request, run->plan, error) < 0)
         return -1;
