@@ -8,7 +8,7 @@
 #include "common/protocol/control.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "guest/authority/authority.h"
+#include "guest/authority_call.h"
 #include "guest/call_function.h"
 #include "guest/call_steps.h"
 #include "guest/net/firewall.h"
@@ -33,7 +33,7 @@ struct entry {
 /* clang-format off */
 static const struct entry entries[] = {
     {"activity", activity_report, true},
-    {CHANNEL_AUTHORITY, authority_set, true},
+    {CHANNEL_AUTHORITY, authority_call_set, true},
     {"clock", identity_set_clock, false},
     {"disk-close", disk_close, true},
     {"disk-grow", disk_grow, true},

@@ -8,13 +8,10 @@
 #include "common/text.h"
 #include "guest/authority/box_trust.h"
 #include "guest/authority/container_trust.h"
-#include "guest/authority/pem.h"
 #include "guest/authority/registries.h"
 #include "guest/authority/runtime_front.h"
 #include "guest/authority/trust_files.h"
 #include "guest/authority/trust_paths.h"
-#include "guest/net/standin.h"
-#include "guest/system/engine_nap.h"
 
 /* Of podman's places for these, the last. So the links hide no folder that the user has made. */
 #define DOCKER_SETTINGS "/etc/docker"
@@ -37,14 +34,6 @@ static int renew_container(void *authority, const char *states, const char *id)
     if (id[0] != '.')
         container_trust_install(states, id, authority);
     return 0;
-}
-
-static void tell_running_programs(const char *authority)
-{
-    file_each(GUEST_RUNTIME "/crun", renew_container, (void *)authority);
-    /* podman reads the roots for its first TLS connection, which no start has made by now. */
-    if (standin_any_given())
-        engine_nap_renew();
 }
 
 static int install(const char *authority, struct error *error)
@@ -77,27 +66,19 @@ static int change(const char *authority, const struct text_list *registries, str
         return 0;
     const int result = *authority ? install(authority, error) : withdraw(error);
     is_incomplete = result < 0;
-    if (result == 0)
-        tell_running_programs(authority);
-    return result;
+    if (result < 0)
+        return -1;
+    file_each(GUEST_RUNTIME "/crun", renew_container, (void *)authority);
+    return 1;
 }
 
-int authority_set(const json_t *request, json_t *result, struct error *error)
+int authority_change(const struct authority_order *order, struct error *error)
 {
-    (void)result;
-    const bool withdraws = !json_at(request, "certificate");
-    AUTO_FREE char *authority =
-        withdraws ? text_copy("") : pem_marked(json_text(request, "certificate"));
-    if (!authority)
-        return error_fail(error, "the authority must be one certificate in PEM");
-    AUTO_TEXT_LIST struct text_list registries = {0};
-    if (!withdraws && registries_list(request, &registries, error) < 0)
-        return -1;
     pthread_mutex_lock(&lock);
-    const int outcome = is_final ? 0 : change(authority, &registries, error);
-    is_final |= json_flag(request, "final");
+    const int result = is_final ? 0 : change(order->authority, order->registries, error);
+    is_final |= order->is_final;
     pthread_mutex_unlock(&lock);
-    return outcome;
+    return result;
 }
 
 void authority_add_variables(const char *folder, struct text_list *variables)

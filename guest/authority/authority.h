@@ -1,13 +1,18 @@
-/* The project's certificate authority, with which the host opens TLS. See docs/authority.md. */
+/*
+ * The project's certificate authority, with which the host opens TLS. docs/authority.md has the
+ * whole picture. Both calls block, and any thread may make them.
+ */
 #pragma once
 
 #include "common/text_list.h"
-#include "guest/call_function.h"
 
-/*
- * {certificate, names, ports}: has the box, podman and containers trust it. {} withdraws it.
- * {final: true} also has later calls ignored, for a system disk that is about to be saved.
- */
-call_function authority_set;
-/* Adds to the variables of a command in the box, if there is an authority. Blocks. */
+struct authority_order {
+    const char *authority; /* what pem_marked gives, or "" to withdraw it */
+    const struct text_list *registries;
+    bool is_final; /* later orders are ignored */
+};
+
+/* Gives 1 if the certificate is another than before, 0 if not, or -1. */
+int authority_change(const struct authority_order *order, struct error *error);
+/* Adds to the variables of a command in the box, if there is an authority. */
 void authority_add_variables(const char *folder, struct text_list *variables);

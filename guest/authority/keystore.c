@@ -143,7 +143,7 @@ bool keystore_read_pkcs12(struct keystore *store, const struct buffer *file)
 {
     /* The object identifier x509Certificate, which stands before each certificate. */
     static const char kind[] = "\x06\x0a\x2a\x86\x48\x86\xf7\x0d\x01\x09\x16\x01";
-    struct reader reader = {file->data, file->length, false};
+    struct reader reader = {buffer_text(file), file->length, false};
     take_der_header(&reader, DER_SEQUENCE);
     const uint32_t before = store->count;
     while (!reader.broken) {

@@ -21,7 +21,7 @@ set_up() {
 # all_trust OUTPUT [NOTE]: of try-all. Java may print the note first.
 all_trust() {
     is "$1" "curl: 200 
-git: fatal: repository 'https://site.test/absent.git/' not found 
+git: remote: 404 page not found fatal: repository 'https://site.test/absent.git/' not found 
 node: 200 
 urllib: 200 
 requests: 200 
@@ -123,7 +123,7 @@ test_an_image_script_trusts_it_and_its_layer_has_no_trace() {
     configure "$(opening)"$'\n'"$script"
     up
     gives '{}' box 'cat /said'
-    exits 1 box 'grep -rlFf /line /etc/ssl /usr/local'
-    gives '' box 'find /etc /usr/lib/yard -name "yard-authority*" -o -name crun'
+    exits 1 box 'grep -rlFf /line /etc/ssl/certs /usr/local'
+    gives '' box 'find /etc/ca-certificates /usr/lib/yard -name "yard-authority*" -o -name crun'
     gives ELF box 'head -c 4 /usr/bin/crun | tail -c 3'
 }

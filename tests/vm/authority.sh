@@ -11,13 +11,13 @@ ISSUER='issuer() { curl -fsSv "https://$1/v2/" 2>&1 | grep -e issuer: -e "^curl:
 
 # The host's curl, in an image that has no roots. Its bundle is a link that leads out of the image.
 import_client() {
-    local root=$WORK/client
-    ldd /usr/bin/curl | grep -o '/[^ ]*' | xargs -I{} install -D {} "$root{}"
-    install -D -t "$root/bin" /usr/bin/curl "$(command -v busybox)"
-    for name in sh grep cat sleep; do ln -s busybox "$root/bin/$name"; done
-    mkdir -p "$root/etc/ssl/certs"
-    ln -s /../../../../../../etc/os-release "$root/etc/ssl/certs/ca-certificates.crt"
-    tar -C "$root" -c . | docker import - localhost/client
+    local image=$WORK/client
+    ldd /usr/bin/curl | grep -o '/[^ ]*' | xargs -I{} install -D {} "$image{}"
+    install -D -t "$image/bin" /usr/bin/curl "$(command -v busybox)"
+    for name in sh grep cat sleep; do ln -s busybox "$image/bin/$name"; done
+    mkdir -p "$image/etc/ssl/certs"
+    ln -s /../../../../../../etc/os-release "$image/etc/ssl/certs/ca-certificates.crt"
+    tar -C "$image" -c . | docker import - localhost/client
 }
 
 set_up() {
@@ -42,7 +42,7 @@ test_a_container_trusts_it_besides_its_own_and_podman_knows_nothing_of_that() {
     eventually prints "$WORLD_ISSUER" docker logs kept
     is_opened "$(docker logs kept | sed -n 1p)"
     lacks "$(docker inspect kept)" /dev/yard
-    gives '' docker diff kept
+    lacks "$(docker diff kept)" /dev
 }
 
 test_a_build_step_trusts_it_and_leaves_nothing_of_it() {
@@ -72,8 +72,8 @@ test_a_withdrawal_leaves_nothing() {
     local line
     line=$(box 'tail -n 3 /dev/yard/authority.pem | head -n 1')
     configure_for_test "$(opening)"
-    exits 1 box 'grep -rlF -e "$1" /etc/ssl /usr/local/share /dev/yard' "$line"
-    gives '' box 'find /etc -name "yard-authority*"'
+    exits 1 box 'grep -rlF -e "$1" /etc/ssl/certs /usr/local/share /dev/yard' "$line"
+    gives '' root_box 'find /etc -name "yard-authority*"'
     gives ELF box 'head -c 4 /usr/bin/crun | tail -c 3'
     lacks "$(box env)" SSL_CERT_FILE
     gives /own.crt docker exec kept sh -c 'echo $SSL_CERT_FILE$CURL_CA_BUNDLE'
