@@ -147,10 +147,11 @@ bool keystore_read_pkcs12(struct keystore *store, const struct buffer *file)
     take_der_header(&reader, DER_SEQUENCE);
     const uint32_t before = store->count;
     while (!reader.broken) {
-        const char *found = memmem(reader.at, reader.left, kind, sizeof(kind) - 1);
+        const char *rest = buffer_text(file) + file->length - reader.left;
+        const char *found = memmem(rest, reader.left, kind, sizeof(kind) - 1);
         if (!found)
             break;
-        take(&reader, (size_t)(found - reader.at) + sizeof(kind) - 1);
+        take(&reader, (size_t)(found - rest) + sizeof(kind) - 1);
         take_der_header(&reader, DER_EXPLICIT);
         const size_t length = take_der_header(&reader, DER_OCTETS);
         const char *der = take(&reader, length);
