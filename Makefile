@@ -94,8 +94,8 @@ $(OUT)/common.a $(OUT)/host.a $(OUT)/egress.a $(OUT)/share.a $(OUT)/model.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER),$(call sources,cli)) store/secret_source.c) \
-		$(OUT)/model.a $(OUT)/common.a
+$(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER),$(call sources,cli))) $(OUT)/model.a \
+		$(OUT)/common.a
 	$(LINK) $(COMMON_LIBS)
 
 $(OUT)/yard-tar: $(call objects,$(TAR) cli/output.c $(call sources,cli/progress)) $(OUT)/common.a

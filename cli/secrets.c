@@ -4,17 +4,18 @@
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/places.h"
-#include "store/secret_source.h"
+#include "model/secret.h"
 
 static int supply(const json_t *description, struct error *error)
 {
     AUTO_SECRET struct secret secret = {0};
     if (secret_from_json(description, &secret, error) < 0)
         return -1;
-    if (!secret_source_needs_asking(&secret))
+    if (!secret_source_needs_asking(secret.source))
         return 0;
-    if (secret_source_ask(&secret, SHELL_WITH_USER, error) < 0)
-        return secret_source_blame(&secret, error);
+    secret.value = secret_source_ask(secret.source, secret.origin, SHELL_WITH_USER, error);
+    if (!secret.value)
+        return secret_source_blame(secret.name, error);
     json_t *fields =
         json_pack("{ss ss ss}", "action", "supply", "name", secret.name, "value", secret.value);
     json_auto_t *result = yardd_call("secret", fields, error);

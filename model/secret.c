@@ -7,8 +7,6 @@
 #include "common/json.h"
 #include "common/text.h"
 
-const char *const secret_source_names[] = {"stdin", "file", "env", "command", NULL};
-
 static bool is_variable_name(const char *name)
 {
     return text_is_plain(name, "_") && !isdigit((unsigned char)*name);

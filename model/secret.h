@@ -1,6 +1,7 @@
 /* A secret: where its value comes from, where it may go, and what the VM has in its place. Pure. */
 #pragma once
 
+#include "common/secrets/secret_source.h"
 #include "common/text_list.h"
 #include "model/rule.h"
 
@@ -11,16 +12,6 @@ enum {
     SECRET_NAME_LIMIT = 100,
     SECRET_HOST_LIMIT = 64,
 };
-
-enum secret_source {
-    SECRET_STORED, /* it came on standard input, and yard keeps it */
-    SECRET_FILE,
-    SECRET_VARIABLE,
-    SECRET_COMMAND,
-};
-
-/* Indexed by the enum, and ends with NULL. */
-extern const char *const secret_source_names[];
 
 struct secret {
     char *name;

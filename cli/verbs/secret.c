@@ -7,9 +7,9 @@
 #include "cli/yardd.h"
 #include "common/os/io.h"
 #include "common/os/path.h"
+#include "common/secrets/secret_value.h"
 #include "common/text.h"
-#include "model/secret_value.h"
-#include "store/secret_source.h"
+#include "model/secret.h"
 
 static int read_input(struct secret *secret, struct error *error)
 {
@@ -97,9 +97,11 @@ static int set(const struct invocation *invocation, struct error *error)
         return -1;
     if (secret.source == SECRET_STORED && read_input(&secret, error) < 0)
         return -1;
-    if (secret_source_needs_asking(&secret) &&
-        secret_source_ask(&secret, SHELL_WITH_USER, error) < 0)
-        return error_wrap(error, "cannot read the secret %s", secret.name);
+    if (secret_source_needs_asking(secret.source)) {
+        secret.value = secret_source_ask(secret.source, secret.origin, SHELL_WITH_USER, error);
+        if (!secret.value)
+            return error_wrap(error, "cannot read the secret %s", secret.name);
+    }
     json_t *fields = secret_to_json(&secret);
     json_object_set_new(fields, "action", json_string("set"));
     json_auto_t *result = yardd_call("secret", fields, error);

@@ -1,14 +1,14 @@
 /* `yard secret`. No answer ever has a value. */
 #include <stdlib.h>
 
+#include "common/secrets/secret_source.h"
+#include "common/secrets/secret_value.h"
 #include "common/text.h"
 #include "config/config.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/secrets/values.h"
-#include "model/secret_value.h"
 #include "store/audit.h"
-#include "store/secret_source.h"
 #include "store/secrets.h"
 
 /* Those that the trusted config names. A proposal counts for nothing here. */
@@ -124,7 +124,7 @@ static int supply(struct request *request, const char *name, struct error *error
     const int found = secrets_read(name, &secret, error);
     if (found < 0)
         return -1;
-    if (!found || !secret_source_needs_asking(&secret))
+    if (!found || !secret_source_needs_asking(secret.source))
         return error_set(error, ERROR_USAGE, "%s is no secret from a variable or a command", name);
     if (take_value(request, &secret, error) < 0)
         return -1;

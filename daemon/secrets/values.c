@@ -7,10 +7,10 @@
 #include "common/json.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
+#include "common/secrets/secret_source.h"
+#include "common/secrets/secret_value.h"
 #include "common/text.h"
-#include "model/secret_value.h"
 #include "store/forbidden_folders.h"
-#include "store/secret_source.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* By name. A value counts only for the source that it came from. */
@@ -94,7 +94,8 @@ static int fill(struct secret *secret, enum values_effort effort, const struct s
         return 0;
     if (effort == VALUES_AT_HAND && secret->source == SECRET_COMMAND)
         return error_fail(error, "its command has not run yet");
-    if (secret_source_ask(secret, SHELL_ALONE, error) < 0)
+    secret->value = secret_source_ask(secret->source, secret->origin, SHELL_ALONE, error);
+    if (!secret->value)
         return -1;
     hold(secret, HOLD_IF_NONE);
     return 0;
@@ -103,5 +104,5 @@ static int fill(struct secret *secret, enum values_effort effort, const struct s
 int values_fill(struct secret *secret, enum values_effort effort, const struct share_list *shares,
                 struct error *error)
 {
-    return fill(secret, effort, shares, error) < 0 ? secret_source_blame(secret, error) : 0;
+    return fill(secret, effort, shares, error) < 0 ? secret_source_blame(secret->name, error) : 0;
 }

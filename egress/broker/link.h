@@ -1,7 +1,8 @@
 /* One brokered connection, as the code for a version of HTTP sees it: plain bytes in buffers. */
 #pragma once
 
-#include "egress/filters/filter.h"
+#include "common/buffer.h"
+#include "egress/filter_target.h"
 
 enum {
     LINK_ENOUGH = 256 * 1024 /* no more is read or made while a buffer holds this much */

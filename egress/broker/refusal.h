@@ -1,7 +1,7 @@
 /* An answer that the broker gives in place of the server. */
 #pragma once
 
-#include "egress/broker/http/head.h"
+#include "egress/broker/head.h"
 
 enum refusal_status {
     REFUSAL_MALFORMED = 400,

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "egress/broker/http/head.h"
+#include "egress/broker/head.h"
 #include "egress/broker/response/redactor.h"
 #include "model/secret.h"
 

@@ -5,7 +5,7 @@
 
 #include "common/http/http_reader.h"
 #include "common/text.h"
-#include "egress/filters/client_hello.h"
+#include "egress/net/client_hello.h"
 
 enum phase {
     PHASE_FIRST_BYTE,

@@ -10,8 +10,8 @@
 #include "common/protocol/control.h"
 #include "common/protocol/session.h"
 #include "common/text.h"
-#include "egress/filters/client_hello.h"
 #include "egress/guest_port.h"
+#include "egress/net/client_hello.h"
 #include "tests/unit/broker_properties.h"
 #include "tests/unit/share_properties.h"
 

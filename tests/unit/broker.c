@@ -3,11 +3,11 @@
 #include <sys/param.h>
 #include <zlib.h>
 
+#include "common/secrets/secret_value.h"
 #include "common/text.h"
 #include "egress/broker/link.h"
 #include "egress/broker/response/response.h"
 #include "model/http_path.h"
-#include "model/secret_value.h"
 #include "tests/unit/broker_properties.h"
 #include "tests/unit/suites.h"
 

@@ -3,7 +3,7 @@
 
 #include "common/buffer.h"
 #include "common/http/http_library.h"
-#include "egress/broker/http/head.h"
+#include "egress/broker/head.h"
 
 enum http1_framing {
     HTTP1_NO_LENGTH, /* a request then has no body, and a response ends with the connection */

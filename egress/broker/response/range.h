@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "common/buffer.h"
-#include "egress/broker/http/head.h"
+#include "egress/broker/head.h"
 
 /* A zeroed struct cuts nothing. */
 struct range {

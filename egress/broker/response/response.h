@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "egress/broker/http/head.h"
+#include "egress/broker/head.h"
 #include "egress/broker/response/decoder.h"
 #include "egress/broker/response/grpc_frames.h"
 #include "egress/broker/response/range.h"

@@ -6,7 +6,7 @@
 
 #include "common/text.h"
 #include "egress/broker/tls/leaf.h"
-#include "egress/filters/client_hello.h"
+#include "egress/net/client_hello.h"
 #include "egress/supervisor/verdicts.h"
 
 #define HTTP1 "http/1.1"

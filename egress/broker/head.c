@@ -1,4 +1,4 @@
-#include "egress/broker/http/head.h"
+#include "egress/broker/head.h"
 
 #include <ctype.h>
 #include <nghttp2/nghttp2.h>

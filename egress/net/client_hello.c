@@ -1,5 +1,5 @@
 /* GnuTLS walks the hello. It takes a whole message, so the records are joined here first. */
-#include "egress/filters/client_hello.h"
+#include "egress/net/client_hello.h"
 
 #include <gnutls/gnutls.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "model/secret_value.h"
+#include "common/secrets/secret_value.h"
 
 #include <ctype.h>
 #include <stdlib.h>
