@@ -44,17 +44,18 @@ char *program_find(const struct task *task, const char *name)
 
 /* Runs between fork and exec, so it allocates nothing. */
 static _Noreturn void become(const char *path, const struct program *program,
-                             const struct task *task, int answer, int output)
+                             const struct task *task, int input, int answer, int output)
 {
     process_reset_signals();
     setsid();
     /* Move them aside first, in case one already has a number that is used below. */
+    input = fcntl(input < 0 ? open("/dev/null", O_RDONLY) : input, F_DUPFD, 10);
     answer = fcntl(answer, F_DUPFD, 10);
     output = fcntl(output, F_DUPFD, 10);
     int passed[PROGRAM_PASSED_LIMIT];
     for (size_t i = 0; i < program->passed_count; i++)
         passed[i] = fcntl(program->passed[i], F_DUPFD, 10);
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    dup2(input, STDIN_FILENO);
     dup2(answer, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     int next = STDERR_FILENO + 1;
@@ -143,8 +144,8 @@ static void interrupt(pid_t child, int fd)
     kill(child, SIGKILL);
 }
 
-/* `answer` is a descriptor for its standard output, or -1. */
-static int run(const struct program *program, int answer, const struct task *task,
+/* `input` and `answer` are descriptors for its standard input and output, or -1. */
+static int run(const struct program *program, int input, int answer, const struct task *task,
                struct error *error)
 {
     AUTO_FREE char *path = locate(program, task, error);
@@ -157,7 +158,7 @@ static int run(const struct program *program, int answer, const struct task *tas
     const pid_t child = fork();
     if (child == 0) {
         system_end_with_parent();
-        become(path, program, task, answer < 0 ? ends[1] : answer, ends[1]);
+        become(path, program, task, input, answer < 0 ? ends[1] : answer, ends[1]);
     }
     memory_close_at(&ends[1]);
     if (child < 0)
@@ -181,17 +182,23 @@ static int run(const struct program *program, int answer, const struct task *tas
 int program_run(const struct program *program, const struct task *task, struct error *error)
 {
     if (!program->answer)
-        return run(program, -1, task, error);
+        return run(program, -1, -1, task, error);
     FILE *file = tmpfile();
     if (!file)
         return error_errno(error, "cannot make a temporary file");
-    int result = run(program, fileno(file), task, error);
+    int result = run(program, -1, fileno(file), task, error);
     lseek(fileno(file), 0, SEEK_SET);
     if (result == 0 &&
         io_read_all(fileno(file), ANSWER_LIMIT, program->answer, NULL, TASK_FOREVER, error) < 0)
         result = error_wrap(error, "the output of %s", program->arguments[0]);
     fclose(file);
     return result;
+}
+
+int program_run_on_files(const struct program *program, FILE *input, FILE *answer,
+                         const struct task *task, struct error *error)
+{
+    return run(program, fileno(input), fileno(answer), task, error);
 }
 
 int program_detach(const struct program *program, const char *log, const struct task *task,
@@ -211,7 +218,7 @@ int program_detach(const struct program *program, const char *log, const struct 
     if (middle == 0) {
         const pid_t child = fork();
         if (child == 0)
-            become(path, program, task, output, output);
+            become(path, program, task, -1, output, output);
         _exit(io_write(ends[1], &child, sizeof(child)) < 0);
     }
     memory_close_at(&ends[1]);

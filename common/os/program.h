@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "common/buffer.h"
 #include "common/os/task.h"
@@ -30,6 +31,9 @@ struct program {
 char *program_find(const struct task *task, const char *name);
 /* Runs it to its end. Any status but 0 is a failure that quotes its last lines. */
 int program_run(const struct program *program, const struct task *task, struct error *error);
+/* The same, with `input` as its standard input and `answer` as its standard output. */
+int program_run_on_files(const struct program *program, FILE *input, FILE *answer,
+                         const struct task *task, struct error *error);
 /*
  * Starts it in a session of its own, to outlive the caller. What it prints is appended to `log`.
  * Gives a process handle.
