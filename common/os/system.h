@@ -62,6 +62,13 @@ int system_peer(int fd, uid_t *uid, pid_t *pid);
 
 /* Opens a path below a folder, and fails with ELOOP at any link on the way. */
 int system_open_beneath(int folder, const char *relative, int flags);
+/* Renames in one step: the first only to a name that is free, the second by swapping two. */
+int system_rename_to_free(int from_folder, const char *from, int to_folder, const char *to);
+int system_exchange(int folder, const char *name, int other_folder, const char *other);
+/* Waits until all that was written to the file system of `fd` is on the disk. */
+int system_sync_file_system(int fd);
+/* Whether any process has the file open for writing, as far as the system tells. */
+bool system_has_writer(int fd);
 /* A path that leads to an open folder. Caller frees. */
 char *system_path_of(int fd);
 struct timespec system_modified(const struct stat *facts);

@@ -7,6 +7,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/event.h>
@@ -187,6 +188,28 @@ int system_open_beneath(int folder, const char *relative, int flags)
         return -1;
     }
     return openat(folder, relative, flags | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW_ANY, 0666);
+}
+
+int system_rename_to_free(int from_folder, const char *from, int to_folder, const char *to)
+{
+    return renameatx_np(from_folder, from, to_folder, to, RENAME_EXCL);
+}
+
+int system_exchange(int folder, const char *name, int other_folder, const char *other)
+{
+    return renameatx_np(folder, name, other_folder, other, RENAME_SWAP);
+}
+
+int system_sync_file_system(int fd)
+{
+    sync();
+    return fcntl(fd, F_FULLFSYNC);
+}
+
+bool system_has_writer(int fd)
+{
+    (void)fd;
+    return false;
 }
 
 char *system_path_of(int fd)

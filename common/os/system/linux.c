@@ -1,12 +1,15 @@
 #include "common/os/system.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <malloc.h>
 #include <netinet/tcp.h>
 #include <resolv.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -15,6 +18,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/os/file.h"
@@ -185,6 +189,41 @@ int system_open_beneath(int folder, const char *relative, int flags)
         .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS,
     };
     return (int)syscall(SYS_openat2, folder, relative, &how, sizeof(how));
+}
+
+int system_rename_to_free(int from_folder, const char *from, int to_folder, const char *to)
+{
+    return renameat2(from_folder, from, to_folder, to, RENAME_NOREPLACE);
+}
+
+int system_exchange(int folder, const char *name, int other_folder, const char *other)
+{
+    return renameat2(folder, name, other_folder, other, RENAME_EXCHANGE);
+}
+
+int system_sync_file_system(int fd)
+{
+    return syncfs(fd);
+}
+
+/* There a lease is also refused whenever the server has not delegated the file. */
+static bool is_on_network(int fd)
+{
+    struct statfs facts;
+    if (fstatfs(fd, &facts) < 0)
+        return false;
+    const uint32_t type = (uint32_t)facts.f_type;
+    return type == NFS_SUPER_MAGIC || type == CIFS_SUPER_MAGIC || type == SMB2_SUPER_MAGIC;
+}
+
+/* Such a file gives no lease. Whoever breaks the lease sends a signal, so it is a harmless one. */
+bool system_has_writer(int fd)
+{
+    fcntl(fd, F_SETSIG, SIGURG);
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) < 0)
+        return errno == EAGAIN && !is_on_network(fd);
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return false;
 }
 
 char *system_path_of(int fd)
