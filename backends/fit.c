@@ -91,6 +91,8 @@ static int check_shares(const struct share_list *shares, const struct backend *b
 {
     for (size_t i = 0; i < shares->count; i++) {
         const struct share *share = &shares->items[i];
+        if (share->source && registry_require(backend, CAPABILITY_AGENT, "a workspace", error) < 0)
+            return -1;
         AUTO_FREE char *as_file = text_format("mounts: the single file %s", share->path);
         if (share->is_file && registry_require(backend, CAPABILITY_AGENT, as_file, error) < 0)
             return -1;

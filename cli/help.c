@@ -21,9 +21,10 @@ void help_overview(void)
          "  eval \"$(yard up)\"    Start the VM, and point docker and podman at it\n"
          "  yard box             Open a shell in the VM\n"
          "  yard down            Stop the VM\n\n"
-         "Usage: yard [-C DIR] VERB [OPTIONS]\n"
+         "Usage: yard [-C DIR] [-w NAME] VERB [OPTIONS]\n"
          "       yard --help | --version\n"
-         "With -C, yard acts as if it had been started in the folder DIR.\n\n"
+         "With -C, yard acts as if it had been started in the folder DIR.\n"
+         "With -w, the verb acts on the project's workspace NAME.\n\n"
          "Verbs:");
     for (size_t i = 0; verbs[i]; i++)
         printf("  %-12s%s\n", verbs[i]->name, verbs[i]->summary);

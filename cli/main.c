@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/client/caller.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/shell/exports.h"
@@ -106,6 +107,21 @@ static int run(const struct verb *verb, int argc, char **argv, struct invocation
     return 0;
 }
 
+static bool is_global_option(const char *word)
+{
+    return text_starts(word, "-C") || text_starts(word, "-w");
+}
+
+static int take_global_option(char letter, const char *value, struct error *error)
+{
+    if (letter == 'C' && chdir(value) < 0)
+        return error_errno(error, "cannot enter \"%s\", the folder given with -C", value);
+    if (letter == 'C')
+        return 0;
+    caller_choose_workspace(value);
+    return *value ? 0 : error_set(error, ERROR_USAGE, "-w needs the name of a workspace");
+}
+
 int main(int argc, char **argv)
 {
     trace_begin();
@@ -114,12 +130,12 @@ int main(int argc, char **argv)
     struct invocation invocation = {.options = options};
     bool lost = false;
     int first = 1;
-    for (; first < argc && text_starts(argv[first], "-C"); first++) {
-        const char *folder = argv[first] + 2;
-        if (!*folder && first + 1 < argc)
-            folder = argv[++first];
-        if (!lost && chdir(folder) < 0)
-            lost = error_errno(&error, "cannot enter \"%s\", the folder given with -C", folder);
+    for (; first < argc && is_global_option(argv[first]); first++) {
+        const char letter = argv[first][1];
+        const char *value = argv[first] + 2;
+        if (!*value && first + 1 < argc)
+            value = argv[++first];
+        lost = lost || take_global_option(letter, value, &error) < 0;
     }
     const char *word = first < argc ? argv[first] : "--help";
     if (text_equal(word, "--version")) {

@@ -17,6 +17,7 @@
 #include "config/parse.h"
 #include "config/shares.h"
 #include "config/source.h"
+#include "config/workspace_shares.h"
 #include "store/data_disk.h"
 #include "store/home.h"
 
@@ -231,6 +232,8 @@ static int fill_plan(struct plan *plan, const struct trusted *trusted, const str
         return -1;
     if (shares_plan(plan, trusted->git_folder, task, error) < 0)
         return -1;
+    if (project_is_workspace(&plan->project))
+        workspace_shares_seclude(plan, trusted->git_folder);
     return known_backends_fit(plan, error);
 }
 
@@ -251,9 +254,10 @@ static void overlay_shares(struct share_list *shares)
     for (size_t i = 0; i < shares->count; i++) {
         const struct share *share = &shares->items[i];
         /* The worktrees folder is made at a project's first start, and this VM makes nothing. */
-        if (!file_exists(share->path))
+        if (!file_exists(share_source(share)))
             continue;
         struct share *copy = share_list_add(&kept, share->path, false);
+        copy->source = share->source ? text_copy(share->source) : NULL;
         copy->is_file = share->is_file;
         copy->overlay = share->writable || share->overlay;
         if (!copy->overlay) {

@@ -331,7 +331,7 @@ int shares_prepare(const struct plan *plan, struct error *error)
     if (plan->worktrees && make_beneath("/", plan->worktrees + 1, error) < 0)
         return -1;
     for (size_t i = 0; i < plan->guest_only.count; i++)
-        if (make_beneath(plan->project.path, plan->guest_only.items[i], error) < 0)
+        if (make_beneath(plan_host_folder(plan), plan->guest_only.items[i], error) < 0)
             return -1;
     return 0;
 }

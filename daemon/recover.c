@@ -58,16 +58,6 @@ static struct plan *current_plan(const struct project *project, const struct run
     return config_plan(project, &trusted, &task, error);
 }
 
-static struct plan *copy_without_network(const struct plan *plan)
-{
-    struct plan *copy = plan_copy(plan);
-    copy->network.mode = POLICY_NONE;
-    copy->network.reach = POLICY_NONE;
-    port_list_free(&copy->network.host_ports);
-    copy->forward_ssh_agent = false;
-    return copy;
-}
-
 static void restore_policy(const struct project *project, const struct runtime *runtime,
                            const struct vm *vm)
 {
@@ -77,7 +67,7 @@ static void restore_policy(const struct project *project, const struct runtime *
     AUTO_PLAN struct plan *plan = current_plan(project, runtime, &grants, &error);
     if (!plan) {
         log_line("%s has no network until its next `yard up`: %s", project->path, error.message);
-        plan = copy_without_network(runtime->facts->plan);
+        plan = plan_without_network(runtime->facts->plan);
     }
     const struct policy_change change = {.plan = plan,
                                          .grants = &grants,

@@ -39,6 +39,22 @@ void plan_add_remap(struct port_remaps *remaps, uint16_t guest_port, uint16_t ho
     remaps->items[remaps->count++] = (struct port_remap){.guest = guest_port, .host = host_port};
 }
 
+struct plan *plan_without_network(const struct plan *plan)
+{
+    struct plan *copy = plan_copy(plan);
+    copy->network.mode = POLICY_NONE;
+    copy->network.reach = POLICY_NONE;
+    port_list_free(&copy->network.host_ports);
+    copy->forward_ssh_agent = false;
+    return copy;
+}
+
+const char *plan_host_folder(const struct plan *plan)
+{
+    const struct share *share = share_list_find(&plan->shares, plan->project.path);
+    return share ? share_source(share) : plan->project.path;
+}
+
 uint16_t plan_remapped_port(const struct plan_ports *ports, uint16_t guest_port)
 {
     for (size_t i = 0; i < ports->remap.count; i++)

@@ -179,6 +179,8 @@ struct plan {
 /* One with no folders, no network and no ports, of which the caller is the only holder. */
 struct plan *plan_new(void);
 struct plan *plan_copy(const struct plan *plan);
+/* A copy that reaches nothing, for a VM whose config can no longer be read. */
+struct plan *plan_without_network(const struct plan *plan);
 /* These accept NULL. */
 const struct plan *plan_hold(const struct plan *plan);
 void plan_release(const struct plan *plan);
@@ -194,6 +196,8 @@ void plan_add_mount(struct plan_mounts *mounts, const char *location, bool writa
 void plan_add_rule_set(struct rule_sets *sets, const char *name, const struct text_list *rules);
 void plan_add_remap(struct port_remaps *remaps, uint16_t guest_port, uint16_t host_port);
 
+/* The host's folder that the VM sees at the project's path: that path, or a workspace's copy. */
+const char *plan_host_folder(const struct plan *plan);
 /* The host port that `ports.remap` gives a guest's port, or 0. */
 uint16_t plan_remapped_port(const struct plan_ports *ports, uint16_t guest_port);
 bool plan_ports_equal(const struct plan_ports *a, const struct plan_ports *b);

@@ -28,6 +28,11 @@ const struct share *share_list_find(const struct share_list *list, const char *p
     return NULL;
 }
 
+const char *share_source(const struct share *share)
+{
+    return share->source ? share->source : share->path;
+}
+
 void share_list_copy(struct share_list *to, const struct share_list *from)
 {
     *to = (struct share_list){0};
@@ -36,6 +41,7 @@ void share_list_copy(struct share_list *to, const struct share_list *from)
         struct share *copy = share_list_add(to, original->path, original->writable);
         if (!copy)
             continue;
+        copy->source = original->source ? text_copy(original->source) : NULL;
         copy->is_file = original->is_file;
         copy->overlay = original->overlay;
         text_list_add_all(&copy->readonly, &original->readonly);
@@ -46,8 +52,8 @@ void share_list_copy(struct share_list *to, const struct share_list *from)
 static bool share_equal(const struct share *a, const struct share *b)
 {
     return text_equal(a->path, b->path) && a->writable == b->writable && a->overlay == b->overlay &&
-           a->is_file == b->is_file && text_list_equal(&a->readonly, &b->readonly) &&
-           text_list_equal(&a->pinned, &b->pinned);
+           a->is_file == b->is_file && text_equal(share_source(a), share_source(b)) &&
+           text_list_equal(&a->readonly, &b->readonly) && text_list_equal(&a->pinned, &b->pinned);
 }
 
 bool share_list_equal(const struct share_list *a, const struct share_list *b)
@@ -64,6 +70,7 @@ void share_list_free(struct share_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         free(list->items[i].path);
+        free(list->items[i].source);
         text_list_free(&list->items[i].readonly);
         text_list_free(&list->items[i].pinned);
     }
@@ -81,6 +88,8 @@ json_t *share_list_to_json(const struct share_list *list)
         json_object_set_new(object, "writable", json_boolean(share->writable));
         json_object_set_new(object, "pinned", text_list_to_json(&share->pinned));
         json_object_set_new(object, "readonly", text_list_to_json(&share->readonly));
+        if (share->source)
+            json_object_set_new(object, "source", json_string(share->source));
         if (share->overlay)
             json_object_set_new(object, "overlay", json_true());
         if (share->is_file)
@@ -98,19 +107,20 @@ static bool read_paths(const json_t *array, struct text_list *paths)
 
 static int read_share(json_t *object, struct share_list *list, struct error *error)
 {
-    const char *path;
+    const char *path, *source = NULL;
     int writable, overlay = false, is_file = false;
     json_t *pinned, *readonly;
     json_error_t problem;
-    if (json_unpack_ex(object, &problem, 0, "{ss sb so so s?b s?b}", "path", &path, "writable",
+    if (json_unpack_ex(object, &problem, 0, "{ss sb so so s?b s?b s?s}", "path", &path, "writable",
                        &writable, "pinned", &pinned, "readonly", &readonly, "overlay", &overlay,
-                       "file", &is_file) < 0)
+                       "file", &is_file, "source", &source) < 0)
         return error_fail(error, "a share is damaged: %s", problem.text);
     if (path[0] != '/')
         return error_fail(error, "the path of the share \"%s\" is not absolute", path);
     struct share *share = share_list_add(list, path, writable);
     if (!share)
         return error_fail(error, "%s is shared twice", path);
+    share->source = source ? text_copy(source) : NULL;
     share->overlay = overlay;
     share->is_file = is_file;
     if (!read_paths(pinned, &share->pinned))

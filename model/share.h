@@ -6,7 +6,8 @@
 #define AUTO_SHARES __attribute__((cleanup(share_list_free)))
 
 struct share {
-    char *path; /* absolute, the same on the host and in the guest */
+    char *path;   /* absolute, the same on the host and in the guest */
+    char *source; /* a folder of the host that the guest gets in that one's place, or NULL */
     bool writable;
     bool is_file;              /* a single plain file, and no folder */
     bool overlay;              /* the guest can write, but only to a layer of its own */
@@ -23,11 +24,13 @@ struct share_list {
 /* The result lasts until the list next changes. Gives NULL if that path is shared already. */
 struct share *share_list_add(struct share_list *list, const char *path, bool writable);
 const struct share *share_list_find(const struct share_list *list, const char *path);
+/* Where the share's files are on the host. */
+const char *share_source(const struct share *share);
 /* Overwrites `to`, and frees nothing that it held. */
 void share_list_copy(struct share_list *to, const struct share_list *from);
 bool share_list_equal(const struct share_list *a, const struct share_list *b);
 void share_list_free(struct share_list *list);
 
-/* [{path, writable, pinned, readonly}], with `overlay` and `file` where they are set. */
+/* [{path, writable, pinned, readonly}], with `overlay`, `file` and `source` where they are set. */
 json_t *share_list_to_json(const struct share_list *list);
 int share_list_from_json(const json_t *array, struct share_list *list, struct error *error);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/digest.h"
@@ -12,6 +13,7 @@
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/program.h"
+#include "common/os/system.h"
 #include "common/text.h"
 #include "store/qcow2.h"
 
@@ -26,7 +28,9 @@
 #define DRAFTS FOLDER ".drafts"
 
 enum {
-    CHAIN_LIMIT = 1000
+    CHAIN_LIMIT = 1000,
+    /* Between two steps, a copy can be cancelled. */
+    COPY_STEP = 256 * 1024 * 1024,
 };
 
 char *data_disk_folder(const struct project *project)
@@ -185,6 +189,47 @@ int data_disk_ensure(const struct project *project, const char *seed, struct err
         return plant_seed(project, seed, path, error);
     AUTO_TEXT_LIST struct text_list chain = {0};
     return data_disk_chain(project, &chain, error);
+}
+
+/* A VM can put a link or a pipe in the place of `from`. */
+static int copy_file(const char *from, const char *to, const struct task *task, struct error *error)
+{
+    struct stat facts;
+    AUTO_CLOSE int source = open(from, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (source < 0 || fstat(source, &facts) < 0)
+        return error_errno(error, "cannot read %s", from);
+    if (!S_ISREG(facts.st_mode))
+        return error_fail(error, "%s is not a plain file", from);
+    AUTO_CLOSE int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (target < 0)
+        return error_errno(error, "cannot create %s", to);
+    for (ssize_t count; (count = system_copy_part(source, target, COPY_STEP)) != 0;) {
+        if (count < 0)
+            return error_errno(error, "cannot copy %s", from);
+        if (task_sleep(task, 0, error) < 0)
+            return -1;
+    }
+    return fsync(target) < 0 ? error_errno(error, "cannot write %s", to) : 0;
+}
+
+/* The headers name their neighbours, so the files keep their names. */
+int data_disk_copy(const char *top, const char *records, const struct task *task,
+                   struct error *error)
+{
+    AUTO_TEXT_LIST struct text_list chain = {0};
+    AUTO_FREE char *folder = path_join(records, FOLDER);
+    if (data_disk_chain_from(top, &chain, error) < 0)
+        return -1;
+    if (file_make_folders(folder, 0700, error) < 0)
+        return -1;
+    for (size_t i = 0; i < chain.count; i++) {
+        AUTO_FREE char *copy = path_join(folder, path_name(chain.items[i]));
+        if (copy_file(chain.items[i], copy, task, error) < 0)
+            return -1;
+    }
+    AUTO_FREE char *link = path_join(records, CURRENT);
+    AUTO_FREE char *target = path_join(FOLDER, path_name(top));
+    return symlink(target, link) < 0 ? error_errno(error, "cannot create %s", link) : 0;
 }
 
 /* With -u, qemu-img writes the backing file's name and does not open it. */

@@ -39,6 +39,12 @@ size_t data_disk_depth(const char *path);
 bool data_disk_is_new(const struct project *project);
 /* Makes the disk from a seed unless there is one, then checks its chain. It replaces no file. */
 int data_disk_ensure(const struct project *project, const char *seed, struct error *error);
+/*
+ * Copies `top` and the files below it into `records`, the folder of a project that has no disk yet.
+ * The copy owes nothing to the original afterwards.
+ */
+int data_disk_copy(const char *top, const char *records, const struct task *task,
+                   struct error *error);
 /* Makes an empty file on top of `base` the current one, in one atomic step. */
 int data_disk_stack(const struct project *project, const char *base, const struct task *task,
                     struct error *error);

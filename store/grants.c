@@ -20,7 +20,7 @@ static int read_all(const char *path, struct grant_list *grants, struct error *e
 
 int grants_read(const struct project *project, struct grant_list *grants, struct error *error)
 {
-    AUTO_FREE char *path = project_file(project, GRANTS_FILE);
+    AUTO_FREE char *path = project_owners_file(project, GRANTS_FILE);
     if (read_all(path, grants, error) < 0) {
         grant_list_free(grants);
         return error_hint(
@@ -33,7 +33,7 @@ int grants_read(const struct project *project, struct grant_list *grants, struct
 int grants_write(const struct project *project, const struct grant_list *grants,
                  struct error *error)
 {
-    AUTO_FREE char *path = project_file(project, GRANTS_FILE);
+    AUTO_FREE char *path = project_owners_file(project, GRANTS_FILE);
     json_auto_t *stored = json_pack("{so}", "grants", grant_list_to_json(grants));
     return json_write_stored(path, GRANTS_VERSION, stored, error);
 }

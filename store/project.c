@@ -13,6 +13,7 @@
 #include "store/forbidden_folders.h"
 #include "store/home.h"
 #include "store/repairable.h"
+#include "store/workspace_record.h"
 
 enum {
     RECORD_VERSION = 1
@@ -25,6 +26,12 @@ char *project_file(const struct project *project, const char *name)
     if (project->disposable)
         return text_format("%s/%s/vm/%s", home_runs(), project->id, name);
     return text_format("%s/%s/%s", home_projects(), project->id, name);
+}
+
+char *project_owners_file(const struct project *project, const char *name)
+{
+    const struct project owner = project_owner(project);
+    return project_file(&owner, name);
 }
 
 char *project_socket(const struct project *project)
@@ -48,12 +55,14 @@ static int read_stored(const char *id, json_t **record, struct error *error)
 
 int project_check_record(const struct project *project, struct error *error)
 {
-    json_auto_t *record = NULL;
-    return read_stored(project->id, &record, error);
+    json_auto_t *record = NULL, *of_workspace = NULL;
+    if (read_stored(project->id, &record, error) < 0)
+        return -1;
+    return workspace_record_read(project->id, &of_workspace, error);
 }
 
 /* Of a record that cannot be read, the spare still tells whose it is. */
-static json_t *read_record(const char *id)
+static json_t *read_own_record(const char *id)
 {
     AUTO_FREE char *spare = text_format("%s/%s/" PROJECT_SPARE, home_projects(), id);
     struct error ignored;
@@ -64,6 +73,19 @@ static json_t *read_record(const char *id)
         record = json_pack("{ss}", "path",
                            readlink(spare, target, sizeof(target) - 1) > 0 ? target : "");
     }
+    json_object_set_new(record, "id", json_string(id));
+    return record;
+}
+
+static json_t *read_record(const char *id)
+{
+    struct error ignored;
+    json_t *record = NULL;
+    workspace_record_read(id, &record, &ignored);
+    if (!record)
+        return read_own_record(id);
+    json_auto_t *parent = read_own_record(json_text(record, "parent"));
+    json_object_set(record, "path", json_at(parent, "path"));
     json_object_set_new(record, "id", json_string(id));
     return record;
 }

@@ -18,7 +18,7 @@ int project_by_id(const char *id, struct project *project, struct error *error);
 /* Fails if a newer yard wrote the project's record. The two calls above do so too. */
 int project_check_record(const struct project *project, struct error *error);
 bool project_exists(const char *id);
-/* All of them, whoever wrote their records. */
+/* All of them, and their workspaces, whoever wrote their records. */
 struct project_list project_list(void);
 void project_list_free(struct project_list *list);
 
@@ -35,3 +35,5 @@ struct project project_throwaway(const struct project *project);
 /* A file in the project's folder, and its engine's socket. They do not block. Caller frees. */
 char *project_file(const struct project *project, const char *name);
 char *project_socket(const struct project *project);
+/* A file in the folder of project_owner(). */
+char *project_owners_file(const struct project *project, const char *name);

@@ -25,7 +25,8 @@ int shared_files_note(const struct project *project, const struct share_list *sh
 {
     json_auto_t *files = json_object();
     for (size_t i = 0; i < shares->count; i++)
-        json_object_set_new(files, shares->items[i].path, identity_of(shares->items[i].path));
+        json_object_set_new(files, shares->items[i].path,
+                            identity_of(share_source(&shares->items[i])));
     AUTO_FREE char *path = project_file(project, RECORD);
     json_auto_t *earlier = NULL;
     struct error ignored;
@@ -44,7 +45,7 @@ static bool is_replaced(const struct project *project, const struct share *share
     struct error ignored;
     json_read_stored(path, RECORD_VERSION, &record, &ignored);
     const json_t *noted = json_object_get(json_at(record, "files"), share->path);
-    json_auto_t *present = identity_of(share->path);
+    json_auto_t *present = identity_of(share_source(share));
     return noted && !json_equal(noted, present);
 }
 

@@ -53,7 +53,7 @@ int trusted_read(const struct project *project, struct trusted *trusted, struct 
     *trusted = (struct trusted){0};
     if (!*project->id)
         return 0;
-    AUTO_FREE char *path = project_file(project, TRUSTED_FILE);
+    AUTO_FREE char *path = project_owners_file(project, TRUSTED_FILE);
     if (read_file(path, trusted, error) < 0)
         return error_hint(
             error, "remove that file and run `yard trust`; the project's data is not affected");
@@ -62,7 +62,7 @@ int trusted_read(const struct project *project, struct trusted *trusted, struct 
 
 int trusted_write(const struct project *project, const struct trusted *trusted, struct error *error)
 {
-    AUTO_FREE char *path = project_file(project, TRUSTED_FILE);
+    AUTO_FREE char *path = project_owners_file(project, TRUSTED_FILE);
     json_auto_t *stored =
         json_pack("{ss? ss* ss? sb}", "text", trusted->text, "template", trusted->template,
                   "git_folder", trusted->git_folder, "approved", trusted->approved);

@@ -88,7 +88,7 @@ int confine_file_server(const struct backend_spec *vm, const struct task *task, 
     struct subordinate_ids ids = {ROOT_SUBORDINATE_START, ROOT_SUBORDINATE_START,
                                   GUEST_SUBORDINATE_COUNT + 1};
     /* Root acts for whoever owns the checkout, as is common in CI. */
-    if (geteuid() == 0 && stat(vm->plan->project.path, &owner) < 0)
+    if (geteuid() == 0 && stat(plan_host_folder(vm->plan), &owner) < 0)
         return error_errno(error, "cannot share %s", vm->plan->project.path);
     add_ids(spec, GUEST_UID, owner.st_uid, owner.st_gid, 1);
     if (subordinate_find(&ids) || geteuid() == 0) {

@@ -10,6 +10,18 @@
 #include "common/places.h"
 #include "common/text.h"
 
+static const char *workspace;
+
+void caller_choose_workspace(const char *name)
+{
+    workspace = name;
+}
+
+const char *caller_workspace(void)
+{
+    return workspace;
+}
+
 json_t *caller_settings(void)
 {
     static const char *const patterns[] = {

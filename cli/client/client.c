@@ -41,6 +41,8 @@ int client_send(const struct client *client, int fd, const char *operation, json
     if (!client->scoped_socket) {
         json_object_set_new(request, "settings", caller_settings());
         json_object_set_new(request, "folder", caller_folder());
+        if (caller_workspace())
+            json_object_set_new(request, "workspace", json_printable(caller_workspace()));
     }
     if (client->wants_progress)
         json_object_set_new(request, "progress", json_true());

@@ -65,7 +65,10 @@ static void add_project(json_t *rows, const json_t *entry)
     const char *remark = json_flag(entry, "folder_missing")
                              ? " (missing: run `yard adopt ID` in its new folder, or `yard rm ID`)"
                              : "";
-    add_row(rows, entry, json_text(entry, "project.id"), json_text(entry, "project.path"), remark);
+    const char *workspace = json_text(entry, "project.workspace");
+    AUTO_FREE char *shown =
+        *workspace ? text_format(" (workspace %s)", workspace) : text_copy(remark);
+    add_row(rows, entry, json_text(entry, "project.id"), json_text(entry, "project.path"), shown);
 }
 
 /* It shows as many whole words of the command as fit. Caller frees. */

@@ -19,8 +19,10 @@ static int run_rm(const struct invocation *invocation, struct error *error)
         output_step("%s has no VM, so there is nothing to remove.", path);
         return 0;
     }
+    const char *workspace = json_text(found, "project.workspace");
     AUTO_FREE char *what =
-        text_format("the containers, images, volumes, snapshots and home folder of %s", path);
+        text_format("the containers, images, volumes, snapshots and home folder of %s%s",
+                    *workspace ? "the workspace " : "", *workspace ? workspace : path);
     if (output_confirm_loss(what, json_flag(invocation->options, "force"), error) < 0)
         return -1;
     json_auto_t *result = yardd_call("rm", json_pack("{ss}", "id", id), error);

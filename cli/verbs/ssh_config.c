@@ -69,7 +69,9 @@ static int run_ssh_config(const struct invocation *invocation, struct error *err
     if (!reply)
         return -1;
     const char *id = json_text(reply, "project.id");
-    AUTO_FREE char *name = text_copy(json_text(reply, "project.name"));
+    const char *workspace = json_text(reply, "project.workspace");
+    AUTO_FREE char *name =
+        text_format("%s%s%s", json_text(reply, "project.name"), *workspace ? "-" : "", workspace);
     AUTO_FREE char *command = proxy_command(id);
     if (strpbrk(command, "\r\n") || strpbrk(json_text(reply, "identity"), "\r\n"))
         return error_fail(

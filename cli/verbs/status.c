@@ -64,6 +64,8 @@ static int run_status(const struct invocation *invocation, struct error *error)
     if (invocation->json)
         return output_json(status);
     output_field("project", "%s", json_text(status, "project.path"));
+    if (json_at(status, "project.workspace"))
+        output_field("workspace", "%s", json_text(status, "project.workspace"));
     output_field("state", "%s (%s)", json_text(status, "state"), json_text(status, "reason"));
     if (*json_text(status, "started"))
         print_vm(status);

@@ -68,6 +68,9 @@ struct timespec system_modified(const struct stat *facts);
 
 /* The rest serves a guest with yard's agent, and fails where there can be none. */
 
+/* Copies between two files of one file system, which share the blocks if they can. As write. */
+ssize_t system_copy_part(int from, int to, size_t most);
+
 enum system_dns_code {
     DNS_FOUND,
     DNS_MALFORMED,

@@ -64,13 +64,18 @@ static int pin_project(struct request *request, struct error *error)
     struct project project = {0};
     struct error ignored;
     const bool exists = find_project(request, &project, &ignored) == 0 && *project.id;
-    if (*only && !(exists && text_equal(project.id, only)))
+    if (*only && !(exists && scope_reaches(request->scope, &project)))
         return error_set(error, ERROR_FORBIDDEN,
                          "this socket reaches only the project %s, for as long as that exists",
                          only);
     if (!exists)
         return error_set(error, ERROR_FORBIDDEN,
                          "this socket reaches only the projects that `ls` lists; name one of them");
+    if (request_choose_workspace(request, &project, error) < 0)
+        return -1;
+    if (!scope_reaches(request->scope, &project))
+        return error_set(error, ERROR_FORBIDDEN, "this socket reaches only the workspace %s", only);
+    json_object_del(request->message, "workspace");
     json_object_del(request->message, "folder");
     return json_object_set_new(request->message, "id", json_string(project.id));
 }
@@ -101,7 +106,10 @@ void access_filter_result(const struct operation_row *row, struct request *reque
         return;
     json_array_clear(json_at(request->result, "other_runs"));
     json_t *projects = json_at(request->result, "projects");
-    for (size_t i = json_array_size(projects); i-- > 0;)
-        if (!text_equal(json_text(json_array_get(projects, i), "project.id"), only))
+    for (size_t i = json_array_size(projects); i-- > 0;) {
+        struct project project;
+        project_from_json(json_at(json_array_get(projects, i), "project"), &project);
+        if (!scope_reaches(request->scope, &project))
             json_array_remove(projects, i);
+    }
 }

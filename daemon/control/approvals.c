@@ -11,18 +11,16 @@
 #include "daemon/control/scope.h"
 #include "store/audit.h"
 
-static bool is_in_scope(const struct request *request, const char *project_id)
-{
-    return !*request->scope->project || text_equal(request->scope->project, project_id);
-}
-
 int operation_approvals(struct request *request, struct error *error)
 {
     (void)error;
     json_t *approvals = approvals_list();
-    for (size_t i = json_array_size(approvals); i-- > 0;)
-        if (!is_in_scope(request, json_text(json_array_get(approvals, i), "project.id")))
+    for (size_t i = json_array_size(approvals); i-- > 0;) {
+        struct project project;
+        project_from_json(json_at(json_array_get(approvals, i), "project"), &project);
+        if (!scope_reaches(request->scope, &project))
             json_array_remove(approvals, i);
+    }
     return json_object_set_new(request->result, "approvals", approvals);
 }
 
@@ -55,7 +53,7 @@ int operation_decide(struct request *request, struct error *error)
     const bool allow = json_flag(request->message, "allow");
     const uint64_t seconds = MIN(json_count(request->message, "seconds"), UINT32_MAX);
     struct approval approval;
-    if (!approvals_find(id, &approval) || !is_in_scope(request, approval.project.id))
+    if (!approvals_find(id, &approval) || !scope_reaches(request->scope, &approval.project))
         return fail_unknown(id, error);
     if (!approvals_decide(id, allow ? VERDICT_ALLOWED : VERDICT_REJECTED))
         return fail_unknown(id, error);

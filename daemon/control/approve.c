@@ -8,6 +8,7 @@
 #include "daemon/control/protections.h"
 #include "daemon/repo/warnings.h"
 #include "store/audit.h"
+#include "store/workspaces.h"
 
 static json_t *diff_of(const struct trust *trust, bool whole)
 {
@@ -50,7 +51,7 @@ static void show_proposal(const struct trust *trust, json_t *result)
 
 int operation_trust(struct request *request, struct error *error)
 {
-    if (request_locate(request, error) < 0)
+    if (request_locate_owner(request, error) < 0)
         return -1;
     if (json_flag(request->message, "git"))
         return trust_git(request, error);
@@ -91,7 +92,7 @@ int operation_adopt(struct request *request, struct error *error)
     }
     if (!*json_text(request->message, "id"))
         return error_set(error, ERROR_USAGE, "the id of the project to adopt is missing");
-    if (request_locate(request, error) < 0)
+    if (request_locate_owner(request, error) < 0)
         return -1;
     if (file_exists(request->project.path))
         return error_fail(error,
@@ -100,6 +101,12 @@ int operation_adopt(struct request *request, struct error *error)
                           request->project.path);
     if (vm_pursue(request->vm, VM_STOP, &request->task, error) < 0)
         return -1;
+    AUTO_PROJECTS struct project_list workspaces = workspaces_list(&request->project);
+    for (size_t i = 0; i < workspaces.count; i++) {
+        AUTO_VM struct vm *vm = vm_acquire(&workspaces.items[i]);
+        if (vm_pursue(vm, VM_STOP, &request->task, error) < 0)
+            return -1;
+    }
     if (project_move(&request->project, here.path, error) < 0)
         return -1;
     audit_record(&request->project, "adopt", NULL);

@@ -32,7 +32,7 @@ int clients_describe(struct request *request, struct error *error)
     AUTO_FREE char *socket = project_socket(&request->project);
     AUTO_FREE char *logins = request->plan->registry_logins == LOGINS_OF_HOST
                                  ? NULL
-                                 : project_file(&request->project, LOGINS_FOLDER);
+                                 : project_owners_file(&request->project, LOGINS_FOLDER);
     if (logins && logins_prepare(logins, &request->task, error) < 0)
         return -1;
     const struct client_setup setup = {

@@ -2,7 +2,7 @@
 
 static const struct operation_field common_fields[] = {
     {"op", FIELD_STRING},         {"folder", FIELD_STRING},    {"id", FIELD_STRING},
-    {"settings", FIELD_SETTINGS}, {"progress", FIELD_BOOLEAN},
+    {"settings", FIELD_SETTINGS}, {"progress", FIELD_BOOLEAN}, {"workspace", FIELD_STRING},
 };
 
 static const struct operation_field paging_fields[] = {

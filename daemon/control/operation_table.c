@@ -58,6 +58,10 @@ const struct operation_row operation_table[] = {
     {"snapshot", operation_snapshot, .permission = PERMISSION_READ,
      .fields = {{"action", FIELD_STRING}, {"name", FIELD_STRING}},
      .variant = {"action", "ls", PERMISSION_DATA}, .lists = {"snapshots"}},
+    {"workspace", operation_workspace, .permission = PERMISSION_READ,
+     .fields = {{"action", FIELD_STRING}, {"name", FIELD_STRING}, {"from", FIELD_STRING},
+                {"force", FIELD_BOOLEAN}},
+     .variant = {"action", "ls", PERMISSION_EXEC}, .lists = {"workspaces"}},
     {"rm", operation_rm, .permission = PERMISSION_DATA},
 
     {"image", operation_image, .permission = PERMISSION_READ,

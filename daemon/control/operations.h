@@ -7,6 +7,10 @@ typedef int operation(struct request *request, struct error *error);
 
 /* power.c */
 operation operation_up, operation_env, operation_down, operation_rm;
+/* What `up` does once it has located the project. */
+operation power_up;
+/* workspaces.c */
+operation operation_workspace;
 /* status.c */
 operation operation_status, operation_ls, operation_posture, operation_scarcity;
 /* protections.c */

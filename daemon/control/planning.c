@@ -10,6 +10,7 @@
 #include "store/audit.h"
 #include "store/grants.h"
 #include "store/marks.h"
+#include "store/workspaces.h"
 
 enum {
     FIREWALL_MS = 60000
@@ -139,15 +140,57 @@ static int publish(const struct request *request, const struct trusted *held, un
     return 0;
 }
 
+/* If the stored config gives it no plan, it must not keep a network that may have been narrowed. */
+static void republish(struct request *request, struct latch *guests)
+{
+    AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
+    AUTO_TRUSTED struct trusted held = {0};
+    struct error error;
+    if (trusted_read(&request->project, &held, &error) == 0 &&
+        make_plan(request, &held, &error) == 0 && publish(request, &held, 0, guests, &error) == 0)
+        return;
+    task_report(&request->task, TASK_NOTICE,
+                "the workspace %s has no network until its next `up`: %s",
+                request->project.workspace, error.message);
+    AUTO_STATUS struct vm_status status = {0};
+    vm_read_status(request->vm, &status);
+    AUTO_PLAN struct plan *closed = status.plan ? plan_without_network(status.plan) : NULL;
+    live_policy_publish(locked, &(struct policy_change){.plan = closed}, guests);
+}
+
+/* Each workspace has a live policy of its own, made from what is stored for the project. */
+static void tell_workspaces(const struct request *request, struct latch *guests)
+{
+    AUTO_PROJECTS struct project_list workspaces = workspaces_list(&request->project);
+    for (size_t i = 0; i < workspaces.count; i++) {
+        AUTO_REQUEST struct request each = request_about(request, &workspaces.items[i]);
+        republish(&each, guests);
+    }
+}
+
 static int refresh_under_lock(struct request *request, unsigned flags, struct trust *trust,
                               struct error *error)
 {
     AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
     if (judge(request, flags, trust, error) < 0)
         return -1;
-    if (trust->harmless && trust_accept(&request->project, trust, false, &request->task, error) < 0)
+    const bool takes = trust->harmless && !project_is_workspace(&request->project);
+    if (takes && trust_accept(&request->project, trust, false, &request->task, error) < 0)
         return -1;
     return publish(request, &trust->held, flags, NULL, error);
+}
+
+/* Only the project's own lock lets a config be stored. */
+static int share_first_config(const struct request *request, struct error *error)
+{
+    if (project_is_workspace(&request->project)) {
+        const struct project project = project_owner(&request->project);
+        AUTO_REQUEST struct request owner = request_about(request, &project);
+        if (refresh_under_lock(&owner, PLANNING_LENIENT, &owner.trust, error) < 0)
+            return -1;
+    }
+    tell_workspaces(request, NULL);
+    return 0;
 }
 
 int planning_refresh(struct request *request, unsigned flags, struct error *error)
@@ -165,6 +208,8 @@ int planning_refresh(struct request *request, unsigned flags, struct error *erro
     if (request_register(request, error) < 0)
         return -1;
     if (refresh_under_lock(request, flags, &request->trust, error) < 0)
+        return -1;
+    if (request->trust.harmless && share_first_config(request, error) < 0)
         return -1;
     mention_pending(request, &request->trust);
     return 0;
@@ -190,7 +235,10 @@ static int accept_proposal(struct request *request, struct trust *trust, bool ap
         return -1;
     if (make_plan(request, &trust->held, error) < 0)
         return -1;
-    return publish(request, &trust->held, 0, guests, error);
+    if (publish(request, &trust->held, 0, guests, error) < 0)
+        return -1;
+    tell_workspaces(request, guests);
+    return 0;
 }
 
 static int approve_under_lock(struct request *request, const char *digest, struct latch *guests,
@@ -260,8 +308,11 @@ static int grant(const struct request *request, const struct granting *granting,
                  struct error *error)
 {
     AUTO_LATCH struct latch *guests = latch_new();
-    if (grant_under_lock(request, granting, guests, error) < 0)
+    const struct project project = project_owner(&request->project);
+    AUTO_REQUEST struct request owner = request_about(request, &project);
+    if (grant_under_lock(&owner, granting, guests, error) < 0)
         return -1;
+    tell_workspaces(request, guests);
     await_firewalls(request, guests);
     return 0;
 }

@@ -6,6 +6,7 @@
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/protections.h"
+#include "daemon/control/workspaces.h"
 #include "daemon/host/findings.h"
 #include "daemon/host/vpn_check.h"
 #include "daemon/job/runtime.h"
@@ -38,10 +39,8 @@ static void add_outcome(const struct request *request)
         json_object_set_new(result, "start", json_string(vm_facts_start_name(facts)));
 }
 
-int operation_up(struct request *request, struct error *error)
+int power_up(struct request *request, struct error *error)
 {
-    if (request_locate(request, error) < 0)
-        return -1;
     if (planning_refresh(request, PLANNING_CHOOSE_VARIABLES, error) < 0)
         return -1;
     if (planning_require_secrets(request, error) < 0)
@@ -66,6 +65,11 @@ int operation_up(struct request *request, struct error *error)
     planning_mention_restart(request);
     add_outcome(request);
     return protections_check(request, error);
+}
+
+int operation_up(struct request *request, struct error *error)
+{
+    return request_locate(request, error) < 0 ? -1 : power_up(request, error);
 }
 
 int operation_env(struct request *request, struct error *error)
@@ -137,5 +141,9 @@ int operation_rm(struct request *request, struct error *error)
 {
     if (request_locate(request, error) < 0)
         return -1;
-    return request->vm ? vm_pursue(request->vm, VM_REMOVE, &request->task, error) : 0;
+    if (!request->vm)
+        return 0;
+    if (workspaces_check_removal(request, error) < 0)
+        return -1;
+    return vm_pursue(request->vm, VM_REMOVE, &request->task, error);
 }

@@ -6,6 +6,7 @@
 #include "backends/registry.h"
 #include "common/text.h"
 #include "store/forbidden_folders.h"
+#include "store/workspaces.h"
 
 char *request_folder(const struct request *request, struct error *error)
 {
@@ -28,9 +29,50 @@ static int find_project(struct request *request, struct error *error)
     return folder ? project_locate(folder, &request->task, &request->project, error) : -1;
 }
 
+int request_choose_workspace(const struct request *request, struct project *project,
+                             struct error *error)
+{
+    if (!json_at(request->message, "workspace"))
+        return 0;
+    return workspaces_find(project, json_text(request->message, "workspace"), project, error);
+}
+
+struct request request_about(const struct request *request, const struct project *project)
+{
+    return (struct request){.scope = request->scope,
+                            .fd = -1,
+                            .message = request->message,
+                            .settings = request->settings,
+                            .task = request->task,
+                            .result = request->result,
+                            .project = *project,
+                            .vm = *project->id ? vm_acquire(project) : NULL};
+}
+
+void request_release_project(struct request *request)
+{
+    vm_release_at(&request->vm);
+    plan_release(request->plan);
+    trust_free(&request->trust);
+}
+
+int request_locate_owner(struct request *request, struct error *error)
+{
+    if (request_locate(request, error) < 0)
+        return -1;
+    if (!project_is_workspace(&request->project))
+        return 0;
+    vm_release_at(&request->vm);
+    request->project = project_owner(&request->project);
+    request->vm = vm_acquire(&request->project);
+    return 0;
+}
+
 int request_locate(struct request *request, struct error *error)
 {
     if (find_project(request, error) < 0)
+        return -1;
+    if (request_choose_workspace(request, &request->project, error) < 0)
         return -1;
     if (*request->project.id)
         request->vm = vm_acquire(&request->project);
@@ -69,6 +111,9 @@ int request_register(struct request *request, struct error *error)
 
 int request_choose_folder(struct request *request, struct error *error)
 {
+    if (json_at(request->message, "workspace"))
+        return error_set(error, ERROR_USAGE, "`%s` is for a project's own folder, not a workspace",
+                         json_text(request->message, "op"));
     AUTO_FREE char *folder = request_folder(request, error);
     if (!folder || forbidden_folders_check(folder, &request->task, error) < 0)
         return -1;

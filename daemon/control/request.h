@@ -27,8 +27,13 @@ struct request {
 
 /* The caller's folder, as a real path. Caller frees. */
 char *request_folder(const struct request *request, struct error *error);
-/* Finds the project that the request names by `id`, or that its folder is in. */
+/* Replaces `project` with its workspace, if the request names one. */
+int request_choose_workspace(const struct request *request, struct project *project,
+                             struct error *error);
+/* Finds the project that the request names by `id` or that its folder is in, or its workspace. */
 int request_locate(struct request *request, struct error *error);
+/* The same, but for a workspace it gives the project. */
+int request_locate_owner(struct request *request, struct error *error);
 /* The same, and it must have a record. */
 int request_locate_known(struct request *request, struct error *error);
 /* Makes `project` the one for exactly the caller's folder, whether or not another contains it. */
@@ -40,3 +45,10 @@ int request_require(const struct request *request, enum capability capability, c
                     struct error *error);
 /* Gives the project a record, if it has none. */
 int request_register(struct request *request, struct error *error);
+
+#define AUTO_REQUEST __attribute__((cleanup(request_release_project)))
+
+/* The same request, as if it had located another project. It borrows the rest. */
+struct request request_about(const struct request *request, const struct project *project);
+/* Frees what an operation has added to the request. */
+void request_release_project(struct request *request);

@@ -51,3 +51,9 @@ void scope_free(struct scope *scope)
     json_decref(scope->settings);
     free(scope);
 }
+
+bool scope_reaches(const struct scope *scope, const struct project *project)
+{
+    return !*scope->project || text_equal(scope->project, project->id) ||
+           text_equal(scope->project, project->parent);
+}

@@ -28,3 +28,5 @@ int scope_permit(struct scope *scope, const char *name, struct error *error);
 struct scope *scope_of_owner(void);
 struct scope *scope_copy(const struct scope *scope);
 void scope_free(struct scope *scope);
+/* A scope of one project takes in that project's workspaces. */
+bool scope_reaches(const struct scope *scope, const struct project *project);

@@ -127,14 +127,6 @@ static int handle(struct served *served, struct error *error)
     return 0;
 }
 
-/* Frees what the operation has added to the request. */
-static void release_project(struct request *request)
-{
-    vm_release_at(&request->vm);
-    plan_release(request->plan);
-    trust_free(&request->trust);
-}
-
 static void serve(void *context)
 {
     LOOP_ASSERT_OFF_THREAD();
@@ -155,7 +147,7 @@ static void serve(void *context)
 
     client_connection_free(request->connection);
     memory_close_at(&request->fd);
-    release_project(request);
+    request_release_project(request);
     json_decref(request->message);
     json_decref(request->result);
     settings_free_environment(served->environment);

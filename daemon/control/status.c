@@ -232,7 +232,8 @@ static void add_throwaway(void *context, const struct project *project, struct v
     json_t *list = json_at(result, "other_runs"), *entry;
     size_t index;
     json_array_foreach (json_at(result, "projects"), index, entry)
-        if (text_equal(json_text(entry, "project.path"), project->path))
+        if (text_equal(json_text(entry, "project.path"), project->path) &&
+            text_equal(json_text(entry, "project.workspace"), project->workspace))
             list = json_at(entry, "runs");
     json_array_append_new(list, summary_of_throwaway(project, vm));
 }
@@ -295,7 +296,7 @@ int operation_posture(struct request *request, struct error *error)
         return -1;
     AUTO_FREE char *private_file = project_file(&request->project, "yard.log");
     AUTO_TEXT_LIST struct text_list secrets = {0};
-    secrets_find(request->project.path, &plan->hide, &secrets);
+    secrets_find(plan_host_folder(plan), &plan->hide, &secrets);
     json_t *result = request->result;
     json_object_set_new(result, "firewall_loaded",
                         json_boolean(has_firewall_as_loaded(request->vm, status)));

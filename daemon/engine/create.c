@@ -66,6 +66,8 @@ static uint16_t settle_port(struct review *review, uint16_t asked, uint64_t coun
         review->rewritten = true;
         return find_free_ports(review, count ? (unsigned)count : 1);
     }
+    if (project_is_workspace(&review->plan->project))
+        return asked;
     const uint16_t permitted = host_port_permitted(asked);
     if (permitted != asked && !plan_remapped_port(&review->plan->ports, asked))
         text_list_add_format(

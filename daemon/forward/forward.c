@@ -75,15 +75,27 @@ static int open_socket(struct forward *forward, struct forward_socket *socket, c
     return socket->listener ? 0 : errno;
 }
 
-void forward_open(struct forward *forward, const struct plan_ports *ports,
+/* A workspace publishes the same ports as its project, and must not take them. */
+static uint16_t choose_port(const struct endpoint *guest, const struct plan *plan)
+{
+    if (project_is_workspace(&plan->project))
+        return host_port_of_workspace(plan->project.id, guest->port, guest->transport);
+    const uint16_t remapped = plan_remapped_port(&plan->ports, guest->port);
+    return remapped ? remapped : guest->port;
+}
+
+void forward_open(struct forward *forward, const struct plan *plan,
                   struct port_listener_route *route)
 {
     forward_close(forward);
-    const uint16_t remapped = plan_remapped_port(ports, forward->guest.port);
-    forward->wanted_port = remapped ? remapped : forward->guest.port;
+    forward->wanted_port = choose_port(&forward->guest, plan);
     forward->host_port = host_port_permitted(forward->wanted_port);
+    if (!forward->wanted_port && project_is_workspace(&plan->project)) {
+        forward->problem = EADDRNOTAVAIL;
+        return;
+    }
 
-    const char *host = first_host(forward, ports);
+    const char *host = first_host(forward, &plan->ports);
     forward->problem = open_socket(forward, &forward->sockets[0], host, route);
     if (forward->problem)
         return;

@@ -26,7 +26,7 @@ struct forward *forward_new(enum transport transport, uint16_t guest_port, const
 /* Says where in the guest new connections go. */
 void forward_point(struct forward *forward, const struct address *guest_address);
 /* Listens on the host, anew if it did already, or sets `problem`. `route` is borrowed. */
-void forward_open(struct forward *forward, const struct plan_ports *ports,
+void forward_open(struct forward *forward, const struct plan *plan,
                   struct port_listener_route *route);
 /* Whether forward_open would now choose other addresses of the host than it did. */
 bool forward_is_misplaced(const struct forward *forward, const struct plan_ports *ports);

@@ -131,7 +131,7 @@ static void open_forward(struct forwards *forwards, struct forward *forward)
 {
     const int earlier_problem = forward->problem;
     forward->retry_due = false;
-    forward_open(forward, &forwards->plan->ports, &forwards->route);
+    forward_open(forward, forwards->plan, &forwards->route);
     if (!forward->problem || forward->problem != earlier_problem)
         forwards->list_changed = true;
     if (!forward->problem) {
@@ -308,6 +308,8 @@ static char *describe_holder(enum transport transport, uint16_t host_port)
         return NULL;
     const struct forwards *owner = other->owner;
     const char *path = owner->plan->project.path;
+    if (project_is_workspace(&owner->plan->project))
+        return text_format("the yard workspace %s of %s", owner->plan->project.workspace, path);
     return text_format("the yard project %s (%s)", path_name(path), path);
 }
 

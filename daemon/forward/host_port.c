@@ -1,12 +1,16 @@
 #include "daemon/forward/host_port.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "common/memory.h"
 #include "common/net/address.h"
 
 enum {
-    LOW_PORT_SHIFT = 18000
+    LOW_PORT_SHIFT = 18000,
+    FIRST_WORKSPACE_PORT = 12000,
+    WORKSPACE_PORTS = 6000,
+    WORKSPACE_TRIES = 64,
 };
 
 /* Gives 0, or the errno. */
@@ -26,14 +30,29 @@ uint16_t host_port_permitted(uint16_t port)
     return forbidden ? (uint16_t)(port + LOW_PORT_SHIFT) : port;
 }
 
+static bool is_free_for(uint16_t port, enum transport transport)
+{
+    if (try_listen("0.0.0.0", port, transport) != 0)
+        return false;
+    /* Any other failure means that the host has no IPv6. */
+    return try_listen("::", port, transport) != EADDRINUSE;
+}
+
+uint16_t host_port_of_workspace(const char *id, uint16_t guest_port, enum transport transport)
+{
+    /* A prime step keeps the searches of neighbouring guest ports apart. */
+    static const unsigned step = 1009;
+    const uint64_t first = strtoull(id, NULL, 16) + guest_port;
+    for (uint64_t tried = 0; tried < WORKSPACE_TRIES; tried++) {
+        const uint64_t offset = (first + tried * step) % WORKSPACE_PORTS;
+        const uint16_t port = (uint16_t)(FIRST_WORKSPACE_PORT + offset);
+        if (is_free_for(port, transport))
+            return port;
+    }
+    return 0;
+}
+
 bool host_port_is_free(uint16_t port)
 {
-    for (enum transport transport = TRANSPORT_TCP; transport <= TRANSPORT_UDP; transport++) {
-        if (try_listen("0.0.0.0", port, transport) != 0)
-            return false;
-        /* Any other failure means that the host has no IPv6. */
-        if (try_listen("::", port, transport) == EADDRINUSE)
-            return false;
-    }
-    return true;
+    return is_free_for(port, TRANSPORT_TCP) && is_free_for(port, TRANSPORT_UDP);
 }

@@ -10,5 +10,10 @@ enum {
 
 /* The port that stands in for one that this user may not open, or else the same port. */
 uint16_t host_port_permitted(uint16_t port);
+/*
+ * A free port for a workspace's guest port, or 0. It is the same every time unless that one is
+ * taken, and seldom one that a project would ask for.
+ */
+uint16_t host_port_of_workspace(const char *id, uint16_t guest_port, enum transport transport);
 /* Whether nothing has the port, on any address, for TCP or for UDP. */
 bool host_port_is_free(uint16_t port);

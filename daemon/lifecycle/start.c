@@ -18,6 +18,7 @@
 #include "daemon/lifecycle/turn.h"
 #include "daemon/repo/warnings.h"
 #include "store/audit.h"
+#include "store/data_disk.h"
 #include "store/home.h"
 
 struct start {
@@ -30,7 +31,8 @@ struct start {
     struct routed_firewall firewall;
     bool exists; /* the backend kept the VM from an earlier start */
     bool is_new; /* the backend is to keep one, and has none yet */
-    bool begun;  /* there may be something to stop */
+    bool had_disk;
+    bool begun; /* there may be something to stop */
 };
 
 typedef int start_step(struct start *start, struct error *error);
@@ -94,7 +96,8 @@ static int find_kept_vm(struct start *start, struct error *error)
 static int prepare_repo(struct start *start, struct error *error)
 {
     const struct job *job = start->job;
-    if (!job->project.disposable && warnings_accept_git(&job->project, false, error) < 0)
+    const bool has_repo = !job->project.disposable && !project_is_workspace(&job->project);
+    if (has_repo && warnings_accept_git(&job->project, false, error) < 0)
         return -1;
     return job->plan->overlay ? 0 : shares_prepare(job->plan, error);
 }
@@ -106,6 +109,9 @@ static int claim_ownership(struct start *start, struct error *error)
     start->begun = true;
     if (job->ownership.backend)
         return 0;
+    /* A workspace that has a disk before its first start was given a snapshot's. */
+    if (project_is_workspace(&job->project))
+        job->restored = start->had_disk;
     job->ownership.backend = job->backend;
     text_list_add_all(&job->ownership.environment, job->environment);
     return ownership_write(&job->project, &job->ownership, error);
@@ -236,6 +242,7 @@ int start_vm(struct job *job, struct error *error)
 {
     struct start start = {
         .job = job, .facts = vm_facts_new(job->plan), .turn = -1, .layer = LAYER_CURRENT};
+    start.had_disk = !data_disk_is_new(&job->project);
     runtime_clear(&job->project);
     int result = take_steps(&start, error);
     job_drop_needs(job);

@@ -2,7 +2,7 @@
 # Each row of $_yard_verbs is VERB:WORDS:SUMMARY.
 _yard() {
     local at=1 row words=
-    while [ "${COMP_WORDS[at]}" = -C ]; do at=$((at + 2)); done
+    while [[ ${COMP_WORDS[at]} == -[Cw] ]]; do at=$((at + 2)); done
     for row in "${_yard_verbs[@]}"; do
         if [ "$COMP_CWORD" = "$at" ]; then
             words+=" ${row%%:*}"

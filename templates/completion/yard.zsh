@@ -2,7 +2,7 @@
 _yard() {
     local at=2 row
     local -a described offered
-    while [[ $words[at] == -C ]]; do (( at += 2 )); done
+    while [[ $words[at] == -[Cw] ]]; do (( at += 2 )); done
     for row in $_yard_verbs; do
         described+=("${row%%:*}:${row#*:*:}")
         [[ ${row%%:*} == $words[at] ]] && offered=(${=${${row#*:}%%:*}})

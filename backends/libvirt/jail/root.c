@@ -105,7 +105,8 @@ static int add_share(struct grafts *grafts, const json_t *share, struct error *e
     const char *path = json_text(share, "path");
     const bool is_file = json_flag(share, "file");
     AUTO_FREE char *target = text_format(SPEC_SHARES "%s", path);
-    AUTO_CLOSE int fd = file_open_beneath("/", path + 1, O_PATH | (is_file ? 0 : O_DIRECTORY));
+    const char *source = json_at(share, "source") ? json_text(share, "source") : path;
+    AUTO_CLOSE int fd = file_open_beneath("/", source + 1, O_PATH | (is_file ? 0 : O_DIRECTORY));
     struct stat facts;
     if (fd < 0 || fstat(fd, &facts) < 0)
         return error_errno(error, "cannot share %s", path);

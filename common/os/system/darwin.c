@@ -234,3 +234,12 @@ bool system_changes_read(int fd, system_change_handler *handler, void *context)
     (void)fd, (void)handler, (void)context;
     return false;
 }
+
+ssize_t system_copy_part(int from, int to, size_t most)
+{
+    (void)from;
+    (void)to;
+    (void)most;
+    errno = ENOSYS;
+    return -1;
+}

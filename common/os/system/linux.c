@@ -244,3 +244,8 @@ bool system_changes_read(int fd, system_change_handler *handler, void *context)
     }
     return count > 0;
 }
+
+ssize_t system_copy_part(int from, int to, size_t most)
+{
+    return copy_file_range(from, NULL, to, NULL, most, 0);
+}

@@ -1,0 +1,189 @@
+/* `yard workspace new`, `ls` and `rm`. */
+#include "daemon/control/workspaces.h"
+
+#include "common/os/path.h"
+#include "common/text.h"
+#include "daemon/control/operations.h"
+#include "daemon/control/planning.h"
+#include "daemon/control/scope.h"
+#include "daemon/review/review.h"
+#include "store/audit.h"
+#include "store/data_disk.h"
+#include "store/snapshots.h"
+#include "store/workspace_record.h"
+#include "store/workspaces.h"
+
+static json_t *describe(const struct project *workspace)
+{
+    AUTO_VM struct vm *vm = vm_acquire(workspace);
+    AUTO_STATUS struct vm_status status = {0};
+    vm_read_status(vm, &status);
+    json_auto_t *record = NULL;
+    struct error ignored;
+    workspace_record_read(workspace->id, &record, &ignored);
+    return json_pack("{ss ss ss ss sO? so}", "name", workspace->workspace, "id", workspace->id,
+                     "state", vm_state_name(status.state), "created", json_text(record, "created"),
+                     "from", json_at(record, "from"), "ports",
+                     port_statuses_to_json(&status.ports));
+}
+
+static int list(struct request *request, struct error *error)
+{
+    (void)error;
+    AUTO_PROJECTS struct project_list workspaces = workspaces_list(&request->project);
+    json_t *entries = json_array();
+    for (size_t i = 0; i < workspaces.count; i++)
+        json_array_append_new(entries, describe(&workspaces.items[i]));
+    return json_object_set_new(request->result, "workspaces", entries);
+}
+
+/* `folder` has the workspace's records. */
+static json_t *review(const struct request *request, const char *action, const char *folder,
+                      struct error *error)
+{
+    AUTO_FREE char *tree = path_join(folder, WORKSPACE_TREE);
+    AUTO_FREE char *baseline = path_join(folder, WORKSPACE_BASELINE);
+    json_t *fields =
+        json_pack("{ss ss ss so so}", "repo", request->project.path, "tree", tree, "baseline",
+                  baseline, "hide", text_list_to_json(&request->plan->hide), "readonly",
+                  text_list_to_json(&request->plan->readonly));
+    return review_run(action, fields, &request->task, error);
+}
+
+static int fill_draft(const struct request *request, const struct workspace_draft *draft,
+                      const char *from, struct error *error)
+{
+    AUTO_FREE char *snapshot = *from ? snapshots_find(&request->project, from, error) : NULL;
+    if (*from && !snapshot)
+        return -1;
+    task_report(&request->task, TASK_STEP, "Copying the project's files");
+    json_auto_t *copied = review(request, "copy", draft->folder, error);
+    if (!copied)
+        return -1;
+    task_report(&request->task, TASK_TRACE, "host: copying the files");
+    if (!snapshot)
+        return 0;
+    task_report(&request->task, TASK_STEP, "Copying the snapshot %s", from);
+    return data_disk_copy(snapshot, draft->folder, &request->task, error);
+}
+
+/* One that does not start stays, since its logs say why, and the cause is seldom its own. */
+static int start(const struct request *request, const struct project *workspace,
+                 struct error *error)
+{
+    AUTO_REQUEST struct request its_own = request_about(request, workspace);
+    if (power_up(&its_own, error) == 0)
+        return json_object_set_new(request->result, "workspace", describe(workspace));
+    task_report(&request->task, TASK_NOTICE,
+                "the workspace was made; `yard -w %s up` tries to start it again",
+                workspace->workspace);
+    return -1;
+}
+
+static int create(struct request *request, struct error *error)
+{
+    const char *name = json_text(request->message, "name");
+    const char *from = json_text(request->message, "from");
+    if (planning_refresh(request, 0, error) < 0)
+        return -1;
+    if (request_require(request, CAPABILITY_AGENT, "a workspace", error) < 0)
+        return -1;
+    if (planning_require_secrets(request, error) < 0)
+        return -1;
+    AUTO_WORKSPACE_DRAFT struct workspace_draft draft = {0};
+    if (workspaces_begin(&request->project, name, from, &draft, error) < 0)
+        return -1;
+    if (fill_draft(request, &draft, from, error) < 0)
+        return -1;
+    if (workspaces_commit(&draft, error) < 0)
+        return -1;
+    audit_record(&draft.workspace, "workspace-new", json_pack("{ss}", "name", name));
+    return start(request, &draft.workspace, error);
+}
+
+static int check_nothing_is_lost(struct request *request, struct error *error)
+{
+    const char *name = request->project.workspace;
+    AUTO_FREE char *folder = project_file(&request->project, "");
+    json_auto_t *diff = NULL;
+    if (planning_refresh(request, PLANNING_LENIENT, error) == 0)
+        diff = review(request, "diff", folder, error);
+    if (!diff) {
+        error_wrap(error, "cannot tell whether the workspace %s has unapplied changes", name);
+        return error_hint(error, "`yard workspace rm --force %s` removes it all the same", name);
+    }
+    const size_t count = json_array_size(json_at(diff, "changes"));
+    if (count) {
+        error_fail(error, "the workspace %s has %zu unapplied change%s", name, count,
+                   count == 1 ? "" : "s");
+        return error_hint(error,
+                          "see them with `yard workspace diff %s`, or drop them with `yard "
+                          "workspace rm --force %s`",
+                          name, name);
+    }
+    if (!json_flag(diff, "unfetched_commits"))
+        return 0;
+    error_fail(error, "the workspace %s has commits that the repo lacks", name);
+    return error_hint(error,
+                      "take them with `git fetch yard::%s`, or drop them with `yard workspace rm "
+                      "--force %s`",
+                      name, name);
+}
+
+/* A running VM could write between the look and the removal, so the look that counts comes last. */
+static int check_workspace(struct request *request, struct error *error)
+{
+    AUTO_REQUEST struct request early = request_about(request, &request->project);
+    if (vm_read_state(request->vm) == STATE_RUNNING && check_nothing_is_lost(&early, error) < 0)
+        return -1;
+    if (vm_pursue(request->vm, VM_STOP, &request->task, error) < 0)
+        return -1;
+    return check_nothing_is_lost(request, error);
+}
+
+int workspaces_check_removal(struct request *request, struct error *error)
+{
+    if (project_is_workspace(&request->project))
+        return check_workspace(request, error);
+    AUTO_PROJECTS struct project_list workspaces = workspaces_list(&request->project);
+    if (!workspaces.count)
+        return 0;
+    error_fail(error, "%s still has the workspace %s%s", request->project.path,
+               workspaces.items[0].workspace, workspaces.count > 1 ? ", and others" : "");
+    return error_hint(error, "remove each with `yard workspace rm NAME` first");
+}
+
+static int remove_one(struct request *request, struct error *error)
+{
+    const char *name = json_text(request->message, "name");
+    const bool forced = json_flag(request->message, "force");
+    if (forced && !request->scope->may[PERMISSION_DATA])
+        return error_set(error, ERROR_FORBIDDEN,
+                         "`force` needs the permission data, which this socket was not given");
+    struct project workspace;
+    if (workspaces_find(&request->project, name, &workspace, error) < 0)
+        return -1;
+    AUTO_REQUEST struct request its_own = request_about(request, &workspace);
+    if (!forced && check_workspace(&its_own, error) < 0)
+        return -1;
+    return vm_pursue(its_own.vm, VM_REMOVE, &request->task, error);
+}
+
+int operation_workspace(struct request *request, struct error *error)
+{
+    static const struct {
+        const char *name;
+        operation *perform;
+    } actions[] = {{"ls", list}, {"new", create}, {"rm", remove_one}};
+    const char *action =
+        json_at(request->message, "action") ? json_text(request->message, "action") : "ls";
+    if (request_locate_owner(request, error) < 0)
+        return -1;
+    if (!scope_reaches(request->scope, &request->project))
+        return error_set(error, ERROR_FORBIDDEN, "this socket reaches only the workspace %s",
+                         request->scope->project);
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        if (text_equal(action, actions[i].name))
+            return actions[i].perform(request, error);
+    return error_set(error, ERROR_USAGE, "`workspace` takes the action new, ls or rm");
+}
