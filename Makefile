@@ -178,6 +178,9 @@ bench-network:
 bench-pull:
 	bench/pull
 
+bench-workspace:
+	bench/workspace
+
 bench-broker:
 	bench/broker
 
@@ -203,4 +206,4 @@ distclean: clean
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all portable-objects check bench bench-hook bench-share bench-network bench-pull bench-broker fuzz clean distclean print-compile-flags
+.PHONY: all portable-objects check bench bench-hook bench-share bench-network bench-pull bench-broker bench-workspace fuzz clean distclean print-compile-flags

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "common/net/address.h"
 
 enum {
     LOW_PORT_SHIFT = 18000,

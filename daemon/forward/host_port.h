@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/net/address.h"
+
 enum {
     HOST_PORT_FIRST_UNPRIVILEGED = 1024
 };
