@@ -47,6 +47,8 @@ static json_t *review(const struct request *request, const char *action, const c
         json_pack("{ss ss ss so so}", "repo", request->project.path, "tree", tree, "baseline",
                   baseline, "hide", text_list_to_json(&request->plan->hide), "readonly",
                   text_list_to_json(&request->plan->readonly));
+    AUTO_FREE char *journal = review_journal(&request->project);
+    json_object_set_new(fields, "journal", json_string(journal));
     return review_run(action, fields, &request->task, error);
 }
 

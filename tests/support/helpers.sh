@@ -132,6 +132,15 @@ host_id_of() { echo $(($(cut -d: -f2 /etc/subuid) + $1 - 1)); }
 
 daemon_pid() { yard daemon status --json | pick .pid; }
 
+kill_daemon() {
+    local pid
+    pid=$(daemon_pid)
+    kill -9 "$pid"
+    eventually is_gone "$pid"
+    # Its last threads may still hold the socket.
+    eventually fails_with 'Connection refused' socat -u /dev/null "UNIX-CONNECT:$YARD_HOME/run/yardd.sock"
+}
+
 # Empties the VM's log, so that what a test then finds there is its own doing.
 clear_log() { : >"$YARD_HOME/projects/$(status .project.id)/yard.log"; }
 

@@ -33,15 +33,6 @@ start_web() {
     docker run -d --name web --init -p 7080:80 localhost/busybox nc -ll -p 80 -e echo served
 }
 
-kill_daemon() {
-    local pid
-    pid=$(daemon_pid)
-    kill -9 "$pid"
-    eventually is_gone "$pid"
-    # Its last threads may still hold the socket.
-    eventually fails_with 'Connection refused' socat -u /dev/null "UNIX-CONNECT:$YARD_HOME/run/yardd.sock"
-}
-
 test_twenty_ups_make_one_vm() {
     project app
     yard down --all

@@ -109,12 +109,10 @@ test_it_outlasts_yardd_and_the_end_of_its_vm() {
     enter
     in_a 'echo kept >notes'
     defer in_a 'rm notes'
-    local port pid
+    local port
     eventually serves a seeded
     port=$(port_of a)
-    pid=$(daemon_pid)
-    kill -9 "$pid"
-    eventually is_gone "$pid"
+    kill_daemon
     eventually gives "$port" port_of a
     gives kept in_a 'cat notes'
     yard down --all
