@@ -152,6 +152,21 @@ json_t *runs_list(const char *path, struct text_list *problems)
     return listing.records;
 }
 
+char *runs_changes_folder(const json_t *record, struct error *error)
+{
+    const char *id = json_text(record, "id");
+    if (text_equal(json_text(record, "outcome"), "running"))
+        error_fail(error, "run %s is still under way, and its changes are kept when it ends", id);
+    else if (!json_at(record, "changes"))
+        error_fail(error, "run %s was made by an earlier yard, which did not keep changes", id);
+    else if (!json_flag(record, "changes.kept"))
+        error_fail(error, "the changes of run %s were not kept: %s", id,
+                   json_text(record, "changes.reason"));
+    else
+        return runs_file(id, RUN_CHANGES_FOLDER);
+    return NULL;
+}
+
 int runs_remove(const char *id, struct error *error)
 {
     AUTO_FREE char *folder = runs_file(id, "");
@@ -217,7 +232,9 @@ void runs_close_abandoned(void)
             continue;
         struct error ignored;
         AUTO_FREE char *scratch = runs_file(json_text(record, "id"), "vm");
+        AUTO_FREE char *changes = runs_file(json_text(record, "id"), RUN_CHANGES_FOLDER);
         file_remove_tree(scratch, &ignored);
+        file_remove_tree(changes, &ignored);
         abandon(record);
     }
 }

@@ -1,5 +1,5 @@
-/* The records of `yard run`: a folder each, with record.json, output and results/. Every call
- * blocks. A record that is damaged, or is a newer yard's, is never pruned or overwritten. */
+/* The records of `yard run`: a folder each, with record.json, output, results/ and changes/. Every
+ * call blocks. A record that is damaged, or is a newer yard's, is never pruned or overwritten. */
 #pragma once
 
 #include "common/text_list.h"
@@ -19,6 +19,8 @@ int runs_read(const char *id, json_t **record, struct error *error);
  * is NULL, gets a sentence for each record of any project that cannot be read.
  */
 json_t *runs_list(const char *path, struct text_list *problems);
+/* The folder with the run's tree/ and baseline/, or NULL with the reason why not. Caller frees. */
+char *runs_changes_folder(const json_t *record, struct error *error);
 int runs_remove(const char *id, struct error *error);
 /* Keeps a project's newest 50, and none older than 30 days. */
 void runs_prune(const char *path);

@@ -1,16 +1,20 @@
 /*
- * yard-tar: the host's half of `yard cp`, and what exports and verifies runs. It is a program of
- * its own because libarchive takes longer to load than most of yard's verbs take to run.
+ * yard-tar: the host's half of `yard cp`, and what unpacks, exports and verifies runs. It is a
+ * program of its own because libarchive takes longer to load than most of yard's verbs take to run.
  */
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/copy/run_changes.h"
 #include "cli/copy/run_check.h"
 #include "cli/copy/tree.h"
 #include "cli/output.h"
 #include "cli/progress/progress.h"
 #include "cli/progress/tar_size.h"
 #include "cli/verbs.h"
+#include "common/os/file.h"
+#include "common/os/path.h"
+#include "common/signing/run_files.h"
 #include "common/text.h"
 
 /* For `yard runs export`, which becomes this program. */
@@ -18,8 +22,10 @@ static int export(const char *path, const char *top, struct error *error)
 {
     struct meter meter = {.task = &progress_task, .what = "Exporting the run"};
     progress_begin(meter.what);
-    meter.total = tar_size(path);
-    const int result = tree_pack(path, top, STDOUT_FILENO, &meter, error);
+    AUTO_FREE char *changes = path_join(path, RUN_CHANGES_FOLDER);
+    const struct tree_source source = {.path = path, .top = top, .left_out = changes};
+    meter.total = tar_size(path) - (file_exists(changes) ? tar_size(changes) : 0);
+    const int result = tree_pack(&source, STDOUT_FILENO, &meter, error);
     progress_end();
     return result;
 }
@@ -52,9 +58,12 @@ int main(int argc, char **argv)
     if (exports)
         result = export(argv[2], argv[3], &error);
     else if (argc == 4 && text_equal(argv[1], "pack"))
-        result = tree_pack(argv[2], argv[3], STDOUT_FILENO, NULL, &error);
+        result = tree_pack(&(struct tree_source){.path = argv[2], .top = argv[3]}, STDOUT_FILENO,
+                           NULL, &error);
     else if (argc == 3 && text_equal(argv[1], "unpack"))
         result = tree_unpack(STDIN_FILENO, argv[2], &error);
+    else if (argc == 5 && text_equal(argv[1], "changes"))
+        result = run_changes_unpack(argv[2], argv[3], argv[4], &error);
     else
         error_fail(&error,
                    "yard-tar is a helper that yard starts by itself; to copy files, run `yard cp`");

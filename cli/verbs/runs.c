@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/posture.h"
+#include "cli/review/review.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
 #include "common/buffer.h"
@@ -50,6 +51,18 @@ static int list(bool json, struct error *error)
     return 0;
 }
 
+static void show_changes(const json_t *record)
+{
+    if (!json_at(record, "changes") || text_equal(json_text(record, "outcome"), "running"))
+        return;
+    if (!json_flag(record, "changes.kept"))
+        output_field("changes", "not kept: %s", json_text(record, "changes.reason"));
+    else if (json_count(record, "changes.paths") == 0)
+        output_field("changes", "none");
+    else
+        output_field("changes", "kept; see `yard runs diff %s`", json_text(record, "id"));
+}
+
 static void show(const json_t *record)
 {
     AUTO_FREE char *command = command_of(record);
@@ -70,6 +83,7 @@ static void show(const json_t *record)
     output_field("output", "%s/output%s", json_text(record, "folder"),
                  json_flag(record, "output_cut") ? " (cut short)" : "");
     output_field("results", "%s/results", json_text(record, "folder"));
+    show_changes(record);
 }
 
 static int export(const json_t *record, struct error *error)
@@ -107,19 +121,49 @@ static int verify(const struct invocation *invocation, const char *subject, stru
     return error_errno(error, "cannot start %s", helper);
 }
 
+static int review(const struct invocation *invocation, const char *action, const char *id,
+                  struct error *error)
+{
+    json_auto_t *record = fetch_record(id, false, error);
+    if (!record)
+        return -1;
+    return review_verb(invocation, action, json_pack("{ss}", "run", json_text(record, "id")),
+                       invocation->operands + 2, invocation->operand_count - 2, error);
+}
+
+static int check_usage(const struct invocation *invocation, const char *action, struct error *error)
+{
+    static const struct {
+        const char *option, *action;
+    } owners[] = {{"key", "verify"}, {"stat", "diff"}, {"digest", "apply"}};
+    for (size_t i = 0; i < COUNT_OF(owners); i++)
+        if (json_at(invocation->options, owners[i].option) && !text_equal(action, owners[i].action))
+            return error_set(error, ERROR_USAGE, "--%s is only for `yard runs %s`",
+                             owners[i].option, owners[i].action);
+    if (invocation->operand_count > 2 && !text_equal(action, "diff") &&
+        !text_equal(action, "apply"))
+        return error_set(error, ERROR_USAGE,
+                         "only `yard runs diff` and `yard runs apply` take paths after the id");
+    return 0;
+}
+
 static int run_runs(const struct invocation *invocation, struct error *error)
 {
     const char *action = invocation->operands[0], *id = invocation->operands[1];
+    if (check_usage(invocation, action, error) < 0)
+        return -1;
     if (text_equal(action, "verify") && id)
         return verify(invocation, id, error);
-    if (invocation_value(invocation, "key") && !text_equal(action, "verify"))
-        return error_set(error, ERROR_USAGE, "--key is only for `yard runs verify`");
+    if (id &&
+        (text_equal(action, "diff") || text_equal(action, "apply") || text_equal(action, "undo")))
+        return review(invocation, action, id, error);
     if (text_equal(action, "ls") && !id)
         return list(invocation->json, error);
     if (!id ||
         !(text_equal(action, "show") || text_equal(action, "export") || text_equal(action, "rm")))
         return error_set(error, ERROR_USAGE,
-                         "`yard runs` takes ls, or show, export or rm with a run's id or \"last\", "
+                         "`yard runs` takes ls, or show, diff, apply, undo, export or rm with a "
+                         "run's id or \"last\", "
                          "or verify with an id or a file");
     json_auto_t *record = fetch_record(id, text_equal(action, "rm"), error);
     if (!record)
@@ -135,23 +179,28 @@ static int run_runs(const struct invocation *invocation, struct error *error)
 
 static const struct verb_option runs_options[] = {
     {"key", 0, "KEY", "Verify that the record was signed with this key"},
+    {"stat", 0, NULL, "With diff, list the changed files without their contents"},
+    {"digest", 0, "DIGEST", "With apply, refuse unless the changes are those that diff showed"},
     {0},
 };
 
 const struct verb verb_runs = {
     .name = "runs",
     .function = run_runs,
-    .summary = "Read, verify or delete the records that `yard run` has left",
+    .summary = "Read the records that `yard run` has left, and apply its changes",
     .description =
         "  ls           List this project's runs\n"
         "  show ID      Show how a run ended, and which hosts it tried to reach\n"
+        "  diff ID      Show what it changed in the project; paths after the ID choose a part\n"
+        "  apply ID     Write those changes to the project, or only the paths after the ID\n"
+        "  undo ID      Take back the last apply\n"
         "  export ID    Write its record, output and results to standard output, as a tar file\n"
-        "  rm ID        Delete them\n"
+        "  rm ID        Delete them, and its changes\n"
         "  verify FILE  Check the signature of such a tar file, on any machine; or of an ID\n"
         "In place of an ID, \"last\" means the newest run.",
-    .operands = "ls|show|export|rm|verify [ID|FILE]",
+    .operands = "ls|show|diff|apply|undo|export|rm|verify [ID|FILE] [PATH...]",
     .least = 1,
-    .most = 2,
+    .most = SIZE_MAX,
     .flags = VERB_REPORTS,
     .options = runs_options,
 };

@@ -110,7 +110,7 @@ static int add_children(struct run_files *files, int parent, const char *name, c
     for (const struct dirent *child; result == 0 && (child = readdir(folder));) {
         AUTO_FREE char *relative = text_format("%s%s", prefix, child->d_name);
         if (!text_equal(child->d_name, ".") && !text_equal(child->d_name, "..") &&
-            !text_equal(relative, RUN_RECORD_FILE))
+            !text_equal(relative, RUN_RECORD_FILE) && !text_equal(relative, RUN_CHANGES_FOLDER))
             result = add_child(files, folder_fd, child->d_name, relative, error);
     }
     closedir(folder);

@@ -17,6 +17,7 @@
 #include "daemon/control/protections.h"
 #include "daemon/control/session_offer.h"
 #include "daemon/egress/egress_report.h"
+#include "daemon/review/run_capture.h"
 #include "store/data_disk.h"
 #include "store/grants.h"
 #include "store/home.h"
@@ -37,6 +38,7 @@ struct run {
     struct vm *vm;
     struct plan *plan;
     json_t *record;
+    int64_t started; /* by clock_wall */
     struct session_recorder recorder;
     struct task ending; /* for the work after the command */
 };
@@ -104,6 +106,8 @@ static int open_record(struct run *run, struct error *error)
     json_object_set_new(run->record, "project", project_describe(&request->project));
     json_object_set_new(run->record, "started", json_string(clock_stamp().text));
     json_object_set_new(run->record, "outcome", json_string("running"));
+    json_object_set_new(run->record, "changes",
+                        json_pack("{sb ss}", "kept", false, "reason", "it did not reach its end"));
     json_object_set_new(run->record, "variables", variables);
     json_object_set_new(run->record, "posture", posture_to_json(run->plan, &grants));
     AUTO_FREE char *scratch = project_file(&run->project, "");
@@ -144,6 +148,18 @@ static int collect_results(const struct run *run, struct error *error)
     return 0;
 }
 
+/* Whatever comes of this, the run's own outcome stands. */
+static void keep_changes(const struct run *run)
+{
+    const struct guest guest = vm_guest(run->vm, NULL, GUEST_CALL_MS);
+    const struct run_capture capture = {.guest = &guest,
+                                        .plan = run->plan,
+                                        .run = &run->project,
+                                        .started = run->started,
+                                        .task = &run->ending};
+    json_object_set_new(run->record, "changes", run_capture_changes(&capture));
+}
+
 static int supervise(struct run *run, struct error *error)
 {
     static const char *const outcomes[] = {[RECORDER_EXITED] = "exited",
@@ -179,10 +195,16 @@ static int supervise(struct run *run, struct error *error)
     run->recorder.status = outcome == RECORDER_TIMED_OUT ? TIMED_OUT_STATUS : run->recorder.status;
     json_object_set_new(run->record, "outcome", json_string(outcomes[outcome]));
     json_object_set_new(run->record, "output_cut", json_boolean(run->recorder.cut));
-    if (outcome == RECORDER_CLIENT_LEFT || outcome == RECORDER_FAILED)
-        return outcome == RECORDER_FAILED ? -1 : 0;
+    if (outcome == RECORDER_CLIENT_LEFT)
+        return 0;
+    if (outcome == RECORDER_FAILED) {
+        keep_changes(run);
+        return -1;
+    }
     json_object_set_new(run->record, "status", json_integer(run->recorder.status));
-    return collect_results(run, error);
+    const int result = collect_results(run, error);
+    keep_changes(run);
+    return result;
 }
 
 /* It follows the project's live policy, with this caller's proxy and SSH agent. */
@@ -240,6 +262,7 @@ static int run_and_record(struct run *run, const char *snapshot, struct error *e
         return -1;
     if (open_record(run, error) < 0)
         return -1;
+    run->started = clock_wall();
     run->vm = create_vm(run);
     const int result = perform(run, snapshot, error);
     close_record(run, result < 0 ? error : NULL);

@@ -92,11 +92,45 @@ test_a_run_changes_nothing_and_leaves_a_record() {
     lacks "$(yard runs ls --json)" "$id"
 }
 
+# The same script runs in the VM and on a copy, and after the apply the two must be alike.
+test_a_runs_changes_are_shown_applied_and_taken_back() {
+    own_project changed 'network: {mode: none}'
+    mkdir -p moved/deep over remade dropped
+    local name
+    for name in moved/{same,deep/inner} over/{same,lost} remade/{again,lost} dropped/{file,own.log} gone tool tracked.log; do
+        echo "$name" >"$name"
+    done
+    seq 20 >both
+    printf 'node_modules/\n*.log\n' >.gitignore
+    git init -q
+    git add . -f tracked.log
+    git rm -q --cached dropped/own.log
+    local script='rm -r over remade gone dropped/file; mv moved over; mkdir remade; echo new >remade/again
+        chmod +x tool; ln -s /etc/passwd link; echo more >>tracked.log; sed -i 1s/.*/run/ both; echo odd >"-a b"'
+    cp -a . "$WORK/wanted"
+    (cd "$WORK/wanted" && sh -ec "$script")
+    yard trust
+    exits 3 run "$script; mkdir node_modules; truncate -s 300M node_modules/large; touch .git/new new.log; exit 3"
+    sed -i '20s/.*/mine/' both "$WORK/wanted/both"
+    cp -a . "$WORK/before"
+    prints +more yard runs diff last
+    gives tracked.log eval "yard runs diff last tracked.log --json | pick '.changes[].path'"
+    yard runs apply last
+    diff -r --no-dereference "$WORK/wanted" .
+    [ -x tool ]
+    yard runs verify last
+    yard runs undo last
+    diff -r --no-dereference "$WORK/before" .
+    yard runs rm last
+}
+
 test_a_run_may_write_or_narrow_but_not_widen() {
     attach app
     exits 6 run 'touch written; touch .git/hooks/x || curl -s site.test' --write --network none
     has "$OUTPUT" 'Read-only file system'
     has "$OUTPUT" 'yard refused site.test'
+    exits 1 yard runs diff last
+    has "$OUTPUT" 'it had --write'
     rm written
     exits 125 run true --network public
     has "$OUTPUT" 'only narrow'
@@ -105,6 +139,7 @@ test_a_run_may_write_or_narrow_but_not_widen() {
 test_the_vm_goes_after_a_timeout_a_killed_cli_or_a_dead_daemon() {
     attach app
     exits 124 run 'exec busybox httpd -f -p 7090' --timeout 2s
+    gives '{"kept":true,"paths":0}' last .changes
     only_the_project_runs
     local victim pid
     for victim in cli both; do
@@ -127,8 +162,10 @@ test_the_vm_goes_after_a_timeout_a_killed_cli_or_a_dead_daemon() {
 
 test_results_past_the_cap_are_refused() {
     attach app
-    exits 125 run 'truncate -s 300M /results/large'
+    exits 125 run 'truncate -s 300M /results/large large'
     has "$OUTPUT" 'larger than 256MiB'
+    gives 'the files that it wrote are larger than 256MiB' last .changes.reason
+    [ ! -e "$(last .folder)/changes" ]
     only_the_project_runs
 }
 
