@@ -44,7 +44,9 @@ walk() {
     cp "$2" level
     while [ -s level ]; do
         env -C "$top" find -files0-from "$lists/level" -mindepth 1 -maxdepth 1 ! -name .git -print0 | sort -z >found
-        print_ignored <found | tee -a ignored | comm -z -23 found - >wanted
+        print_ignored <found >unwanted
+        comm -z -23 found unwanted >wanted
+        cat unwanted >>ignored
         [ -s wanted ] || break
         env -C "$top" find -files0-from "$lists/wanted" -maxdepth 0 \
             -type d -fprint0 "$lists/level" -o -type f,l -fprint0 "$lists/plain" -o -print0 >>others
