@@ -30,7 +30,7 @@ test_files_links_and_removals_arrive_as_they_were() {
     chmod 4750 'é'
     ln -s /etc/passwd link
     printf './gone\0./old/folder\0' >removed
-    send removed ./a/b/$'new\nline' './é' ./link ./removed
+    send --hard-dereference removed ./a/b/$'new\nline' './é' ./link ./removed
     unpack
     gives '["gone","old/folder","a/b/new\nline","é","link","removed"]' jq -c . "$HERE/list"
     diff -r --no-dereference . "$HERE/tree"
