@@ -125,7 +125,7 @@ $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/commo
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
 $(OUT)/unit-tests: $(call objects,$(UNITS) $(AGENT_UNITS) $(BUILDER_UNITS) $(call sources,cli/client) \
-		cli/progress/pace.c) \
+		cli/progress/pace.c $(call sources,review/journal) review/risks.c) \
 		$(OUT)/egress.a $(OUT)/share.a $(OUT)/host.a $(OUT)/common.a
 	$(LINK) $(EGRESS_LIBS) $(SHARE_LIBS) $(HOST_LIBS) $(CHECK_LIBS)
 

@@ -12,6 +12,7 @@
 #include "config/config.h"
 #include "daemon/job/runtime.h"
 #include "daemon/job/vm_address.h"
+#include "daemon/review/recovery.h"
 #include "daemon/vm/vm.h"
 #include "store/grants.h"
 #include "store/home.h"
@@ -145,6 +146,9 @@ void recover_all(void)
     file_each(home_projects(), clear_leftover, NULL);
     runs_close_abandoned();
     AUTO_PROJECTS struct project_list projects = project_list();
-    for (size_t i = 0; i < projects.count; i++)
+    for (size_t i = 0; i < projects.count; i++) {
         recover_project(&projects.items[i]);
+        if (!project_is_workspace(&projects.items[i]))
+            review_recover(&projects.items[i], NULL);
+    }
 }

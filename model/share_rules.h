@@ -9,6 +9,9 @@
 /* Begins each line of the server's log that is meant for the user. */
 #define SHARE_NOTICE "notice: "
 
+/* Begins the name of the folder through which an apply moves files. No guest may change it. */
+#define SHARE_STAGING_PREFIX ".yard-apply-"
+
 enum {
     /* The guest forgets files when it remembers more than this. It is refused at four times that.
      */

@@ -62,6 +62,10 @@ const struct operation_row operation_table[] = {
      .fields = {{"action", FIELD_STRING}, {"name", FIELD_STRING}, {"from", FIELD_STRING},
                 {"force", FIELD_BOOLEAN}},
      .variant = {"action", "ls", PERMISSION_EXEC}, .lists = {"workspaces"}},
+    {"changes", operation_changes, .permission = PERMISSION_READ,
+     .fields = {{"action", FIELD_STRING}, {"run", FIELD_STRING}, {"paths", FIELD_STRINGS},
+                {"patch", FIELD_BOOLEAN}, {"digest", FIELD_STRING}},
+     .variant = {"action", "diff", PERMISSION_ADMIN}, .lists = {"changes"}},
     {"rm", operation_rm, .permission = PERMISSION_DATA},
 
     {"image", operation_image, .permission = PERMISSION_READ,

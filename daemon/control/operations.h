@@ -9,8 +9,8 @@ typedef int operation(struct request *request, struct error *error);
 operation operation_up, operation_env, operation_down, operation_rm;
 /* What `up` does once it has located the project. */
 operation power_up;
-/* workspaces.c */
-operation operation_workspace;
+/* workspaces.c, changes.c */
+operation operation_workspace, operation_changes;
 /* status.c */
 operation operation_status, operation_ls, operation_posture, operation_scarcity;
 /* protections.c */

@@ -1,4 +1,6 @@
 /* `runs`: the records of a project's runs. */
+#include "daemon/control/records.h"
+
 #include "common/text.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/scope.h"
@@ -20,7 +22,7 @@ static json_t *list_records(const struct request *request)
     return records;
 }
 
-static json_t *find_record(const struct request *request, const char *wanted, struct error *error)
+json_t *records_find(const struct request *request, const char *wanted, struct error *error)
 {
     json_auto_t *record = NULL;
     if (text_equal(wanted, "last")) {
@@ -49,7 +51,7 @@ int operation_runs(struct request *request, struct error *error)
             return error_set(error, ERROR_USAGE, "`remove` needs the id of a run in `run`");
         return json_object_set_new(request->result, "runs", list_records(request));
     }
-    json_auto_t *record = find_record(request, json_text(request->message, "run"), error);
+    json_auto_t *record = records_find(request, json_text(request->message, "run"), error);
     if (!record)
         return -1;
     AUTO_FREE char *folder = runs_file(json_text(record, "id"), "");

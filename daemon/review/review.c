@@ -68,5 +68,5 @@ json_t *review_run(const char *action, json_t *request, const struct task *task,
 
 char *review_journal(const struct project *project)
 {
-    return project_file(project, "journal");
+    return project_owners_file(project, "journal");
 }

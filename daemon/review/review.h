@@ -12,5 +12,5 @@
 json_t *review_run(const char *action, json_t *request, const struct task *task,
                    struct error *error);
 
-/* The folder of a project's one journal, for the field `journal`. Caller frees. */
+/* The journal that a project and its workspaces share, for the field `journal`. Caller frees. */
 char *review_journal(const struct project *project);

@@ -7,9 +7,9 @@
 
 #include "common/json.h"
 #include "common/text.h"
+#include "model/share_rules.h"
 #include "review/journal/entry.h"
 #include "review/journal/failure.h"
-#include "review/journal/staging.h"
 
 #define AUTO_PLANNER __attribute__((cleanup(planner_free)))
 
@@ -63,7 +63,7 @@ static bool is_git(const char *name, size_t length)
 
 static int check_path(const char *path, struct error *error)
 {
-    if (text_starts(path, JOURNAL_STAGING_PREFIX))
+    if (text_starts(path, SHARE_STAGING_PREFIX))
         return journal_fail(error, path, "has a name that yard uses itself");
     for (const char *name = path;; name++) {
         const size_t length = strcspn(name, "/");

@@ -8,6 +8,7 @@
 #include "common/os/io.h"
 #include "common/os/system.h"
 #include "common/text.h"
+#include "model/share_rules.h"
 #include "review/journal/entry.h"
 #include "review/journal/failure.h"
 
@@ -22,7 +23,7 @@ struct journal_slot journal_slot(size_t step)
 
 static char *folder_name(const struct journal_record *record)
 {
-    return text_format(JOURNAL_STAGING_PREFIX "%s", record->token);
+    return text_format(SHARE_STAGING_PREFIX "%s", record->token);
 }
 
 int journal_staging_open(int repo, const struct journal_record *record, struct error *error)

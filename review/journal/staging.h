@@ -6,8 +6,6 @@
 
 #include "review/journal/record.h"
 
-#define JOURNAL_STAGING_PREFIX ".yard-apply-"
-
 struct journal_slot {
     char name[24];
 };

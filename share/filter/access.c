@@ -101,6 +101,8 @@ bool access_is_fixed(const char *path)
 {
     const struct share *share = rules_share_of(path);
     AUTO_FREE char *folded = fold_path(path);
+    if (strstr(folded, "/" SHARE_STAGING_PREFIX))
+        return true;
     return !share || !share->writable || lies_in_any(&rules_folded()->fixed, folded);
 }
 

@@ -34,6 +34,18 @@ test_a_missing_one_cannot_be_forged() {
     readonly_to_guest 'mkdir -p mine/docs; mv mine deep'
 }
 
+test_the_folder_that_an_apply_stages_in_cannot_be_changed() {
+    protecting
+    mkdir .yard-apply-1
+    echo reviewed >.yard-apply-1/0
+    local change
+    for change in 'echo x >>.yard-apply-1/0' 'rm .yard-apply-1/0' 'mkdir .yard-apply-1/1' 'mv .yard-apply-1 other'; do
+        readonly_to_guest "$change"
+    done
+    mv .yard-apply-1/0 applied
+    guest 'echo x >>applied'
+}
+
 test_a_second_name_is_read_only_too() {
     protecting
     ln Makefile second-name
