@@ -45,7 +45,7 @@ BUILDER := $(call sources,guest/builder)
 BUILDER_UNITS := $(call sources,$(addprefix guest/builder/,client dockerfile wire)) \
 	$(addprefix guest/builder/solve/,options.c progress.c steps.c)
 KEEPER := $(call sources,cli/keeper)
-HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper)
+HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper yard-review)
 ifeq ($(WITH_LIBVIRT),no)
 HOST := $(filter-out backends/libvirt/%,$(HOST))
 else
@@ -121,6 +121,9 @@ $(OUT)/yard-egress: $(call objects,egress/main.c $(call sources,store/blobs)) $(
 $(OUT)/yard-share: $(call objects,share/main.c) $(OUT)/share.a $(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(SHARE_LIBS) $(COMMON_LIBS)
 
+$(OUT)/yard-review: $(call objects,$(call sources,review)) $(OUT)/model.a $(OUT)/common.a
+	$(LINK) $(REVIEW_LIBS) $(COMMON_LIBS)
+
 $(OUT)/yard-jail: $(call objects,$(JAIL) backends/libvirt/sparse.c) $(OUT)/common.a
 	$(LINK) $(SECCOMP_LIBS) $(COMMON_LIBS)
 
@@ -195,7 +198,7 @@ clean:
 	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
 	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a share.a yard yardd yard-agent yard-egress yard-jail \
 		yard-builder yard-keeper yard-share yard-tar unit-tests watch-events file-dice share-mount net-probe bench-load \
-		mirror-port broker-port)
+		mirror-port broker-port yard-review)
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)
