@@ -85,13 +85,15 @@ static int keep(const struct run_capture *capture, const char *folder, size_t *p
 {
     const struct plan *plan = capture->plan;
     const struct share *share = share_list_find(&plan->shares, plan->project.path);
+    if (project_is_workspace(&plan->project))
+        return error_fail(error, "it ran on a workspace's files, and not on the project's");
     if (!plan->overlay)
         return error_fail(error, "it had --write, so it changed the project's folder itself");
     if (!share || !share->overlay)
         return error_fail(error, "it could not write to the project's folder");
     AUTO_FREE char *archive = project_file(capture->run, "changes.tar");
-    AUTO_FREE char *tree = path_join(folder, "tree");
-    AUTO_FREE char *baseline = path_join(folder, "baseline");
+    AUTO_FREE char *tree = path_join(folder, WORKSPACE_TREE);
+    AUTO_FREE char *baseline = path_join(folder, WORKSPACE_BASELINE);
     if (fetch(capture, archive, error) < 0)
         return -1;
     if (file_make_folders(tree, 0700, error) < 0 || file_make_folders(baseline, 0700, error) < 0)
