@@ -8,14 +8,15 @@
 
 #include "common/json.h"
 #include "common/text.h"
+#include "review/changes/actions.h"
 #include "review/copy/copy.h"
 
 static const struct action {
     const char *name;
     json_t *(*run)(const struct review_request *request, struct error *error);
 } actions[] = {
-    {"copy", copy_repo},
-    {"baseline", copy_touched},
+    {"copy", copy_repo},      {"baseline", copy_touched}, {"diff", actions_diff},
+    {"apply", actions_apply}, {"undo", actions_undo},     {"recover", actions_recover},
 };
 
 static const struct action *find_action(const char *name)
@@ -26,7 +27,7 @@ static const struct action *find_action(const char *name)
     return NULL;
 }
 
-static json_t *run(const char *name, struct error *error)
+static json_t *run(const char *name, struct text_list *notices, struct error *error)
 {
     const struct action *action = find_action(name);
     if (!action) {
@@ -43,6 +44,7 @@ static json_t *run(const char *name, struct error *error)
     AUTO_REVIEW_REQUEST struct review_request request = {0};
     if (review_request_parse(object, &request, error) < 0)
         return NULL;
+    request.notices = notices;
     return action->run(&request, error);
 }
 
@@ -58,8 +60,11 @@ int main(int count, char **arguments)
     signal(SIGXFSZ, SIG_IGN);
     git_libgit2_init();
     struct error error = {0};
-    json_auto_t *result = run(count == 2 ? arguments[1] : NULL, &error);
+    AUTO_TEXT_LIST struct text_list notices = {0};
+    json_auto_t *result = run(count == 2 ? arguments[1] : NULL, &notices, &error);
     json_auto_t *answer = result ? json_incref(result) : describe_error(&error);
+    if (notices.count)
+        json_object_set_new(answer, "notices", text_list_to_json(&notices));
     git_libgit2_shutdown();
     if (json_dumpf(answer, stdout, JSON_COMPACT) < 0 || puts("") < 0 || fflush(stdout) != 0)
         return 1;

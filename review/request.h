@@ -16,6 +16,7 @@ struct review_request {
     int64_t since;      /* nanoseconds since 1970 */
     const char *digest; /* "" for none */
     bool wants_patches;
+    struct text_list *notices; /* gets sentences for the user, which even an error carries */
 };
 
 int review_request_parse(const json_t *object, struct review_request *request, struct error *error);

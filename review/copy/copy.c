@@ -1,7 +1,6 @@
 #include "review/copy/copy.h"
 
-#include "common/json.h"
-#include "common/text.h"
+#include "common/escape.h"
 #include "review/copy/git_folder.h"
 #include "review/copy/survey.h"
 #include "review/copy/transfer.h"
@@ -10,7 +9,6 @@ struct copy {
     const struct review_request *request;
     int tree;
     struct manifest *files;
-    json_t *notices;
 };
 
 static enum walk_step refuse_entry(void *context, const struct walk_entry *entry,
@@ -42,8 +40,8 @@ static int add_checkout(void *context, const char *path, const struct checkout *
         return 0;
     const char *problem = git_folder_problem(checkout);
     if (problem) {
-        AUTO_FREE char *notice = text_format("The copy has no %s, since %s.", git, problem);
-        json_array_append_new(copy->notices, json_printable(notice));
+        AUTO_FREE char *name = escape_terminal(git, ESCAPE_ONE_LINE);
+        text_list_add_format(copy->request->notices, "the copy has no %s, since %s", name, problem);
         return 0;
     }
     manifest_add(copy->files, git, MANIFEST_GIT);
@@ -64,7 +62,7 @@ static int distrust_recent(int tree, struct manifest *files, struct error *error
     return 0;
 }
 
-static json_t *describe(const struct manifest *files, json_t *notices)
+static json_t *describe(const struct manifest *files)
 {
     size_t count = 0, bytes = 0;
     for (size_t i = 0; i < files->count; i++) {
@@ -72,8 +70,7 @@ static json_t *describe(const struct manifest *files, json_t *notices)
         count += entry->kind == MANIFEST_FILE || entry->kind == MANIFEST_LINK;
         bytes += entry->size;
     }
-    return json_pack("{sI sI sO}", "files", (json_int_t)count, "bytes", (json_int_t)bytes,
-                     "notices", notices);
+    return json_pack("{sI sI}", "files", (json_int_t)count, "bytes", (json_int_t)bytes);
 }
 
 json_t *copy_repo(const struct review_request *request, struct error *error)
@@ -85,8 +82,7 @@ json_t *copy_repo(const struct review_request *request, struct error *error)
     if (tree < 0)
         return NULL;
     AUTO_MANIFEST struct manifest files = {0};
-    json_auto_t *notices = json_array();
-    struct copy copy = {.request = request, .tree = tree, .files = &files, .notices = notices};
+    struct copy copy = {.request = request, .tree = tree, .files = &files};
     const struct walk_visitor emptiness = {.visit = refuse_entry, .context = &copy};
     if (walk_folder(tree, "", &emptiness, error) < 0)
         return NULL;
@@ -105,5 +101,5 @@ json_t *copy_repo(const struct review_request *request, struct error *error)
         return NULL;
     if (manifest_write(request->baseline, &files, error) < 0)
         return NULL;
-    return describe(&files, notices);
+    return describe(&files);
 }
