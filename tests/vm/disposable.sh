@@ -140,6 +140,7 @@ test_the_vm_goes_after_a_timeout_a_killed_cli_or_a_dead_daemon() {
     attach app
     exits 124 run 'exec busybox httpd -f -p 7090' --timeout 2s
     gives '{"kept":true,"paths":0}' last .changes
+    is "$(yard runs diff last --json | pick .changes)" '[]'
     only_the_project_runs
     local victim pid
     for victim in cli both; do
