@@ -99,8 +99,8 @@ static void mount_fresh(const char *folder)
 /* The repo and yard's own folders are on different file systems. */
 static void reset(void)
 {
-    mount_fresh("repo", "");
-    mount_fresh("home", "");
+    mount_fresh("repo");
+    mount_fresh("home");
     put("home/baseline/manifest", "1");
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         AUTO_FREE char *path = path_join("repo", changes[i].path);
