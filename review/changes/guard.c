@@ -8,8 +8,8 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "model/path_pattern.h"
+#include "model/share_rules.h"
 #include "review/copy/survey.h"
-#include "review/journal/staging.h"
 
 bool guard_is_git_name(const char *name)
 {
@@ -54,7 +54,7 @@ static const char *find_reason(const struct review_request *request, const char 
     const mode_t type = is_link || was_link ? S_IFLNK : S_IFREG;
     if (has_git_name(path) || (git_folder && is_within(git_folder, path)))
         return "it belongs to git";
-    if (text_starts(path, JOURNAL_STAGING_PREFIX))
+    if (text_starts(path, SHARE_STAGING_PREFIX))
         return "yard uses that name itself";
     if (survey_matches(&request->hide, path, type))
         return "it is hidden";
