@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "cli/output.h"
-#include "cli/review/names.h"
 #include "cli/review/summary.h"
 #include "common/escape.h"
 #include "common/text.h"
@@ -63,14 +62,6 @@ static void print_modes(const json_t *change)
     }
 }
 
-static void print_rename(const char *from, const char *to)
-{
-    AUTO_FREE char *old_name = review_quote("", from);
-    AUTO_FREE char *new_name = review_quote("", to);
-    output_line("rename from %s", old_name);
-    output_line("rename to %s", new_name);
-}
-
 static void print_content(const json_t *change, const char *old_name, const char *new_name)
 {
     const char *before = review_change_is(change, "added") ? "/dev/null" : old_name;
@@ -89,16 +80,23 @@ void review_print_patch(const json_t *change)
     const bool is_renamed = review_change_is(change, "renamed");
     const char *path = json_text(change, "path");
     const char *from = is_renamed ? json_text(change, "from") : path;
-    AUTO_FREE char *old_name = review_quote("a/", from);
-    AUTO_FREE char *new_name = review_quote("b/", path);
+    AUTO_FREE char *old_name = text_format("a/%s", from);
+    AUTO_FREE char *new_name = text_format("b/%s", path);
     AUTO_FREE char *marks = review_marks(change);
     if (*marks)
         output_line("# %s", marks);
+    if (*json_text(change, "refused")) {
+        output_line("# left out: %s", path);
+        return;
+    }
     output_line("diff --git %s %s", old_name, new_name);
     print_modes(change);
-    if (is_renamed)
-        print_rename(from, path);
+    if (is_renamed) {
+        output_line("rename from %s", from);
+        output_line("rename to %s", path);
+    }
     print_content(change, old_name, new_name);
     if (json_flag(change, "patch_cut"))
-        output_line("# not all of this change is shown, but apply writes all of it");
+        output_line("# not all of this change is shown, but apply writes all of it; a diff of this "
+                    "path alone may show more");
 }

@@ -39,10 +39,10 @@ static void print_applied(const json_t *changes, const json_t *subject)
         output_line("`yard workspace undo %s` takes that back.", json_text(subject, "workspace"));
 }
 
-static void print_undone(const json_t *changes)
+static void print_undone(const json_t *paths)
 {
-    for (size_t i = 0; i < json_array_size(changes); i++)
-        output_line("undone  %s", json_text(json_array_get(changes, i), "path"));
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        output_line("undone  %s", json_text_item(paths, i));
     output_line("The last apply has been taken back.");
 }
 
@@ -79,7 +79,7 @@ int review_verb(const struct invocation *invocation, const char *action, json_t 
     else if (text_equal(action, "apply"))
         print_applied(json_at(result, "changes"), fields);
     else
-        print_undone(json_at(result, "changes"));
+        print_undone(json_at(result, "paths"));
     if (is_diff && json_flag(result, "unfetched_commits")) {
         fflush(stdout);
         output_notice(

@@ -1,7 +1,6 @@
 #include "cli/review/summary.h"
 
 #include "cli/output.h"
-#include "cli/review/names.h"
 #include "common/buffer.h"
 #include "common/text.h"
 
@@ -43,8 +42,8 @@ static char *describe_size(const json_t *change)
 
 static char *describe_name(const json_t *change)
 {
-    AUTO_FREE char *path = review_quote("", json_text(change, "path"));
-    AUTO_FREE char *from = review_quote("", json_text(change, "from"));
+    const char *path = json_text(change, "path");
+    const char *from = json_text(change, "from");
     return *from ? text_format("%s => %s", from, path) : text_copy(path);
 }
 

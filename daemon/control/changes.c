@@ -71,11 +71,12 @@ static int change_repo(struct request *request, const char *action, const char *
         review_recover(&request->project, &task);
         return -1;
     }
-    const size_t count = json_array_size(json_at(result, "changes"));
+    const bool is_undo = text_equal(action, "undo");
+    const size_t count = json_array_size(json_at(result, is_undo ? "paths" : "changes"));
     json_object_set_new(subject, "files", json_integer((json_int_t)count));
     if (json_at(result, "digest"))
         json_object_set(subject, "digest", json_at(result, "digest"));
-    if (count)
+    if (count || is_undo)
         audit_record(&request->project, action, json_incref(subject));
     return json_object_update(request->result, result);
 }

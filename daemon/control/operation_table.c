@@ -65,7 +65,7 @@ const struct operation_row operation_table[] = {
     {"changes", operation_changes, .permission = PERMISSION_READ,
      .fields = {{"action", FIELD_STRING}, {"run", FIELD_STRING}, {"paths", FIELD_STRINGS},
                 {"patch", FIELD_BOOLEAN}, {"digest", FIELD_STRING}},
-     .variant = {"action", "diff", PERMISSION_ADMIN}, .lists = {"changes"}},
+     .variant = {"action", "diff", PERMISSION_ADMIN}, .lists = {"changes", "paths"}},
     {"rm", operation_rm, .permission = PERMISSION_DATA},
 
     {"image", operation_image, .permission = PERMISSION_READ,

@@ -76,13 +76,13 @@ test_edits_of_the_user_are_merged_or_stop_apply_and_undo() {
 
 test_risks_are_marked_and_the_trusted_config_protects_paths() {
     with_workspace marks 'share: {hide: [secret], readonly: ["*.lock"]}'
-    in_copy 'echo x | tee .envrc secret a.lock; echo "share: {}" >yard.yaml'
+    in_copy 'echo x | tee .envrc secret a.lock'
     echo 'share: {}' >yard.yaml
     exits 0 yard workspace diff w
     has "$OUTPUT" $'# risk: your shell may load it\ndiff --git a/.envrc b/.envrc'
     has "$OUTPUT" '# refused: '
-    yard workspace apply w || true
-    yard workspace apply w .envrc || true
+    fails_with a.lock yard workspace apply w a.lock
+    prints '2 refused changes were left out' yard workspace apply w
     gives '.envrc .git file gone old-name yard.yaml' xargs < <(LC_ALL=C ls -A)
 }
 
