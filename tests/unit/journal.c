@@ -3,12 +3,15 @@
  * step, a child runs it under ptrace, and is held before one of its system calls.
  */
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -187,47 +190,55 @@ static void prepare_all(void)
     prepare(changes, COUNT_OF(changes));
 }
 
-/* Whether others can see what the call does. Older CPUs have older calls for the same. */
-static bool is_step(const struct __ptrace_syscall_info *call)
+/* Has the tracer stop this process before each call whose effect others can see. */
+static int stop_at_steps(void)
 {
-    static const long numbers[] = {
+    static const unsigned steps[] = {
         SYS_write,  SYS_renameat2, SYS_unlinkat, SYS_mkdirat, SYS_symlinkat, SYS_syncfs,
 #ifdef SYS_rename
         SYS_rename, SYS_renameat,  SYS_unlink,   SYS_mkdir,   SYS_rmdir,
 #endif
     };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (call->op == PTRACE_SYSCALL_INFO_ENTRY && call->entry.nr == numbers[i])
-            return true;
-    return false;
+    struct sock_filter code[COUNT_OF(steps) + 3] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        [COUNT_OF(steps) + 1] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
+    };
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        code[i + 1] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, steps[i],
+                                                   COUNT_OF(steps) - i, 0);
+    const struct sock_fprog filter = {COUNT_OF(code), code};
+    if (ptrace(PTRACE_TRACEME, 0, 0, 0) < 0 || raise(SIGSTOP) != 0)
+        return -1;
+    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+/* Lets the child go on to its next step, or to its end. Gives what waitpid does. */
+static int resume(pid_t child)
+{
+    int status;
+    ptrace(PTRACE_CONT, child, 0, 0);
+    waitpid(child, &status, 0);
+    return status;
 }
 
 /* Runs `work` in a child, which is held before that step. Gives 0 if the work ends sooner. */
 static pid_t hold_at(int (*work)(void), int step)
 {
-    int status;
     const pid_t child = fork();
-    if (child == 0) {
-        if (ptrace(PTRACE_TRACEME, 0, 0, 0) < 0)
-            _exit(2);
-        raise(SIGSTOP);
-        _exit(work() < 0);
-    }
-    waitpid(child, &status, 0);
-    ck_assert_int_eq(ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL),
+    if (child == 0)
+        _exit(stop_at_steps() < 0 || work() < 0);
+    waitpid(child, NULL, 0);
+    ck_assert_int_eq(ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL),
                      0);
-    for (;;) {
-        struct __ptrace_syscall_info call = {0};
-        ptrace(PTRACE_SYSCALL, child, 0, 0);
-        waitpid(child, &status, 0);
-        if (!WIFSTOPPED(status))
-            break;
-        ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof(call), &call);
-        if (is_step(&call) && step-- == 0)
-            return child;
+    for (; step >= 0; step--) {
+        const int status = resume(child);
+        if (!WIFSTOPPED(status)) {
+            ck_assert_int_eq(status, 0);
+            return 0;
+        }
     }
-    ck_assert_int_eq(status, 0);
-    return 0;
+    return child;
 }
 
 static bool kill_at(int (*work)(void), int step)
@@ -243,9 +254,9 @@ static bool kill_at(int (*work)(void), int step)
 /* Gives whether its work succeeded. */
 static bool release(pid_t child)
 {
-    int status;
-    ptrace(PTRACE_DETACH, child, 0, 0);
-    waitpid(child, &status, 0);
+    int status = resume(child);
+    while (WIFSTOPPED(status))
+        status = resume(child);
     ck_assert(WIFEXITED(status));
     return WEXITSTATUS(status) == 0;
 }
