@@ -7,7 +7,7 @@
 
 struct copy {
     const struct review_request *request;
-    int tree;
+    int repo, tree;
     struct manifest *files;
 };
 
@@ -45,7 +45,7 @@ static int add_checkout(void *context, const char *path, const struct checkout *
         return 0;
     }
     manifest_add(copy->files, git, MANIFEST_GIT);
-    if (git_folder_copy(checkout, copy->tree, path, &copy->request->hide, error) < 0)
+    if (git_folder_copy(checkout, copy->repo, copy->tree, path, &copy->request->hide, error) < 0)
         return error_wrap(error, "cannot copy %s", git);
     return 0;
 }
@@ -82,7 +82,7 @@ json_t *copy_repo(const struct review_request *request, struct error *error)
     if (tree < 0)
         return NULL;
     AUTO_MANIFEST struct manifest files = {0};
-    struct copy copy = {.request = request, .tree = tree, .files = &files};
+    struct copy copy = {.request = request, .repo = repo, .tree = tree, .files = &files};
     const struct walk_visitor emptiness = {.visit = refuse_entry, .context = &copy};
     if (walk_folder(tree, "", &emptiness, error) < 0)
         return NULL;

@@ -7,6 +7,7 @@
 #include "common/os/system.h"
 #include "common/text.h"
 #include "review/copy/git_config.h"
+#include "review/copy/index.h"
 #include "review/copy/survey.h"
 #include "review/copy/transfer.h"
 
@@ -27,6 +28,11 @@ const char *git_folder_problem(const struct checkout *checkout)
 {
     if (checkout->problem)
         return checkout->problem;
+    if (checkout->lead)
+        return "the project is only one folder of its repository";
+    AUTO_CLOSE int objects = system_open_beneath(checkout->common, "objects", O_PATH | O_DIRECTORY);
+    if (objects < 0)
+        return "it has no folder of objects of its own";
     /* A guest could have written that file, to be given the history of another repository. */
     AUTO_CLOSE int borrows =
         system_open_beneath(checkout->common, "objects/info/alternates", O_PATH);
@@ -92,57 +98,7 @@ static int write_config(const struct checkout *checkout, int git, struct error *
     return 0;
 }
 
-static void list_hidden(git_index *index, const char *path, const struct text_list *hide,
-                        struct text_list *hidden)
-{
-    for (size_t i = 0; i < git_index_entrycount(index); i++) {
-        const git_index_entry *entry = git_index_get_byindex(index, i);
-        AUTO_FREE char *whole = walk_join(path, entry->path);
-        const mode_t type = entry->mode == GIT_FILEMODE_COMMIT ? S_IFDIR : entry->mode;
-        if (survey_matches(hide, whole, type))
-            text_list_add(hidden, entry->path);
-    }
-}
-
-static int mark_as_skipped(git_index *index, const struct text_list *paths)
-{
-    for (size_t i = 0; i < paths->count; i++) {
-        const git_index_entry *found = git_index_get_bypath(index, paths->items[i], 0);
-        if (!found)
-            continue;
-        git_index_entry entry = *found;
-        entry.flags_extended |= GIT_INDEX_ENTRY_SKIP_WORKTREE;
-        if (git_index_add(index, &entry) < 0)
-            return -1;
-    }
-    return git_index_write(index);
-}
-
-/* Otherwise git would take hidden files for removed ones, and `git commit -a` would drop them. */
-static int skip_hidden(const struct checkout *checkout, int git, const char *path,
-                       const struct text_list *hide, struct error *error)
-{
-    AUTO_TEXT_LIST struct text_list hidden = {0};
-    if (checkout->index && hide->count)
-        list_hidden(checkout->index, path, hide, &hidden);
-    struct stat before;
-    if (!hidden.count || fstatat(git, "index", &before, 0) < 0)
-        return 0;
-    AUTO_FREE char *folder = system_path_of(git);
-    AUTO_FREE char *file = walk_join(folder, "index");
-    git_index *index = NULL;
-    int result = git_index_open(&index, file);
-    if (result == 0)
-        result = mark_as_skipped(index, &hidden);
-    git_index_free(index);
-    if (result < 0)
-        return error_fail(error, "cannot write the index: %s", git_error_last()->message);
-    /* Git looks again at each file that is no older than the index. */
-    const struct timespec times[] = {before.st_atim, before.st_mtim};
-    return utimensat(git, "index", times, 0) < 0 ? error_errno(error, "cannot write the index") : 0;
-}
-
-int git_folder_copy(const struct checkout *checkout, int tree, const char *path,
+int git_folder_copy(const struct checkout *checkout, int repo, int tree, const char *path,
                     const struct text_list *hide, struct error *error)
 {
     AUTO_FREE char *git_path = walk_join(path, ".git");
@@ -159,5 +115,5 @@ int git_folder_copy(const struct checkout *checkout, int tree, const char *path,
         return -1;
     if (write_config(checkout, git, error) < 0)
         return -1;
-    return skip_hidden(checkout, git, path, hide, error);
+    return index_adjust(checkout->index, repo, git, path, hide, error);
 }

@@ -10,5 +10,5 @@
 /* Why the checkout's git folder cannot be copied, or NULL. */
 const char *git_folder_problem(const struct checkout *checkout);
 /* Makes `path`/.git in the tree, which no guest has seen yet. Blocks. */
-int git_folder_copy(const struct checkout *checkout, int tree, const char *path,
+int git_folder_copy(const struct checkout *checkout, int repo, int tree, const char *path,
                     const struct text_list *hide, struct error *error);

@@ -71,11 +71,9 @@ static bool follow_to_submodule(struct checkout *checkout, int top)
     return back && is_same_file(top, checkout->own, back);
 }
 
-struct checkout checkout_open(int root, const char *path)
+static struct checkout open_top(int root, const char *path)
 {
     struct checkout checkout = {.own = -1, .common = -1};
-    if (!checkout_begins_at(root, path))
-        return checkout;
     AUTO_CLOSE int top = system_open_beneath(root, *path ? path : ".", O_PATH | O_DIRECTORY);
     checkout.own = system_open_beneath(top, ".git", O_PATH | O_DIRECTORY);
     if (checkout.own >= 0) {
@@ -93,9 +91,50 @@ struct checkout checkout_open(int root, const char *path)
     return checkout;
 }
 
+/* The nearest folder above the absolute path that holds a .git, or NULL. Caller frees. */
+static char *find_outer_top(const char *path)
+{
+    AUTO_FREE char *folder = text_copy(path);
+    for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
+        *slash = '\0';
+        AUTO_CLOSE int fd = open_folder(AT_FDCWD, folder);
+        if (checkout_begins_at(fd, ""))
+            return text_copy(folder);
+    }
+    return NULL;
+}
+
+/* A repository of dotfiles in the home often ignores everything, and has no say in a project. */
+static struct checkout open_outer(int root)
+{
+    AUTO_FREE char *by_descriptor = system_path_of(root);
+    AUTO_FREE char *path = realpath(by_descriptor, NULL);
+    AUTO_FREE char *top = path ? find_outer_top(path) : NULL;
+    if (!top)
+        return (struct checkout){.own = -1, .common = -1};
+    AUTO_CLOSE int fd = open_folder(AT_FDCWD, top);
+    struct checkout checkout = open_top(fd, "");
+    checkout_read_index(&checkout);
+    const char *below = path + strlen(top) + 1;
+    if (!checkout_tracks(&checkout, below)) {
+        checkout_free(&checkout);
+        return checkout;
+    }
+    checkout.outer_top = text_copy(top);
+    checkout.lead = text_format("%s/", below);
+    return checkout;
+}
+
+struct checkout checkout_open(int root, const char *path)
+{
+    if (checkout_begins_at(root, path))
+        return open_top(root, path);
+    return *path ? (struct checkout){.own = -1, .common = -1} : open_outer(root);
+}
+
 void checkout_read_index(struct checkout *checkout)
 {
-    if (checkout->own < 0)
+    if (checkout->own < 0 || checkout->index)
         return;
     AUTO_CONTENT struct content file = {0};
     AUTO_CLOSE int fd = content_open(checkout->own, "index", &file);
@@ -110,9 +149,10 @@ bool checkout_tracks(const struct checkout *checkout, const char *path)
 {
     if (!checkout->index)
         return false;
-    AUTO_FREE char *folder = text_format("%s/", path);
+    AUTO_FREE char *file = text_format("%s%s", checkout->lead ?: "", path);
+    AUTO_FREE char *folder = text_format("%s/", file);
     size_t position;
-    return git_index_find(&position, checkout->index, path) == 0 ||
+    return git_index_find(&position, checkout->index, file) == 0 ||
            git_index_find_prefix(&position, checkout->index, folder) == 0;
 }
 
@@ -137,5 +177,7 @@ void checkout_free(struct checkout *checkout)
     memory_close_at(&checkout->common);
     git_settings_free(&checkout->settings);
     git_index_free(checkout->index);
+    free(checkout->outer_top);
+    free(checkout->lead);
     *checkout = (struct checkout){.own = -1, .common = -1};
 }

@@ -19,6 +19,7 @@ enum {
 
 struct rule {
     char *pattern;
+    char *lead; /* for a rule from above the root: the way down to it, as "a/b/" */
     bool takes_back, needs_folder, is_anchored;
 };
 
@@ -40,7 +41,7 @@ static void trim_line(char *line)
     line[length] = '\0';
 }
 
-static void add_rule(struct ignore *ignore, char *line)
+static void add_rule(struct ignore *ignore, char *line, const char *lead)
 {
     trim_line(line);
     if (*line == '#' || strlen(line) > PATH_MAX)
@@ -54,11 +55,12 @@ static void add_rule(struct ignore *ignore, char *line)
     if (!*line)
         return;
     rule.pattern = text_copy(line);
+    rule.lead = lead ? text_copy(lead) : NULL;
     ignore->rules = memory_resize(ignore->rules, ignore->count + 1, sizeof(rule));
     ignore->rules[ignore->count++] = rule;
 }
 
-static void add_file(struct ignore *ignore, int root, const char *path)
+static void add_file(struct ignore *ignore, int root, const char *path, const char *lead)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     AUTO_CONTENT struct content file = {0};
@@ -68,7 +70,7 @@ static void add_file(struct ignore *ignore, int root, const char *path)
     if (text_starts(rest, byte_order_mark))
         rest += strlen(byte_order_mark);
     while (rest && ignore->count_above + ignore->count < RULE_LIMIT)
-        add_rule(ignore, strsep(&rest, "\n"));
+        add_rule(ignore, strsep(&rest, "\n"), lead);
 }
 
 static char *users_file(const struct checkout *checkout)
@@ -90,7 +92,7 @@ static void add_users_file(struct ignore *ignore, const struct checkout *checkou
     AUTO_FREE char *path = realpath(named, NULL);
     AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
     if (path)
-        add_file(ignore, root, path + 1);
+        add_file(ignore, root, path + 1, checkout->lead);
 }
 
 static struct ignore *new_level(struct ignore *above, const char *path)
@@ -105,7 +107,17 @@ static struct ignore *new_level(struct ignore *above, const char *path)
 static void add_folders_file(struct ignore *ignore, int root, const char *path)
 {
     AUTO_FREE char *file = walk_join(path, ".gitignore");
-    add_file(ignore, root, file);
+    add_file(ignore, root, file, NULL);
+}
+
+static void add_outer_files(struct ignore *ignore, const struct checkout *checkout)
+{
+    AUTO_CLOSE int top = open(checkout->outer_top, O_PATH | O_CLOEXEC);
+    for (const char *rest = checkout->lead; *rest; rest = strchr(rest, '/') + 1) {
+        const int length = (int)(rest - checkout->lead);
+        AUTO_FREE char *file = text_format("%.*s.gitignore", length, checkout->lead);
+        add_file(ignore, top, file, rest);
+    }
 }
 
 struct ignore *ignore_enter(struct ignore *above, int root, const char *path)
@@ -121,7 +133,9 @@ struct ignore *ignore_enter_checkout(struct ignore *above, int root, const char 
     struct ignore *ignore = new_level(above, path);
     ignore->is_top = true;
     add_users_file(ignore, checkout);
-    add_file(ignore, checkout->common, "info/exclude");
+    add_file(ignore, checkout->common, "info/exclude", checkout->lead);
+    if (checkout->lead)
+        add_outer_files(ignore, checkout);
     add_folders_file(ignore, root, path);
     return ignore;
 }
@@ -129,8 +143,10 @@ struct ignore *ignore_enter_checkout(struct ignore *above, int root, const char 
 struct ignore *ignore_leave(struct ignore *ignore)
 {
     struct ignore *above = ignore->above;
-    for (size_t i = 0; i < ignore->count; i++)
+    for (size_t i = 0; i < ignore->count; i++) {
         free(ignore->rules[i].pattern);
+        free(ignore->rules[i].lead);
+    }
     free(ignore->rules);
     free(ignore);
     return above;
@@ -173,18 +189,21 @@ static bool path_fits(const char *pattern, const char *path)
     return !*pattern;
 }
 
+static bool rule_fits(const struct rule *rule, const char *path, bool is_folder)
+{
+    if (rule->needs_folder && !is_folder)
+        return false;
+    if (!rule->is_anchored)
+        return fnmatch(rule->pattern, path_name(path), 0) == 0;
+    AUTO_FREE char *whole = rule->lead ? text_format("%s%s", rule->lead, path) : NULL;
+    return path_fits(rule->pattern, whole ?: path);
+}
+
 bool ignore_covers(const struct ignore *ignore, const char *path, bool is_folder)
 {
-    const char *name = path_name(path);
-    for (; ignore; ignore = ignore->is_top ? NULL : ignore->above) {
-        for (size_t i = ignore->count; i-- > 0;) {
-            const struct rule *rule = &ignore->rules[i];
-            if (rule->needs_folder && !is_folder)
-                continue;
-            if (rule->is_anchored ? path_fits(rule->pattern, path + ignore->folder_length)
-                                  : fnmatch(rule->pattern, name, 0) == 0)
-                return !rule->takes_back;
-        }
-    }
+    for (; ignore; ignore = ignore->is_top ? NULL : ignore->above)
+        for (size_t i = ignore->count; i-- > 0;)
+            if (rule_fits(&ignore->rules[i], path + ignore->folder_length, is_folder))
+                return !ignore->rules[i].takes_back;
     return false;
 }

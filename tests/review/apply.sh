@@ -53,7 +53,7 @@ test_edits_on_both_sides_are_merged_again_and_again() {
     put tree/same two
     put repo/mine two
     changes_are 'modified script (merged)' 'modified text (merged)'
-    lacks "$(member_of text patch)" mine
+    gives $'1\n1' member_of text 'added_lines, .removed_lines'
     review apply
     gives "$(printf '%s\r\n' mine {2..8} theirs)" cat repo/text
     gives $'two\ntwo' cat repo/script repo/mine
@@ -166,6 +166,37 @@ test_a_git_folder_under_another_name_is_never_written() {
     review copy
     put tree/meta/hooks/pre-commit theirs
     changes_are 'added meta/hooks/pre-commit (refused)'
+}
+
+# Makes tree/folder a folder and a link to the outside in turn, until the file `stop` appears.
+keep_swapping() {
+    while [ ! -e stop ]; do
+        mv -T tree/folder real
+        mv -T link tree/folder
+        mv -T tree/folder link
+        mv -T real tree/folder
+    done
+}
+
+test_a_folder_that_keeps_turning_into_a_link_brings_nothing_from_outside() {
+    begin
+    review copy
+    local i
+    for i in {1..100}; do
+        put "tree/folder/$i" plain
+    done
+    cp -r tree/folder outside
+    sed -i s/plain/SECRET/ outside/*
+    ln -s "$PWD/outside" link
+    defer touch "$PWD/stop"
+    keep_swapping &
+    for i in {1..30}; do
+        review diff '"patch":true'
+    done >shown
+    touch stop
+    wait $!
+    grep -q plain shown
+    file_lacks shown SECRET
 }
 
 test_an_empty_apply_leaves_the_last_one_to_be_undone() {

@@ -62,6 +62,35 @@ test_git_in_the_copy_has_the_history_and_the_uncommitted_work() {
     gives '' find tree -type f -links +1
 }
 
+test_git_in_the_copy_sees_a_file_replaced_by_one_of_the_same_size_and_time() {
+    begin_with_git
+    put repo/file one
+    put other two
+    touch -d 2020-02-02 repo/file other
+    commit repo
+    mv other repo/file
+    review copy
+    gives ' M file' git -C tree status --short
+}
+
+test_a_folder_of_a_larger_checkout_follows_its_ignore_rules_if_it_is_tracked() {
+    begin
+    git init -q .
+    put .gitignore '*.log' /repo/local /kept
+    local path
+    for path in a.log tracked.log local kept; do
+        put "repo/$path" text
+    done
+    review copy
+    gives 'a.log kept local tracked.log' files_in tree
+    rm -r baseline tree/*
+    git add -f repo/tracked.log
+    prints 'only one folder of its repository' review copy
+    gives 'kept tracked.log' files_in tree
+    put tree/b.log text
+    changes_are
+}
+
 test_hooks_programs_and_credentials_stay_behind() {
     begin_with_git
     put repo/.git/hooks/pre-commit 'echo SECRET'
