@@ -77,8 +77,10 @@ static bool gather(struct change_list *changes, bool is_removal, struct candidat
             continue;
         if (candidates->count == CANDIDATE_LIMIT)
             return false;
+        // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): these are flags
         const git_hashsig_option_t options =
             GIT_HASHSIG_SMART_WHITESPACE | GIT_HASHSIG_ALLOW_SMALL_FILES;
+        // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
         git_hashsig **signature = &candidates->signatures[candidates->count];
         if (git_hashsig_create(signature, content->data, content->size, options) == 0)
             candidates->changes[candidates->count++] = &changes->items[i];

@@ -32,7 +32,7 @@ test_files_folders_and_links_replace_each_other_and_an_undo_brings_all_back() {
     same_files
     gives 755 stat -c %a repo/script
     gives 6 cat outside/kept
-    changes_are
+    gives '' changes
     review undo
     diff -r --no-dereference before repo
     gives "$shown" review diff '"patch":true'
@@ -58,7 +58,7 @@ test_edits_on_both_sides_are_merged_again_and_again() {
     gives "$(printf '%s\r\n' mine {2..8} theirs)" cat repo/text
     gives $'two\ntwo' cat repo/script repo/mine
     test -x repo/script
-    changes_are
+    gives '' changes
     sed -i s/theirs/again/ tree/text
     put tree/same three
     changes_are 'modified same' 'modified text (merged)'

@@ -88,7 +88,7 @@ test_a_folder_of_a_larger_checkout_follows_its_ignore_rules_if_it_is_tracked() {
     prints 'only one folder of its repository' review copy
     gives 'kept tracked.log' files_in tree
     put tree/b.log text
-    changes_are
+    gives '' changes
 }
 
 test_hooks_programs_and_credentials_stay_behind() {
@@ -118,7 +118,7 @@ test_hidden_files_are_left_out_and_git_does_not_miss_them() {
     review copy
     gives kept files_in tree
     gives '' git -C tree status --short
-    changes_are
+    gives '' changes
 }
 
 test_a_linked_worktree_and_its_submodule_get_git_folders_of_their_own() {
@@ -135,7 +135,7 @@ test_a_linked_worktree_and_its_submodule_get_git_folders_of_their_own() {
     put repo/library/new.log two
     review copy
     gives '.gitignore .gitmodules library/code.log library/new.log' files_in tree
-    changes_are
+    gives '' changes
     rm -rf first library
     gives side git -C tree branch --show-current
     gives Library git -C tree/library log --format=%s
@@ -165,7 +165,7 @@ test_many_files_are_all_copied() {
     seq 600 | split -l 1 - repo/2/
     review copy
     same_files
-    changes_are
+    gives '' changes
 }
 
 test_bad_requests_are_explained() {

@@ -130,7 +130,13 @@ test_commits_count_as_unfetched_until_the_repo_has_them() {
     git -C tree switch -q --detach
     commit tree Detached
     gives true unfetched
-    changes_are
+    gives '' changes
+}
+
+# edit_after NANOSECONDS PATH: the clock that stamps files lags a little.
+edit_after() {
+    put "$2" mine
+    [ "$(stat -c %.9Z "$2" | tr -d .)" -gt "$1" ]
 }
 
 test_a_run_is_compared_only_at_the_paths_that_it_touched() {
@@ -141,8 +147,7 @@ test_a_run_is_compared_only_at_the_paths_that_it_touched() {
     done
     put repo/.gitignore '*.o'
     since=$(date +%s%N)
-    edit_is_later() { put repo/raced mine && [ "$(stat -c %.9Z repo/raced | tr -d .)" -gt "$since" ]; }
-    eventually edit_is_later
+    eventually edit_after "$since" repo/raced
     put tree/edited two
     put tree/raced two
     put tree/new three

@@ -40,7 +40,7 @@ files_in() { find "$1" -name .git -prune -o ! -type d -printf '%P\n' | LC_ALL=C 
 
 # A line for each change, with a mark on those that cannot simply be taken.
 changes() {
-    review diff "${1:-}" | jq -r '.changes[] | [.change, .from, .path, (select(.merged) | "(merged)"),
+    review diff | jq -r '.changes[] | [.change, .from, .path, (select(.merged) | "(merged)"),
         (select(.conflict) | "(conflict)"), (select(.refused) | "(refused)")] | map(values) | join(" ")'
 }
 
