@@ -167,7 +167,7 @@ static int recover(const struct journal *journal, struct error *error)
 {
     const enum phase phase = find_phase(journal);
     if (phase == PHASE_NONE)
-        return 0;
+        return settle(journal, NULL, phase, error);
     AUTO_FREE char *path = phase_file(journal, phase);
     AUTO_RECORD struct journal_record record = {0};
     if (journal_record_read(path, &record, error) < 0 || settle(journal, &record, phase, error) < 0)

@@ -52,6 +52,8 @@ static int fail_to_write(const char *path, struct error *error)
         return journal_fail(error, path, "is taken by a new file, or by a folder with content");
     if (journal_entry_has_no_way())
         return journal_fail(error, path, "has just changed");
+    if (errno == EINVAL)
+        return journal_fail(error, path, "cannot be put in place in one step on this file system");
     return journal_fail_errno(error, "write", path);
 }
 
@@ -87,7 +89,7 @@ int journal_moves_take(int repo, int staging, const struct journal_record *recor
     return 0;
 }
 
-/* For when the staging folder was deleted after a crash, as `git clean -x` does. */
+/* For when the staging folder was deleted after a crash. */
 static int refill(const struct move *move, const char *saved)
 {
     static const char draft[] = "draft";
@@ -115,8 +117,13 @@ static int take_back(const struct move *move, const char *saved)
     const bool is_held = journal_entry_exists(&held);
     if (is_held && journal_entry_is(&held, &step->after))
         return 0;
-    if (!is_held && step->before.kind != JOURNAL_ABSENT && refill(move, saved) < 0)
-        return -1;
+    if (!is_held && step->before.kind != JOURNAL_ABSENT) {
+        /* Then it was not this step that removed the file. */
+        if (journal_staging_is_intact(move->staging))
+            return 0;
+        if (refill(move, saved) < 0)
+            return -1;
+    }
     return swap(move, &step->after, &step->before);
 }
 
@@ -129,8 +136,8 @@ int journal_moves_take_back(int repo, int staging, const struct journal_record *
         const struct move move = {step, parent, staging, path_name(step->path), journal_slot(i)};
         if (parent >= 0 && take_back(&move, saved) == 0)
             continue;
-        /* Somebody else has changed the place. The sweep keeps what is in the slot. */
-        if (!is_taken() && !journal_entry_has_no_way())
+        /* The place has changed, or never existed. The sweep keeps what is in the slot. */
+        if (!is_taken() && !journal_entry_has_no_way() && errno != ENAMETOOLONG)
             return journal_fail_errno(error, "restore", step->path);
     }
     return 0;

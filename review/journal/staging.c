@@ -35,6 +35,11 @@ int journal_staging_open(int repo, const struct journal_record *record, struct e
     return staging < 0 ? journal_fail_errno(error, "open", name) : staging;
 }
 
+bool journal_staging_is_intact(int staging)
+{
+    return faccessat(staging, IGNORE_FILE, F_OK, 0) == 0;
+}
+
 static int hide_from_git(int staging, struct error *error)
 {
     AUTO_CLOSE int fd = openat(staging, IGNORE_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

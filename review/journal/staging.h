@@ -20,6 +20,8 @@ struct journal_slot journal_slot(size_t step);
 
 /* Makes the folder if need be, and gives its descriptor. */
 int journal_staging_open(int repo, const struct journal_record *record, struct error *error);
+/* False if it was deleted after it had been filled, as `git clean -x` does, and made again. */
+bool journal_staging_is_intact(int staging);
 /* Fills the slots, and copies each version that will be displaced into `saved`. */
 int journal_staging_fill(int repo, int staging, const struct journal_record *record,
                          const char *saved, struct error *error);

@@ -293,6 +293,7 @@ START_TEST(an_apply_that_is_killed_at_any_step_is_whole_or_nothing)
     int finished = 0;
     for (int step = 0; prepare_all(), kill_at(apply, step); step++) {
         assert_works(recover());
+        ck_assert(!file_exists("home/journal/draft"));
         if (text_equal(tree(), new_tree)) {
             finished++;
             assert_works(undo());
@@ -400,6 +401,30 @@ START_TEST(an_edit_at_any_step_of_an_apply_stays)
         refused += !is_applied;
     }
     ck_assert_int_gt(refused, COUNT_OF(changes));
+}
+END_TEST
+
+START_TEST(a_file_that_the_user_removes_at_any_step_stays_removed)
+{
+    pid_t child;
+    int step = 0;
+    for (; prepare_all(), (child = hold_at(apply, step)); step++) {
+        const bool is_removed = unlink("repo/emptied/gone") == 0;
+        release(child);
+        ck_assert_msg(!is_removed || !file_exists("repo/emptied/gone"), "at step %d", step);
+    }
+    ck_assert_int_gt(step, COUNT_OF(changes));
+}
+END_TEST
+
+START_TEST(a_name_that_the_file_system_refuses_is_rolled_back)
+{
+    AUTO_FREE char *path = text_format("new/%0300d", 0);
+    const struct change list[] = {changes[0], {path, NULL, "x"}};
+    prepare(list, COUNT_OF(list));
+    ck_assert_int_eq(apply(), -1);
+    assert_has(error.message, "File name too long");
+    ck_assert_str_eq(tree(), old_tree);
 }
 END_TEST
 
@@ -567,6 +592,8 @@ TEST_GROUP(journal)
     tcase_add_test(tests, recovery_does_without_the_staging_folder);
     tcase_add_test(tests, an_edit_after_a_crash_stays_and_the_old_version_is_kept);
     ADD_TABLE(tests, an_edit_at_any_step_of_an_apply_stays, races);
+    tcase_add_test(tests, a_file_that_the_user_removes_at_any_step_stays_removed);
+    tcase_add_test(tests, a_name_that_the_file_system_refuses_is_rolled_back);
     tcase_add_test(tests, a_folder_that_becomes_a_link_at_any_step_is_not_followed);
     tcase_add_test(tests, a_file_that_is_open_for_writing_stops_the_apply);
     tcase_add_test(tests, applies_take_turns);
