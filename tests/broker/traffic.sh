@@ -77,6 +77,7 @@ test_large_uploads_arrive_whole() {
     begin
     for version in "${VERSIONS[@]}"; do
         gives "$(digest_of "$SERVER/file")" ask "$version" -H "Authorization: $FAKE" -H 'Expect: 100-continue' --expect100-timeout 100 -T "$SERVER/file" "$API/digest"
+        # shellcheck disable=SC2094 # Both only read it.
         gives "$(digest_of "$SERVER/file")" ask "$version" -T - "$API/digest" <"$SERVER/file"
     done
 }

@@ -2,6 +2,7 @@
 # The hosts of tests/support/api-server.js, and secrets for them.
 
 SERVER=$WORK/server
+# shellcheck disable=SC2034 # For the tests.
 API=https://api.wild.test:6443
 export NODE_PATH=$ROOT/build/tools/node_modules
 

@@ -5,6 +5,7 @@
 . "$ROOT/tests/support/api.sh"
 
 PROXY=http://127.0.0.1:9300
+# shellcheck disable=SC2034 # For the tests.
 LISTED='mode: allowlist, allow: ["*.wild.test:6080,6443", "other.test:6443", "elsewhere.test:80"]'
 
 after_each() {
