@@ -6,14 +6,6 @@
 #include "common/text.h"
 #include "store/project.h"
 
-#define AUTO_FILE __attribute__((cleanup(close_file)))
-
-static void close_file(FILE **file)
-{
-    if (*file)
-        fclose(*file);
-}
-
 static void pass_on_notices(json_t *answer, const struct task *task)
 {
     const json_t *notices = json_at(answer, "notices");
@@ -31,11 +23,9 @@ static int take_error(const json_t *answer, struct error *error)
     return error_hint(error, "%s", json_text(answer, "error.hint"));
 }
 
-static int exchange(const char *action, const json_t *request, json_t **answer,
-                    const struct task *task, struct error *error)
+static int exchange(const char *action, const json_t *request, FILE *input, FILE *output,
+                    json_t **answer, const struct task *task, struct error *error)
 {
-    AUTO_FILE FILE *input = tmpfile();
-    AUTO_FILE FILE *output = tmpfile();
     if (!input || !output)
         return error_errno(error, "cannot make a temporary file");
     if (!request)
@@ -61,7 +51,13 @@ json_t *review_run(const char *action, json_t *request, const struct task *task,
                    struct error *error)
 {
     json_auto_t *answer = NULL;
-    const int result = exchange(action, request, &answer, task, error);
+    FILE *input = tmpfile();
+    FILE *output = tmpfile();
+    const int result = exchange(action, request, input, output, &answer, task, error);
+    if (input)
+        fclose(input);
+    if (output)
+        fclose(output);
     json_decref(request);
     return result < 0 ? NULL : json_incref(answer);
 }

@@ -3,7 +3,8 @@
 
 #include <sys/types.h>
 
-#include "review/journal/journal.h"
+#include "common/buffer.h"
+#include "review/journal/edit.h"
 
 #define AUTO_RECORD __attribute__((cleanup(journal_record_free)))
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/text_list.h"
 #include "review/journal/record.h"
 
 struct journal_slot {

@@ -109,6 +109,26 @@ test_a_long_list_comes_in_pages_and_is_applied_once() {
     gives 1500 wc -l < <(ls many)
 }
 
+test_a_run_is_applied_and_undone_unless_it_was_made_in_a_workspace() {
+    with_workspace run
+    local id=0123456789ab
+    local folder=$YARD_HOME/runs/$id
+    mkdir -p "$folder"/changes/{tree,baseline}
+    echo made >"$folder/changes/tree/made"
+    jq -n --arg repo "$PWD" --arg tree "$folder/changes/tree" --arg baseline "$folder/changes/baseline" \
+        --argjson since "$(date -d tomorrow +%s)123456789" \
+        '$ARGS.named + {touched: ["made", "gone"], $since}' | yard-review baseline
+    jq -n --arg id $id --arg path "$PWD" '{version: 1, $id, project: {$path}, outcome: "exited", changes: {kept: true}}' >../record
+    jq '.project.workspace = "w"' ../record >"$folder/record.json"
+    fails_with 'made in the workspace w' yard runs apply $id
+    cp ../record "$folder/record.json"
+    prints "yard runs undo $id" yard runs apply last
+    gives 'file made old-name yard.yaml' xargs < <(ls)
+    gives $id logged .run
+    yard runs undo $id
+    gives 'file gone old-name yard.yaml' xargs < <(ls)
+}
+
 # The record is spelled out, so that later releases are held to this format too.
 test_yardd_rolls_a_broken_off_apply_back_when_it_starts() {
     with_workspace broken
