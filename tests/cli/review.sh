@@ -118,7 +118,8 @@ test_a_run_is_applied_and_undone_unless_it_was_made_in_a_workspace() {
     jq -n --arg repo "$PWD" --arg tree "$folder/changes/tree" --arg baseline "$folder/changes/baseline" \
         --argjson since "$(date -d tomorrow +%s)123456789" \
         '$ARGS.named + {touched: ["made", "gone"], $since}' | yard-review baseline
-    jq -n --arg id $id --arg path "$PWD" '{version: 1, $id, project: {$path}, outcome: "exited", changes: {kept: true}}' >../record
+    jq -n --arg id $id --arg path "$PWD" \
+        '{version: 1, $id, project: {$path}, started: (now | todate), outcome: "exited", changes: {kept: true}}' >../record
     jq '.project.workspace = "w"' ../record >"$folder/record.json"
     fails_with 'made in the workspace w' yard runs apply $id
     cp ../record "$folder/record.json"
