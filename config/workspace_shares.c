@@ -1,5 +1,7 @@
 #include "config/workspace_shares.h"
 
+#include <stdlib.h>
+
 #include "common/os/path.h"
 #include "common/text.h"
 #include "store/forbidden_folders.h"
@@ -61,5 +63,6 @@ void workspace_shares_seclude(struct plan *plan, const char *git_folder)
     }
     share_list_free(&plan->shares);
     plan->shares = kept;
-    memory_free_at(&plan->worktrees);
+    free(plan->worktrees);
+    plan->worktrees = NULL;
 }
