@@ -182,11 +182,12 @@ test_a_folder_that_keeps_turning_into_a_link_brings_nothing_from_outside() {
     begin
     review copy
     local i
-    for i in {1..100}; do
+    for i in {1..20}; do
         put "tree/folder/$i" plain
+        put "outside/$i" SECRET
+        # Reading these takes long enough for the folder to change between two files.
+        truncate -s 1M "tree/folder/$i.large"
     done
-    cp -r tree/folder outside
-    sed -i s/plain/SECRET/ outside/*
     ln -s "$PWD/outside" link
     defer touch "$PWD/stop"
     keep_swapping &
