@@ -76,13 +76,13 @@ test_edits_of_the_user_are_merged_or_stop_apply_and_undo() {
 
 test_risks_are_marked_and_the_trusted_config_protects_paths() {
     with_workspace marks 'share: {hide: [secret], readonly: ["*.lock"]}'
-    in_copy 'echo x | tee .envrc secret a.lock; echo "share: {}" >yard.yaml'
+    in_copy 'echo x | tee .envrc secret a.lock'
     echo 'share: {}' >yard.yaml
     exits 0 yard workspace diff w
     has "$OUTPUT" $'# risk: your shell may load it\ndiff --git a/.envrc b/.envrc'
     has "$OUTPUT" '# refused: '
-    yard workspace apply w || true
-    yard workspace apply w .envrc || true
+    fails_with a.lock yard workspace apply w a.lock
+    prints '2 refused changes were left out' yard workspace apply w
     gives '.envrc .git file gone old-name yard.yaml' xargs < <(LC_ALL=C ls -A)
 }
 
@@ -107,6 +107,27 @@ test_a_long_list_comes_in_pages_and_is_applied_once() {
     prints '1500 files changed' yard workspace apply w
     gives 1500 logged .files
     gives 1500 wc -l < <(ls many)
+}
+
+test_a_run_is_applied_and_undone_unless_it_was_made_in_a_workspace() {
+    with_workspace run
+    local id=0123456789ab
+    local folder=$YARD_HOME/runs/$id
+    mkdir -p "$folder"/changes/{tree,baseline}
+    echo made >"$folder/changes/tree/made"
+    jq -n --arg repo "$PWD" --arg tree "$folder/changes/tree" --arg baseline "$folder/changes/baseline" \
+        --argjson since "$(date -d tomorrow +%s)123456789" \
+        '$ARGS.named + {touched: ["made", "gone"], $since}' | yard-review baseline
+    jq -n --arg id $id --arg path "$PWD" \
+        '{version: 1, $id, project: {$path}, started: (now | todate), outcome: "exited", changes: {kept: true}}' >../record
+    jq '.project.workspace = "w"' ../record >"$folder/record.json"
+    fails_with 'made in the workspace w' yard runs apply $id
+    cp ../record "$folder/record.json"
+    prints "yard runs undo $id" yard runs apply last
+    gives 'file made old-name yard.yaml' xargs < <(ls)
+    gives $id logged .run
+    yard runs undo $id
+    gives 'file gone old-name yard.yaml' xargs < <(ls)
 }
 
 # The record is spelled out, so that later releases are held to this format too.

@@ -62,6 +62,35 @@ test_git_in_the_copy_has_the_history_and_the_uncommitted_work() {
     gives '' find tree -type f -links +1
 }
 
+test_git_in_the_copy_sees_a_file_replaced_by_one_of_the_same_size_and_time() {
+    begin_with_git
+    put repo/file one
+    put other two
+    touch -d 2020-02-02 repo/file other
+    commit repo
+    mv other repo/file
+    review copy
+    gives ' M file' git -C tree status --short
+}
+
+test_a_folder_of_a_larger_checkout_follows_its_ignore_rules_if_it_is_tracked() {
+    begin
+    git init -q .
+    put .gitignore '*.log' /repo/local /kept
+    local path
+    for path in a.log tracked.log local kept; do
+        put "repo/$path" text
+    done
+    review copy
+    gives 'a.log kept local tracked.log' files_in tree
+    rm -r baseline tree/*
+    git add -f repo/tracked.log
+    prints 'only one folder of its repository' review copy
+    gives 'kept tracked.log' files_in tree
+    put tree/b.log text
+    gives '' changes
+}
+
 test_hooks_programs_and_credentials_stay_behind() {
     begin_with_git
     put repo/.git/hooks/pre-commit 'echo SECRET'
@@ -89,7 +118,7 @@ test_hidden_files_are_left_out_and_git_does_not_miss_them() {
     review copy
     gives kept files_in tree
     gives '' git -C tree status --short
-    changes_are
+    gives '' changes
 }
 
 test_a_linked_worktree_and_its_submodule_get_git_folders_of_their_own() {
@@ -106,7 +135,7 @@ test_a_linked_worktree_and_its_submodule_get_git_folders_of_their_own() {
     put repo/library/new.log two
     review copy
     gives '.gitignore .gitmodules library/code.log library/new.log' files_in tree
-    changes_are
+    gives '' changes
     rm -rf first library
     gives side git -C tree branch --show-current
     gives Library git -C tree/library log --format=%s
@@ -136,7 +165,7 @@ test_many_files_are_all_copied() {
     seq 600 | split -l 1 - repo/2/
     review copy
     same_files
-    changes_are
+    gives '' changes
 }
 
 test_bad_requests_are_explained() {

@@ -3,12 +3,15 @@
  * step, a child runs it under ptrace, and is held before one of its system calls.
  */
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -187,47 +190,55 @@ static void prepare_all(void)
     prepare(changes, COUNT_OF(changes));
 }
 
-/* Whether others can see what the call does. Older CPUs have older calls for the same. */
-static bool is_step(const struct __ptrace_syscall_info *call)
+/* Has the tracer stop this process before each call whose effect others can see. */
+static int stop_at_steps(void)
 {
-    static const long numbers[] = {
+    static const unsigned steps[] = {
         SYS_write,  SYS_renameat2, SYS_unlinkat, SYS_mkdirat, SYS_symlinkat, SYS_syncfs,
 #ifdef SYS_rename
         SYS_rename, SYS_renameat,  SYS_unlink,   SYS_mkdir,   SYS_rmdir,
 #endif
     };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (call->op == PTRACE_SYSCALL_INFO_ENTRY && call->entry.nr == numbers[i])
-            return true;
-    return false;
+    struct sock_filter code[COUNT_OF(steps) + 3] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        [COUNT_OF(steps) + 1] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
+    };
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        code[i + 1] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, steps[i],
+                                                   COUNT_OF(steps) - i, 0);
+    const struct sock_fprog filter = {COUNT_OF(code), code};
+    if (ptrace(PTRACE_TRACEME, 0, 0, 0) < 0 || raise(SIGSTOP) != 0)
+        return -1;
+    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+/* Lets the child go on to its next step, or to its end. Gives what waitpid does. */
+static int resume(pid_t child)
+{
+    int status;
+    ptrace(PTRACE_CONT, child, 0, 0);
+    waitpid(child, &status, 0);
+    return status;
 }
 
 /* Runs `work` in a child, which is held before that step. Gives 0 if the work ends sooner. */
 static pid_t hold_at(int (*work)(void), int step)
 {
-    int status;
     const pid_t child = fork();
-    if (child == 0) {
-        if (ptrace(PTRACE_TRACEME, 0, 0, 0) < 0)
-            _exit(2);
-        raise(SIGSTOP);
-        _exit(work() < 0);
-    }
-    waitpid(child, &status, 0);
-    ck_assert_int_eq(ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL),
+    if (child == 0)
+        _exit(stop_at_steps() < 0 || work() < 0);
+    waitpid(child, NULL, 0);
+    ck_assert_int_eq(ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL),
                      0);
-    for (;;) {
-        struct __ptrace_syscall_info call = {0};
-        ptrace(PTRACE_SYSCALL, child, 0, 0);
-        waitpid(child, &status, 0);
-        if (!WIFSTOPPED(status))
-            break;
-        ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof(call), &call);
-        if (is_step(&call) && step-- == 0)
-            return child;
+    for (; step >= 0; step--) {
+        const int status = resume(child);
+        if (!WIFSTOPPED(status)) {
+            ck_assert_int_eq(status, 0);
+            return 0;
+        }
     }
-    ck_assert_int_eq(status, 0);
-    return 0;
+    return child;
 }
 
 static bool kill_at(int (*work)(void), int step)
@@ -243,9 +254,9 @@ static bool kill_at(int (*work)(void), int step)
 /* Gives whether its work succeeded. */
 static bool release(pid_t child)
 {
-    int status;
-    ptrace(PTRACE_DETACH, child, 0, 0);
-    waitpid(child, &status, 0);
+    int status = resume(child);
+    while (WIFSTOPPED(status))
+        status = resume(child);
     ck_assert(WIFEXITED(status));
     return WEXITSTATUS(status) == 0;
 }
@@ -282,6 +293,7 @@ START_TEST(an_apply_that_is_killed_at_any_step_is_whole_or_nothing)
     int finished = 0;
     for (int step = 0; prepare_all(), kill_at(apply, step); step++) {
         assert_works(recover());
+        ck_assert(!file_exists("home/journal/draft"));
         if (text_equal(tree(), new_tree)) {
             finished++;
             assert_works(undo());
@@ -389,6 +401,30 @@ START_TEST(an_edit_at_any_step_of_an_apply_stays)
         refused += !is_applied;
     }
     ck_assert_int_gt(refused, COUNT_OF(changes));
+}
+END_TEST
+
+START_TEST(a_file_that_the_user_removes_at_any_step_stays_removed)
+{
+    pid_t child;
+    int step = 0;
+    for (; prepare_all(), (child = hold_at(apply, step)); step++) {
+        const bool is_removed = unlink("repo/emptied/gone") == 0;
+        release(child);
+        ck_assert_msg(!is_removed || !file_exists("repo/emptied/gone"), "at step %d", step);
+    }
+    ck_assert_int_gt(step, COUNT_OF(changes));
+}
+END_TEST
+
+START_TEST(a_name_that_the_file_system_refuses_is_rolled_back)
+{
+    AUTO_FREE char *path = text_format("new/%0300d", 0);
+    const struct change list[] = {changes[0], {path, NULL, "x"}};
+    prepare(list, COUNT_OF(list));
+    ck_assert_int_eq(apply(), -1);
+    assert_has(error.message, "File name too long");
+    ck_assert_str_eq(tree(), old_tree);
 }
 END_TEST
 
@@ -556,6 +592,8 @@ TEST_GROUP(journal)
     tcase_add_test(tests, recovery_does_without_the_staging_folder);
     tcase_add_test(tests, an_edit_after_a_crash_stays_and_the_old_version_is_kept);
     ADD_TABLE(tests, an_edit_at_any_step_of_an_apply_stays, races);
+    tcase_add_test(tests, a_file_that_the_user_removes_at_any_step_stays_removed);
+    tcase_add_test(tests, a_name_that_the_file_system_refuses_is_rolled_back);
     tcase_add_test(tests, a_folder_that_becomes_a_link_at_any_step_is_not_followed);
     tcase_add_test(tests, a_file_that_is_open_for_writing_stops_the_apply);
     tcase_add_test(tests, applies_take_turns);
