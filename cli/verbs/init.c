@@ -6,6 +6,18 @@
 #include "cli/yardd.h"
 #include "common/escape.h"
 
+static void report_agent(const char *path, const json_t *agent)
+{
+    output_line("Wrote %s, which installs %s in the VM. Next:", path, json_text(agent, "title"));
+    output_line("  yard secret set %s --host %s", json_text(agent, "secret"),
+                json_text(agent, "host"));
+    output_line("  yard trust");
+    output_line("  yard workspace new a");
+    output_line("  yard -w a box %s", json_text(agent, "command"));
+    output_line("  yard workspace diff a");
+    output_line("  yard workspace apply a");
+}
+
 static void report(const json_t *result)
 {
     const char *path = json_text(result, "path");
@@ -17,6 +29,10 @@ static void report(const json_t *result)
     if (*private)
         output_notice("the VM can reach what is not public only once you have approved it: %s",
                       private);
+    if (json_at(result, "agent")) {
+        report_agent(path, json_at(result, "agent"));
+        return;
+    }
     const bool is_ready = json_flag(result, "trusted") && !*private;
     output_line("Wrote %s, which holds the VM's settings. Next: yard %s", path,
                 is_ready ? "up" : "trust");
@@ -27,6 +43,9 @@ static int run_init(const struct invocation *invocation, struct error *error)
     const bool is_dry = json_flag(invocation->options, "dry-run");
     json_t *fields = json_pack("{so sb}", "variables", caller_registry_variables(), "offline",
                                json_flag(invocation->options, "offline"));
+    const char *agent = invocation_value(invocation, "agent");
+    if (agent)
+        json_object_set_new(fields, "agent", json_printable(agent));
     json_auto_t *result = yardd_call(is_dry ? "propose" : "init", fields, error);
     if (!result)
         return -1;
@@ -40,6 +59,7 @@ static int run_init(const struct invocation *invocation, struct error *error)
 }
 
 static const struct verb_option init_options[] = {
+    {"agent", 0, "NAME", "Also install a coding agent: claude, codex or gemini"},
     {"dry-run", 0, NULL, "Print the file, even if there is one already, and change nothing"},
     {"offline", 0, NULL, "Look no name up, and ask no registry where its files are"},
     {0},

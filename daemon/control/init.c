@@ -19,6 +19,34 @@ static struct plan *plan_in_force(const struct request *request, const struct tr
     return plan;
 }
 
+/* Leaves the survey without one if the request names none. Tells the client how to use it. */
+static int choose_agent(struct request *request, struct survey *survey, struct error *error)
+{
+    if (!json_at(request->message, "agent"))
+        return 0;
+    const struct coding_agent *agent =
+        coding_agent_find(json_text(request->message, "agent"), error);
+    if (!agent)
+        return -1;
+    /* Without the host's own way out there is no broker for its key. */
+    if (registry_require(registry_for_plan(survey->plan), CAPABILITY_HOST_EGRESS, "--agent",
+                         error) < 0)
+        return -1;
+    survey->agent = agent;
+    json_t *usage = json_pack("{ss ss ss ss}", "title", agent->title, "secret", agent->secret,
+                              "host", agent->api_host, "command", agent->command);
+    return json_object_set_new(request->result, "agent", usage);
+}
+
+static int refuse_agent(const char *name, const char *path, struct error *error)
+{
+    if (!coding_agent_find(name, error))
+        return -1;
+    error_fail(error, "%s is there already, and is unchanged", path);
+    return error_hint(error, "`yard init --agent %s --dry-run` prints the settings to copy into it",
+                      name);
+}
+
 /* The text of a first config, or NULL. Puts `private` into the result. Caller frees. */
 static char *propose(struct request *request, const struct trust *trust, struct error *error)
 {
@@ -33,6 +61,8 @@ static char *propose(struct request *request, const struct trust *trust, struct 
         .variables = &variables,
         .capabilities = backend_capabilities(registry_for_plan(plan)),
     };
+    if (choose_agent(request, &survey, error) < 0)
+        return NULL;
     if (survey.capabilities & CAPABILITY_FIREWALL)
         search_registries(&survey,
                           json_flag(request->message, "offline") ? SEARCH_OFFLINE : SEARCH_ONLINE);
@@ -63,6 +93,8 @@ int operation_init(struct request *request, struct error *error)
     if (trust_read(&request->project, &request->task, &before, error) < 0)
         return -1;
     const bool writes = !file_exists(before.proposal_path);
+    if (!writes && json_at(request->message, "agent"))
+        return refuse_agent(json_text(request->message, "agent"), before.proposal_path, error);
     json_object_set_new(request->result, "path", json_string(before.proposal_path));
     json_object_set_new(request->result, "written", json_boolean(writes));
     if (!writes)

@@ -29,6 +29,11 @@ static void add_hidden(struct buffer *text, const struct survey *survey)
     const struct plan *plan = survey->plan;
     AUTO_TEXT_LIST struct text_list secrets = {0};
     AUTO_TEXT_LIST struct text_list patterns = {0};
+    /* A key that is put there later must not reach a coding agent either. */
+    if (survey->agent) {
+        text_list_add(&patterns, ".env");
+        text_list_add(&patterns, ".env.local");
+    }
     secrets_find(plan->project.path, &(struct text_list){0}, &secrets);
     for (size_t i = 0; i < secrets.count; i++) {
         AUTO_FREE char *pattern = secrets_pattern_for(secrets.items[i]);

@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "common/escape.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/places.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "daemon/init/share_section.h"
+#include "daemon/init/user/box_settings.h"
 
 enum {
     COMMENT_COLUMN = 36
@@ -99,6 +101,10 @@ static void add_allow_list(struct buffer *text, const struct survey *survey)
 {
     AUTO_TEXT_LIST struct text_list written = {0};
     buffer_add_text(text, "  allow:\n");
+    if (survey->agent) {
+        AUTO_FREE char *start = text_format("    - \"@%s\"", survey->agent->host_set);
+        buffer_printf(text, "%-*s # for %s\n", COMMENT_COLUMN, start, survey->agent->title);
+    }
     for (size_t i = 0; i < survey->finding_count; i++) {
         const struct finding *finding = &survey->findings[i];
         const char *set = finding->left_out ? NULL : set_for(survey, finding);
@@ -126,14 +132,48 @@ static void add_box_file(struct buffer *text, const struct box_file *file)
     buffer_add_text(text, "      END\n");
 }
 
+/* The layer's builder has no ~/.npmrc, so the command itself names the user's mirror. */
+static void add_install_command(struct buffer *text, const struct survey *survey)
+{
+    buffer_printf(text, "      npm install --global %s \\\n", survey->agent->package);
+    if (survey->npm_mirror) {
+        AUTO_FREE char *mirror = escape_sh(survey->npm_mirror);
+        buffer_printf(text, "        --registry %s \\\n", mirror);
+    }
+    buffer_add_text(text, "        --cafile " SYSTEM_BUNDLE " --no-audit --no-fund\n");
+}
+
+/* It goes on with the list of scripts that the user's mirrors may have begun. */
+static int add_agent(struct buffer *text, const struct survey *survey, struct error *error)
+{
+    if (survey->box_file_count == 0)
+        buffer_add_text(text, "\nprovision:\n");
+    if (add_template(text, "starter/agent/install.yaml", error) < 0)
+        return -1;
+    add_install_command(text, survey);
+    AUTO_FREE char *settings = text_format("starter/agent/%s.yaml", survey->agent->name);
+    if (add_template(text, settings, error) < 0)
+        return -1;
+    buffer_add_text(
+        text,
+        "\n# The VM gets only a placeholder for this key. Define it with `yard secret set`.\n");
+    buffer_printf(text, "secrets: [%s]\n", survey->agent->secret);
+    return 0;
+}
+
 static int add_parts(struct buffer *text, const struct survey *survey, struct error *error)
 {
     if (add_template(text, "starter/top.yaml", error) < 0)
+        return -1;
+    const char *packages = survey->agent ? "starter/agent/packages.yaml" : "starter/packages.yaml";
+    if (add_template(text, packages, error) < 0)
         return -1;
     if (survey->box_file_count > 0 && add_template(text, "starter/mirrors.yaml", error) < 0)
         return -1;
     for (size_t i = 0; i < survey->box_file_count; i++)
         add_box_file(text, &survey->box_files[i]);
+    if (survey->agent && add_agent(text, survey, error) < 0)
+        return -1;
     share_section_add(text, survey);
     if (!(survey->capabilities & CAPABILITY_FIREWALL))
         return add_template(text, "starter/no-firewall.yaml", error);

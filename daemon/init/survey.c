@@ -138,6 +138,8 @@ static bool family_has_lockfile(const struct survey *survey, enum tool tool)
 
 bool survey_uses_family(const struct survey *survey, enum tool tool)
 {
+    if (survey->agent && tools_family(tool) == TOOL_NPM)
+        return true;
     for (enum tool other = 0; other < TOOL_COUNT; other++) {
         const struct tool_use *use = &survey->uses[other];
         if (tools_family(other) != tools_family(tool))
@@ -161,6 +163,9 @@ static bool is_settled(const struct survey *survey, enum tool tool, const char *
 bool survey_needs_default(const struct survey *survey, enum tool tool)
 {
     const struct tool_use *use = &survey->uses[tool];
+    /* The repo has no say in where the coding agent comes from. */
+    if (survey->agent && tool == TOOL_NPM && !survey->npm_mirror)
+        return true;
     if (use->in_container && !is_settled(survey, tool, "/"))
         return true;
     const struct text_list *folders =
@@ -211,5 +216,6 @@ void survey_free(struct survey *survey)
     free(survey->findings);
     for (size_t i = 0; i < survey->box_file_count; i++)
         free(survey->box_files[i].text);
+    free(survey->npm_mirror);
     text_list_free(&survey->notes);
 }

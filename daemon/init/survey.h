@@ -3,6 +3,7 @@
 
 #include "common/os/task.h"
 #include "common/text_list.h"
+#include "daemon/init/coding_agent.h"
 #include "daemon/init/tools.h"
 #include "daemon/init/url.h"
 #include "model/capability.h"
@@ -59,6 +60,7 @@ struct survey {
     const struct task *task;
     const struct text_list *variables; /* the caller's, as NAME=VALUE */
     unsigned capabilities;             /* of the project's backend */
+    const struct coding_agent *agent;  /* the one to install, with npm; or NULL */
 
     struct tool_use uses[TOOL_COUNT];
     struct finding *findings;
@@ -67,6 +69,7 @@ struct survey {
     size_t index_count;
     struct box_file box_files[TOOL_COUNT + 1];
     size_t box_file_count;
+    char *npm_mirror;       /* the user's, as the VM reaches it; or NULL */
     struct text_list notes; /* what the user should know, each once */
 };
 
@@ -84,7 +87,7 @@ void survey_add_package(struct survey *survey, enum tool tool, const char *name,
 void survey_add_box_file(struct survey *survey, const char *path, const char *text);
 void survey_note(struct survey *survey, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Whether the repo uses any tool of this one's family. */
+/* Whether the repo or the coding agent needs any tool of this one's family. */
 bool survey_uses_family(const struct survey *survey, enum tool tool);
 /* Whether the tool runs somewhere with no setting that replaces its default registry. */
 bool survey_needs_default(const struct survey *survey, enum tool tool);

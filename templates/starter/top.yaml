@@ -4,4 +4,3 @@
 
 # cpus: 4
 # memory: 4GiB
-# packages: [make]        # Debian packages to install in the VM, for use in `yard box`

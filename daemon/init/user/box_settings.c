@@ -4,9 +4,6 @@
 #include "common/protocol/channel.h"
 #include "common/text.h"
 
-/* It has the host's authorities too. The tools that bring a bundle of their own are sent to it. */
-#define SYSTEM_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
-
 static struct url seen_from_vm(const struct url *url)
 {
     struct url seen = *url;
@@ -166,6 +163,13 @@ static void write_bundle_config(struct buffer *text, const struct mirrors *mirro
     }
 }
 
+static void note_npm_mirror(struct survey *survey, const struct mirrors *mirrors)
+{
+    for (size_t i = 0; i < mirrors->count && !survey->npm_mirror; i++)
+        if (mirrors->items[i].role == ROLE_MAIN)
+            survey->npm_mirror = box_settings_url(&mirrors->items[i].url);
+}
+
 void box_settings_add(struct survey *survey, enum tool tool, const struct mirrors *mirrors)
 {
     static const struct {
@@ -183,6 +187,8 @@ void box_settings_add(struct survey *survey, enum tool tool, const struct mirror
         {TOOL_MAVEN, ".m2/settings.xml", write_maven_settings},
         {TOOL_BUNDLER, ".bundle/config", write_bundle_config},
     };
+    if (tools_family(tool) == TOOL_NPM)
+        note_npm_mirror(survey, mirrors);
     for (size_t i = 0; i < COUNT_OF(files) && mirrors->count > 0; i++) {
         if (files[i].tool != tool)
             continue;

@@ -7,6 +7,9 @@
 #include "daemon/init/dialects.h"
 #include "daemon/init/survey.h"
 
+/* It has the host's authorities too. The tools that bring a bundle of their own are sent to it. */
+#define SYSTEM_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
+
 enum {
     MIRROR_LIMIT = 16
 };
