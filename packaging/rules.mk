@@ -11,6 +11,7 @@ SHELLS := bash zsh fish
 
 staged = "$(DESTDIR)$(1)"
 FILES = $(call staged,$(bindir)/yard) $(call staged,$(bindir)/yardd) $(call staged,$(unit)) \
+	$(call staged,$(bindir)/git-remote-yard) \
 	$(foreach page,$(MANUALS),$(call staged,$(call manual,$(page)))) \
 	$(foreach shell,$(SHELLS),$(call staged,$(completion_$(shell)))) \
 	$(foreach document,$(DOCUMENTS),$(call staged,$(docdir)/$(document)))
@@ -31,7 +32,7 @@ endef
 # Nothing of an older version may stay, since all of the guest's templates go into the VM.
 install: all remove-files
 	umask 022 && mkdir -p $(FOLDERS) && for file in $(FILES); do mkdir -p "$${file%/*}"; done
-	install -m 755 $(OUT)/yard $(OUT)/yardd $(call staged,$(bindir))
+	install -m 755 $(OUT)/yard $(OUT)/yardd $(OUT)/git-remote-yard $(call staged,$(bindir))
 	install -m 755 $(addprefix $(OUT)/,$(HELPERS)) $(call staged,$(helpers))
 	cp -R templates/. $(call staged,$(templates))
 	$(call add_image_address,$(call staged,$(templates)))

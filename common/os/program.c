@@ -51,10 +51,12 @@ static _Noreturn void become(const char *path, const struct program *program,
     /* Move them aside first, in case one already has a number that is used below. */
     answer = fcntl(answer, F_DUPFD, 10);
     output = fcntl(output, F_DUPFD, 10);
+    const int input =
+        program->input ? fcntl(*program->input, F_DUPFD, 10) : open("/dev/null", O_RDONLY);
     int passed[PROGRAM_PASSED_LIMIT];
     for (size_t i = 0; i < program->passed_count; i++)
         passed[i] = fcntl(program->passed[i], F_DUPFD, 10);
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    dup2(input, STDIN_FILENO);
     dup2(answer, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     int next = STDERR_FILENO + 1;
