@@ -44,11 +44,12 @@ char *program_find(const struct task *task, const char *name)
 
 /* Runs between fork and exec, so it allocates nothing. */
 static _Noreturn void become(const char *path, const struct program *program,
-                             const struct task *task, int answer, int output)
+                             const struct task *task, int input, int answer, int output)
 {
     process_reset_signals();
     setsid();
     /* Move them aside first, in case one already has a number that is used below. */
+    input = fcntl(input < 0 ? open("/dev/null", O_RDONLY) : input, F_DUPFD, 10);
     answer = fcntl(answer, F_DUPFD, 10);
     output = fcntl(output, F_DUPFD, 10);
     const int input =
@@ -145,8 +146,8 @@ static void interrupt(pid_t child, int fd)
     kill(child, SIGKILL);
 }
 
-/* `answer` is a descriptor for its standard output, or -1. */
-static int run(const struct program *program, int answer, const struct task *task,
+/* `input` and `answer` are descriptors for its standard input and output, or -1. */
+static int run(const struct program *program, int input, int answer, const struct task *task,
                struct error *error)
 {
     AUTO_FREE char *path = locate(program, task, error);
@@ -159,7 +160,7 @@ static int run(const struct program *program, int answer, const struct task *tas
     const pid_t child = fork();
     if (child == 0) {
         system_end_with_parent();
-        become(path, program, task, answer < 0 ? ends[1] : answer, ends[1]);
+        become(path, program, task, input, answer < 0 ? ends[1] : answer, ends[1]);
     }
     memory_close_at(&ends[1]);
     if (child < 0)
@@ -183,17 +184,23 @@ static int run(const struct program *program, int answer, const struct task *tas
 int program_run(const struct program *program, const struct task *task, struct error *error)
 {
     if (!program->answer)
-        return run(program, -1, task, error);
+        return run(program, -1, -1, task, error);
     FILE *file = tmpfile();
     if (!file)
         return error_errno(error, "cannot make a temporary file");
-    int result = run(program, fileno(file), task, error);
+    int result = run(program, -1, fileno(file), task, error);
     lseek(fileno(file), 0, SEEK_SET);
     if (result == 0 &&
         io_read_all(fileno(file), ANSWER_LIMIT, program->answer, NULL, TASK_FOREVER, error) < 0)
         result = error_wrap(error, "the output of %s", program->arguments[0]);
     fclose(file);
     return result;
+}
+
+int program_run_on_files(const struct program *program, FILE *input, FILE *answer,
+                         const struct task *task, struct error *error)
+{
+    return run(program, fileno(input), fileno(answer), task, error);
 }
 
 int program_detach(const struct program *program, const char *log, const struct task *task,
@@ -213,7 +220,7 @@ int program_detach(const struct program *program, const char *log, const struct 
     if (middle == 0) {
         const pid_t child = fork();
         if (child == 0)
-            become(path, program, task, output, output);
+            become(path, program, task, -1, output, output);
         _exit(io_write(ends[1], &child, sizeof(child)) < 0);
     }
     memory_close_at(&ends[1]);
