@@ -66,9 +66,12 @@ static int receive_pack(const struct helper *helper, struct error *error)
         return -1;
     if (upload_request(upload, &helper->wants, &haves, error) < 0)
         return -1;
-    if (repository_take_pack(&helper->repository, upload->answers, error) < 0)
-        return error_wrap(error, "its objects were refused");
-    return 0;
+    FILE *pack = fdopen(dup(upload->answers), "r");
+    if (!pack)
+        return error_errno(error, "cannot read from the VM");
+    const int result = repository_take_pack(&helper->repository, pack, error);
+    fclose(pack);
+    return result < 0 ? error_wrap(error, "its objects were refused") : 0;
 }
 
 static int fetch(struct helper *helper, struct error *error)

@@ -29,24 +29,22 @@ void repository_open(struct repository *repository)
 }
 
 /* Programs start in the root folder, and git's variables may have paths from the present one. */
-static int run_git(const struct repository *repository, const struct text_list *words,
-                   const int *input, struct buffer *answer, struct error *error)
+static int begin_command(struct text_list *words, const char *verb, struct error *error)
 {
     AUTO_FREE char *folder = getcwd(NULL, 0);
     if (!folder)
         return error_errno(error, "cannot tell the current folder");
-    AUTO_TEXT_LIST struct text_list arguments = {0};
-    text_list_add(&arguments, "git");
-    text_list_add(&arguments, "-C");
-    text_list_add(&arguments, folder);
-    text_list_add_all(&arguments, words);
-    const struct program program = {
-        .arguments = (const char *const *)arguments.items,
-        .environment = repository->environment.items,
-        .input = input,
-        .answer = answer,
-    };
-    return program_run(&program, NULL, error);
+    text_list_add(words, "git");
+    text_list_add(words, "-C");
+    text_list_add(words, folder);
+    text_list_add(words, verb);
+    return 0;
+}
+
+static struct program program_of(const struct repository *repository, const struct text_list *words)
+{
+    return (struct program){.arguments = (const char *const *)words->items,
+                            .environment = repository->environment.items};
 }
 
 /* Adds the newest commits that those revisions lead to. */
@@ -54,14 +52,17 @@ static int add_newest(const struct repository *repository, const char *const *re
                       struct text_list *commits, struct error *error)
 {
     AUTO_TEXT_LIST struct text_list words = {0};
-    text_list_add(&words, "rev-list");
+    if (begin_command(&words, "rev-list", error) < 0)
+        return -1;
     text_list_add(&words, "--max-count=128");
     text_list_add(&words, "--ignore-missing");
     for (size_t i = 0; revisions[i] && i < THEIR_IDS_TRIED; i++)
         text_list_add(&words, revisions[i]);
     text_list_add(&words, "--");
     AUTO_BUFFER struct buffer answer = {0};
-    if (run_git(repository, &words, NULL, &answer, error) < 0)
+    struct program program = program_of(repository, &words);
+    program.answer = &answer;
+    if (program_run(&program, NULL, error) < 0)
         return -1;
     AUTO_FREE char *text = buffer_take(&answer);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
@@ -83,14 +84,20 @@ int repository_list_commits(const struct repository *repository, const struct te
 }
 
 /* index-pack reads none of the settings that turn fetch's checks off or down. */
-int repository_take_pack(const struct repository *repository, int fd, struct error *error)
+int repository_take_pack(const struct repository *repository, FILE *pack, struct error *error)
 {
     AUTO_TEXT_LIST struct text_list words = {0};
-    text_list_add(&words, "index-pack");
+    if (begin_command(&words, "index-pack", error) < 0)
+        return -1;
     text_list_add(&words, "--stdin");
     text_list_add(&words, "--strict");
-    AUTO_BUFFER struct buffer name = {0};
-    return run_git(repository, &words, &fd, &name, error);
+    const struct program program = program_of(repository, &words);
+    FILE *nowhere = fopen("/dev/null", "we");
+    if (!nowhere)
+        return error_errno(error, "cannot open /dev/null");
+    const int result = program_run_on_files(&program, pack, nowhere, NULL, error);
+    fclose(nowhere);
+    return result;
 }
 
 void repository_free(struct repository *repository)

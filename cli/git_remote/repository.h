@@ -1,6 +1,8 @@
 /* The user's repository, into which git is fetching. Every call blocks. */
 #pragma once
 
+#include <stdio.h>
+
 #include "common/text_list.h"
 
 struct repository {
@@ -17,5 +19,5 @@ void repository_open(struct repository *repository);
 int repository_list_commits(const struct repository *repository, const struct text_list *theirs,
                             struct text_list *commits, struct error *error);
 /* Reads a pack, and stores it only if each of its objects is well formed. */
-int repository_take_pack(const struct repository *repository, int fd, struct error *error);
+int repository_take_pack(const struct repository *repository, FILE *pack, struct error *error);
 void repository_free(struct repository *repository);

@@ -52,8 +52,6 @@ static _Noreturn void become(const char *path, const struct program *program,
     input = fcntl(input < 0 ? open("/dev/null", O_RDONLY) : input, F_DUPFD, 10);
     answer = fcntl(answer, F_DUPFD, 10);
     output = fcntl(output, F_DUPFD, 10);
-    const int input =
-        program->input ? fcntl(*program->input, F_DUPFD, 10) : open("/dev/null", O_RDONLY);
     int passed[PROGRAM_PASSED_LIMIT];
     for (size_t i = 0; i < program->passed_count; i++)
         passed[i] = fcntl(program->passed[i], F_DUPFD, 10);

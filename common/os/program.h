@@ -18,7 +18,6 @@ struct program {
     bool patient;                 /* the time-out stretches while it works; see patience.h */
     struct buffer *output;        /* gets the last 64 KiB of what it prints; may be NULL */
     struct buffer *answer;        /* if set, takes its standard output, apart from the rest */
-    const int *input;             /* its standard input; NULL for none */
     const int *passed;            /* these become its descriptors 3, 4 and so on */
     size_t passed_count;
     /* Sees each line that it prints. May be NULL. */
