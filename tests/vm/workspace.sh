@@ -154,3 +154,19 @@ test_removal_takes_force_only_where_work_would_be_lost() {
     gives a eval 'yard workspace ls --json | pick ".[].name"'
     gives 2 eval 'ls "$YARD_HOME/projects" | wc -l'
 }
+
+# tests/cli/git-remote.sh has this in depth.
+test_its_commits_are_fetched_and_checked() {
+    enter
+    defer in_a 'rm -f .git/refs/heads/good .git/refs/heads/bad .git/refs/tags/planted'
+    defer git update-ref -d refs/remotes/a/good
+    in_a 'git branch good "$(git -c user.name=me -c user.email=me@site.test commit-tree -p HEAD -m Work "HEAD^{tree}")"
+        git tag planted good
+        printf "tree %s\nauthor me 1 +0000\ncommitter me 1 +0000\n\nBad\n" "$(git rev-parse "HEAD^{tree}")" |
+            git hash-object -t commit -w --literally --stdin >.git/refs/heads/bad'
+    git -C ci fetch yard::a good:refs/remotes/a/good
+    gives Work git log -1 --format=%s a/good
+    gives '' git tag
+    fails_with missingEmail git -c fetch.fsckObjects=false fetch yard::a bad
+    fails_with 'has no workspace "b"' git fetch yard::b
+}
