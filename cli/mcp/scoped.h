@@ -1,6 +1,6 @@
 /*
  * The only way from the tools to yardd: a socket that reaches one project, and may only read and
- * run commands. Any thread may call it, and every call blocks.
+ * run commands in its workspaces. Any thread may call it, and every call blocks.
  */
 #pragma once
 
@@ -9,7 +9,10 @@
 /* Binds this process to the project of the current folder. Call it first. */
 int scoped_begin(struct error *error);
 
-/* Each is as its namesake in client.h, and also ends when the call is cancelled. */
+/* Each is as its namesake in client.h, and also ends when the call is cancelled. `list` names the
+ * paged list. */
 json_t *scoped_call(struct call *call, const char *operation, json_t *fields, struct error *error);
+json_t *scoped_list(struct call *call, const char *operation, json_t *fields, const char *list,
+                    struct error *error);
 json_t *scoped_open(struct call *call, const char *operation, json_t *fields, int *fd,
                     struct error *error);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "cli/client/caller.h"
 #include "cli/mcp/server.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
@@ -7,6 +8,10 @@
 static int run_mcp(const struct invocation *invocation, struct error *error)
 {
     (void)invocation;
+    if (caller_workspace()) {
+        error_set(error, ERROR_USAGE, "`yard mcp` serves all of a project's workspaces");
+        return error_hint(error, "leave out -w");
+    }
     if (isatty(STDIN_FILENO))
         output_notice("this verb is for an agent to start, and waits for JSON-RPC; Ctrl-D ends it");
     return server_run(error);

@@ -53,12 +53,20 @@ static int find_project(const struct request *request, struct project *project, 
     return project_locate(folder, NULL, project, error);
 }
 
+/* Making and removing a workspace need exec too, but run nothing in the project's own VM. */
+static bool runs_command(const struct operation_row *row, const struct request *request)
+{
+    return needed_permission(row, request->message) == PERMISSION_EXEC &&
+           !text_equal(row->name, "workspace");
+}
+
 /*
  * The operation gets the id that was checked, so a folder that is swapped for a link meanwhile
  * leads nowhere else. A folder with no project yet is refused, since a VM there could read it.
  * Every failure reads alike, so that none tells what exists on the host.
  */
-static int pin_project(struct request *request, struct error *error)
+static int pin_project(const struct operation_row *row, struct request *request,
+                       struct error *error)
 {
     const char *only = request->scope->project;
     struct project project = {0};
@@ -75,6 +83,9 @@ static int pin_project(struct request *request, struct error *error)
         return -1;
     if (!scope_reaches(request->scope, &project))
         return error_set(error, ERROR_FORBIDDEN, "this socket reaches only the workspace %s", only);
+    if (request->scope->workspaces_only && runs_command(row, request) &&
+        !project_is_workspace(&project))
+        return error_set(error, ERROR_FORBIDDEN, "this socket runs commands only in workspaces");
     json_object_del(request->message, "workspace");
     json_object_del(request->message, "folder");
     return json_object_set_new(request->message, "id", json_string(project.id));
@@ -96,7 +107,7 @@ int access_check(const struct operation_row *row, struct request *request, struc
                          scope->project);
     if (reaches_all || row->reach != REACH_PROJECT || scope->may[PERMISSION_ADMIN])
         return 0;
-    return pin_project(request, error);
+    return pin_project(row, request, error);
 }
 
 void access_filter_result(const struct operation_row *row, struct request *request)

@@ -88,7 +88,8 @@ const struct operation_row operation_table[] = {
 
     {"audit-restart", operation_audit_restart, .permission = PERMISSION_OWNER, .reach = REACH_HOST},
     {"scope", operation_scope, .permission = PERMISSION_OWNER,
-     .fields = {{"permissions", FIELD_STRINGS}, {"all", FIELD_BOOLEAN}}},
+     .fields = {{"permissions", FIELD_STRINGS}, {"all", FIELD_BOOLEAN},
+                {"workspaces_only", FIELD_BOOLEAN}}},
     {0},
 };
 /* clang-format on */

@@ -17,6 +17,7 @@ struct scope {
     bool may[PERMISSION_OWNER + 1];
     char project[PROJECT_ID_LENGTH + 1]; /* the one project that it reaches; empty for all */
     char name[PROJECT_ID_LENGTH + 1];    /* tells one scope from another; empty for the owner's */
+    bool workspaces_only;                /* it runs no command in a project's own VM */
     json_t *settings;                    /* its maker's, used in place of a client's; may be NULL */
 };
 

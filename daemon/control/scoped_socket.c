@@ -180,7 +180,11 @@ static int open_socket(struct request *request, struct scoped_socket *socket, st
 
 int operation_scope(struct request *request, struct error *error)
 {
-    struct scope scope = {.settings = request->settings};
+    struct scope scope = {.settings = request->settings,
+                          .workspaces_only = json_flag(request->message, "workspaces_only")};
+    if (scope.workspaces_only && json_flag(request->message, "all"))
+        return error_set(error, ERROR_USAGE, "`workspaces_only` is for one project, not for `all`");
+    json_object_set_new(request->result, "workspaces_only", json_boolean(scope.workspaces_only));
     if (read_permissions(request, &scope, error) < 0)
         return -1;
     if (!json_flag(request->message, "all") && bind_to_project(request, &scope, error) < 0)

@@ -1,6 +1,9 @@
 /* The tool that runs a command in a workspace. */
 #include "cli/mcp/guest_script.h"
+#include "cli/mcp/scoped.h"
 #include "cli/mcp/tools/table.h"
+#include "common/net/refusal_notes.h"
+#include "common/os/clock.h"
 #include "common/os/program.h"
 
 enum {
@@ -20,6 +23,18 @@ static void add_stream(json_t *result, const char *name, const char *cut_name,
         json_object_set_new(result, cut_name, json_integer((json_int_t)cut));
 }
 
+/* A command that failed may have been refused a host, which only the user can allow. */
+static void mention_refusals(struct call *call, const char *workspace, int64_t since)
+{
+    struct error ignored;
+    json_t *fields = json_pack("{ss sI}", "workspace", workspace, "since", (json_int_t)since);
+    json_auto_t *log = scoped_list(call, "net", fields, "destinations", &ignored);
+    AUTO_TEXT_LIST struct text_list notes = {0};
+    refusal_notes_add(&notes, json_at(log, "destinations"));
+    for (size_t i = 0; i < notes.count; i++)
+        task_report(call_task(call), TASK_NOTICE, "%s", notes.items[i]);
+}
+
 static int run_command(struct call *call, const json_t *arguments, json_t *result,
                        struct error *error)
 {
@@ -32,8 +47,11 @@ static int run_command(struct call *call, const json_t *arguments, json_t *resul
     };
     const struct excerpt empty = {.head_limit = HEAD_BYTES, .tail_limit = TAIL_BYTES};
     AUTO_GUEST_OUTCOME struct guest_outcome outcome = {.output = empty, .errors = empty};
+    const int64_t start = clock_wall();
     if (guest_script_run(call, &script, &outcome, error) < 0)
         return -1;
+    if (outcome.status != 0 || outcome.timed_out)
+        mention_refusals(call, script.workspace, start);
     add_stream(result, "stdout", "stdout_bytes_cut", &outcome.output);
     add_stream(result, "stderr", "stderr_bytes_cut", &outcome.errors);
     if (!outcome.timed_out)
