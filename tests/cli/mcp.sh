@@ -91,7 +91,7 @@ ask() { jq -c '.version = 1' <<<"$1" | socat -,ignoreeof "UNIX-CONNECT:$(scoped_
 
 test_its_socket_has_little_authority_and_ends_with_the_input() {
     project other
-    yard env >/dev/null
+    yard mcp </dev/null
     rm -f answers
     eventually gives '' scoped_sockets
     start_server 2025-11-25

@@ -105,6 +105,12 @@ main({
     assert.deepEqual(client.problems.filter((problem) => !problem.includes("progress notification")), []);
   },
 
+  async container() {
+    const client = await connect();
+    assert.equal((await run(client, "cat /proc/1/comm")).stdout, "yard-init\n");
+    await cancel(client);
+  },
+
   async timeLimit() {
     const client = await connect();
     const result = await refused(/time limit/, client, "run_command", { workspace, command: STUBBORN, timeout_seconds: 1 });

@@ -25,3 +25,9 @@ test_a_cancelled_command_ends_with_all_that_it_started() { sdk cancel; }
 test_a_command_ends_at_its_time_limit() { sdk timeLimit; }
 
 test_a_command_ends_with_its_server() { sdk serverEnds; }
+
+test_a_command_in_a_container_box_is_cancelled_too() {
+    project app
+    configure_for_test $'network: {mode: allowlist}\nbox: {image: localhost/busybox}'
+    sdk container
+}
