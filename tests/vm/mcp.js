@@ -111,6 +111,17 @@ main({
     await cancel(client);
   },
 
+  async crowd() {
+    const client = await connect();
+    const controller = new AbortController();
+    const calls = Array.from({ length: 16 }, () => run(client, "sleep 777", { signal: controller.signal }));
+    await refused(/16 calls are under way/, client, "list_workspaces");
+    await client.ping();
+    controller.abort();
+    await Promise.all(calls.map((each) => assert.rejects(each, /abort/i)));
+    await awaitNoSurvivors(await connect());
+  },
+
   async timeLimit() {
     const client = await connect();
     const result = await refused(/time limit/, client, "run_command", { workspace, command: STUBBORN, timeout_seconds: 1 });

@@ -22,6 +22,8 @@ test_the_diff_comes_in_pages_and_keeps_the_workspace() { sdk diff; }
 
 test_a_cancelled_command_ends_with_all_that_it_started() { sdk cancel; }
 
+test_a_call_too_many_is_refused_and_a_ping_is_not() { sdk crowd; }
+
 test_a_command_ends_at_its_time_limit() { sdk timeLimit; }
 
 test_a_command_ends_with_its_server() { sdk serverEnds; }
