@@ -62,4 +62,5 @@ void workspace_shares_seclude(struct plan *plan, const char *git_folder)
     share_list_free(&plan->shares);
     plan->shares = kept;
     memory_free_at(&plan->worktrees);
+    plan->worktrees = NULL;
 }

@@ -106,9 +106,11 @@ int workspaces_commit(struct workspace_draft *draft, struct error *error)
     pthread_mutex_lock(&naming);
     const int result = commit_under_lock(draft, error);
     pthread_mutex_unlock(&naming);
-    if (result == 0)
-        memory_free_at(&draft->folder);
-    return result;
+    if (result < 0)
+        return -1;
+    memory_free_at(&draft->folder);
+    draft->folder = NULL;
+    return 0;
 }
 
 void workspaces_drop_draft(struct workspace_draft *draft)
