@@ -158,7 +158,7 @@ static struct buffer describe(const struct guest_script *script, const char *tex
 {
     struct session session = {0};
     if (script->is_in_box)
-        command_describe(&session, reply, &(struct invocation){0});
+        command_describe(&session, reply, &(struct invocation){.operands = (char *[]){NULL}});
     session_add_arguments(&session, PROGRAM_ARGUMENTS("sh", "-c", text, "yard"));
     session_add_arguments(&session, script->arguments);
     session_put_text(&session.opening, SESSION_FOLDER, json_text(reply, "project.path"));

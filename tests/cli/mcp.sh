@@ -96,6 +96,7 @@ test_its_socket_has_little_authority_and_ends_with_the_input() {
     eventually gives '' scoped_sockets
     start_server 2025-11-25
     gives result ask '{"op": "workspace", "action": "ls"}'
+    gives usage ask '{"op": "box", "workspace": ""}'
     local line
     while read -r line; do
         is "$line $(ask "$line")" "$line forbidden"
@@ -109,7 +110,6 @@ test_its_socket_has_little_authority_and_ends_with_the_input() {
 {"op": "workspace", "action": "ls", "folder": "$WORK/other"}
 {"op": "up"}
 {"op": "box"}
-{"op": "box", "workspace": ""}
 {"op": "ssh"}
 {"op": "run", "write": true}
 END

@@ -1,6 +1,7 @@
 // Usage: mcp.js CASE. The cases of mcp.sh, each with a server of its own.
 const assert = require("node:assert/strict");
 const { randomBytes } = require("node:crypto");
+const { setMaxListeners } = require("node:events");
 const { existsSync, readFileSync } = require("node:fs");
 const { call, connect, main, refused } = require("../support/mcp.js");
 
@@ -114,6 +115,7 @@ main({
   async crowd() {
     const client = await connect();
     const controller = new AbortController();
+    setMaxListeners(0);
     const calls = Array.from({ length: 16 }, () => run(client, "sleep 777", { signal: controller.signal }));
     await refused(/16 calls are under way/, client, "list_workspaces");
     await client.ping();
