@@ -1,4 +1,4 @@
-// Usage: mcp.js CASE. The cases of mcp.sh, each with a server of its own.
+// Usage: mcp.js CASE. The cases of mcp.sh and tests/clients/mcp-container.sh, each with a server of its own.
 const assert = require("node:assert/strict");
 const { randomBytes } = require("node:crypto");
 const { setMaxListeners } = require("node:events");
@@ -14,7 +14,7 @@ const SURVIVORS = "cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' ' ' | grep -c
 const hasSurvivors = async (client) => (await run(client, SURVIVORS)).stdout !== "0\n";
 
 async function awaitNoSurvivors(client) {
-  for (let tries = 0; await hasSurvivors(client); tries++) assert.ok(tries < 100, "the command still runs");
+  for (let tries = 0; await hasSurvivors(client); tries++) assert.ok(tries < 30, "the command still runs");
 }
 
 // Resolves once progress has shown the command's output.

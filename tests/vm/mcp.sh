@@ -27,9 +27,3 @@ test_a_call_too_many_is_refused_and_a_ping_is_not() { sdk crowd; }
 test_a_command_ends_at_its_time_limit() { sdk timeLimit; }
 
 test_a_command_ends_with_its_server() { sdk serverEnds; }
-
-test_a_command_in_a_container_box_is_cancelled_too() {
-    project app
-    configure_for_test $'network: {mode: allowlist}\nbox: {image: localhost/busybox}'
-    sdk container
-}
