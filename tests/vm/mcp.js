@@ -45,6 +45,13 @@ main({
     assert.deepEqual(workspaces.map(({ name, state }) => [name, state]), [[workspace, "running"]]);
   },
 
+  async remove() {
+    const client = await connect();
+    await run(client, "rm -rf long ./-new*; echo old >script");
+    assert.equal((await call(client, "remove_workspace", { workspace })).removed, workspace);
+    assert.deepEqual(await call(client, "list_workspaces"), { workspaces: [] });
+  },
+
   async run() {
     const client = await connect({ pin: "2026-07-28" });
     const result = await run(client, "pwd; cat - kept; printf 'é\\377\\0\\033' >&2; exit 3");

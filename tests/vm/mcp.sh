@@ -12,6 +12,11 @@ set_up() {
     sdk create
 }
 
+tear_down() {
+    defer stop_yard
+    sdk remove
+}
+
 after_each() { project app && differs "$(status .state)" running; }
 
 test_a_command_gives_its_status_and_bounded_output() { sdk run; }
