@@ -1,11 +1,11 @@
 /* `changes`: diff, apply and undo, for a workspace or a run. */
-#include "common/os/path.h"
 #include "common/text.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/records.h"
 #include "daemon/review/recovery.h"
 #include "daemon/review/review.h"
+#include "daemon/review/subject.h"
 #include "store/audit.h"
 #include "store/runs.h"
 
@@ -37,16 +37,7 @@ static char *find_subject(const struct request *request, json_t *subject, struct
 static json_t *make_fields(const struct request *request, const char *folder)
 {
     static const char *const passed[] = {"paths", "patch", "digest"};
-    AUTO_FREE char *tree = path_join(folder, WORKSPACE_TREE);
-    AUTO_FREE char *baseline = path_join(folder, WORKSPACE_BASELINE);
-    AUTO_FREE char *journal = review_journal(&request->project);
-    json_t *fields = json_object();
-    json_object_set_new(fields, "repo", json_string(request->project.path));
-    json_object_set_new(fields, "tree", json_string(tree));
-    json_object_set_new(fields, "baseline", json_string(baseline));
-    json_object_set_new(fields, "journal", json_string(journal));
-    json_object_set_new(fields, "hide", text_list_to_json(&request->plan->hide));
-    json_object_set_new(fields, "readonly", text_list_to_json(&request->plan->readonly));
+    json_t *fields = subject_fields(request->plan, folder, &request->task);
     for (size_t i = 0; i < COUNT_OF(passed); i++)
         if (json_at(request->message, passed[i]))
             json_object_set(fields, passed[i], json_at(request->message, passed[i]));

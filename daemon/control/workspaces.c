@@ -1,12 +1,12 @@
 /* `yard workspace new`, `ls` and `rm`. */
 #include "daemon/control/workspaces.h"
 
-#include "common/os/path.h"
 #include "common/text.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/scope.h"
 #include "daemon/review/review.h"
+#include "daemon/review/subject.h"
 #include "store/audit.h"
 #include "store/data_disk.h"
 #include "store/snapshots.h"
@@ -41,14 +41,7 @@ static int list(struct request *request, struct error *error)
 static json_t *review(const struct request *request, const char *action, const char *folder,
                       struct error *error)
 {
-    AUTO_FREE char *tree = path_join(folder, WORKSPACE_TREE);
-    AUTO_FREE char *baseline = path_join(folder, WORKSPACE_BASELINE);
-    json_t *fields =
-        json_pack("{ss ss ss so so}", "repo", request->project.path, "tree", tree, "baseline",
-                  baseline, "hide", text_list_to_json(&request->plan->hide), "readonly",
-                  text_list_to_json(&request->plan->readonly));
-    AUTO_FREE char *journal = review_journal(&request->project);
-    json_object_set_new(fields, "journal", json_string(journal));
+    json_t *fields = subject_fields(request->plan, folder, &request->task);
     return review_run(action, fields, &request->task, error);
 }
 

@@ -11,6 +11,7 @@
 #include "common/signing/run_files.h"
 #include "common/text.h"
 #include "daemon/review/review.h"
+#include "daemon/review/subject.h"
 #include "model/run_limits.h"
 #include "store/runs.h"
 
@@ -64,16 +65,10 @@ static json_t *unpack(const struct run_capture *capture, const char *archive, co
     return paths;
 }
 
-static int record_baseline(const struct run_capture *capture, const char *tree,
-                           const char *baseline, json_t *paths, struct error *error)
+static int record_baseline(const struct run_capture *capture, const char *folder, json_t *paths,
+                           struct error *error)
 {
-    const struct plan *plan = capture->plan;
-    json_t *request = json_object();
-    json_object_set_new(request, "repo", json_string(plan->project.path));
-    json_object_set_new(request, "tree", json_string(tree));
-    json_object_set_new(request, "baseline", json_string(baseline));
-    json_object_set_new(request, "hide", text_list_to_json(&plan->hide));
-    json_object_set_new(request, "readonly", text_list_to_json(&plan->readonly));
+    json_t *request = subject_fields(capture->plan, folder, capture->task);
     json_object_set_new(request, "since", json_integer(capture->started * NS_PER_MS));
     json_object_set(request, "touched", paths);
     json_auto_t *result = review_run("baseline", request, capture->task, error);
@@ -102,7 +97,7 @@ static int keep(const struct run_capture *capture, const char *folder, size_t *p
     if (!paths)
         return -1;
     *path_count = json_array_size(paths);
-    return record_baseline(capture, tree, baseline, paths, error);
+    return record_baseline(capture, folder, paths, error);
 }
 
 /* Where a failure quotes the script or yard-tar, the quote is the cause. */

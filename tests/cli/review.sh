@@ -44,6 +44,15 @@ test_git_makes_of_the_patch_what_apply_writes_and_undo_takes_it_back() {
     fails_with 'no apply to undo' yard workspace undo w
 }
 
+test_what_the_projects_vm_could_not_write_is_not_applied_either() {
+    mkdir -p "$WORK"/guarded/{'odd[1]',own-hooks}
+    with_workspace guarded '{share: {git: guarded}, mounts: [{location: "odd[1]"}]}'
+    git config core.hooksPath own-hooks
+    in_copy 'mkdir -p "odd[1]" odd1 own-hooks; echo x | tee "odd[1]/file" odd1/file own-hooks/pre-commit'
+    yard workspace apply w
+    gives odd1/file find odd* own-hooks -type f
+}
+
 test_chosen_paths_and_the_digest_bound_what_is_written() {
     with_workspace chosen
     in_copy 'mkdir sub; echo a >sub/a; echo b >b'

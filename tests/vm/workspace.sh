@@ -117,11 +117,10 @@ test_it_outlasts_yardd_and_the_end_of_its_vm() {
     gives kept in_a 'cat notes'
     yard down --all
     yard daemon stop
-    rm -r "$YARD_HOME/run"
     gives stopped listed a .state
     gives notes changed a
     yard snapshot rm seeded
-    yard -w a up
+    in_a 'podman start --all'
     eventually serves a seeded
     gives "$port" port_of a
 }
