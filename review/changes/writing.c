@@ -88,9 +88,9 @@ int writing_apply(struct journal *journal, const char *baseline, const struct ma
     AUTO_TEXT_LIST struct text_list sources = {0};
     AUTO_BUFFER struct buffer next = {0};
     int result = prepare_edits(folder, changes, edits, &sources, error);
-    if (result == 0 && sources.count)
+    if (result == 0)
         result = render_next_manifest(manifest, pack, changes, &next, error);
-    if (result == 0 && sources.count)
+    if (result == 0)
         result = journal_apply(journal, baseline, edits, sources.count, &next, error);
     struct error ignored;
     file_remove_tree(folder, &ignored);

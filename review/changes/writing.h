@@ -5,6 +5,6 @@
 #include "review/changes/change.h"
 #include "review/journal/journal.h"
 
-/* With nothing to write it does nothing, so the last apply can still be undone. Blocks. */
+/* With nothing to write, only the baseline moves. Blocks. */
 int writing_apply(struct journal *journal, const char *baseline, const struct manifest *manifest,
                   struct pack *pack, const struct change_list *changes, struct error *error);

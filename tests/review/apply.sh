@@ -186,18 +186,29 @@ test_a_folder_that_keeps_turning_into_a_link_brings_nothing_from_outside() {
         put "tree/folder/$i" plain
         put "outside/$i" SECRET
         # Reading these takes long enough for the folder to change between two files.
-        truncate -s 1M "tree/folder/$i.large"
+        truncate -s 5M "tree/folder/$i.large"
     done
     ln -s "$PWD/outside" link
     defer touch "$PWD/stop"
     keep_swapping &
-    for i in {1..30}; do
+    for i in {1..20}; do
         review diff '"patch":true'
     done >shown
     touch stop
     wait $!
     grep -q plain shown
     file_lacks shown SECRET
+}
+
+test_a_change_that_the_repo_has_already_is_settled_by_an_apply() {
+    begin
+    put repo/file one
+    review copy
+    put tree/file two
+    put repo/file two
+    review apply
+    put repo/file three
+    gives '' changes
 }
 
 test_an_empty_apply_leaves_the_last_one_to_be_undone() {
