@@ -13,7 +13,8 @@ fail() {
     exit 1
 }
 
-count() { tr -dc '\0' <"$1" | wc -c; }
+# in_folder FOLDER COMMAND…
+in_folder() (cd "$1" && exec "${@:2}")
 
 [[ $(findmnt --noheadings --output OPTIONS --mountpoint "$project") =~ upperdir=([^,]+) ]] ||
     fail 'the throwaway layer is no longer mounted'
@@ -27,7 +28,7 @@ mkdir "$view"
 mount --bind "$project" "$view"
 git init --quiet --bare --template= "$lists/git"
 cd "$lists"
-touch ignored replaced
+touch files folders others ignored outermost
 
 # Prints those of the paths on standard input that git ignores. The run's git settings are not read.
 print_ignored() {
@@ -41,18 +42,19 @@ excludes=$view/.git/info/exclude
 # ignored. It goes a level at a time, so that it never enters an ignored folder.
 walk() {
     local top=$1
-    cp "$2" level
-    while [ -s level ]; do
-        env -C "$top" find -files0-from "$lists/level" -mindepth 1 -maxdepth 1 ! -name .git -print0 | sort -z >found
+    local level=$2
+    while [ -s "$level" ]; do
+        in_folder "$top" find -files0-from "$lists/$level" -mindepth 1 -maxdepth 1 ! -name .git -print0 | sort -z >found
         print_ignored <found >unwanted
         comm -z -23 found unwanted >wanted
-        cat unwanted >>ignored
+        [ ! -s unwanted ] || cat unwanted >>ignored
         [ -s wanted ] || break
-        env -C "$top" find -files0-from "$lists/wanted" -maxdepth 0 \
-            -type d -fprint0 "$lists/level" -o -type f,l -fprint0 "$lists/plain" -o -print0 >>others
-        cat level >>folders
+        in_folder "$top" find -files0-from "$lists/wanted" -maxdepth 0 \
+            -type d -fprint0 "$lists/deeper" -o -type f,l -fprint0 "$lists/plain" -o -print0 >>others
+        level=deeper
+        cat deeper >>folders
         cat plain >>files
-        [ "$(count files)" -le "$most_paths" ] || fail "it changed more than $most_paths paths"
+        [ "$(grep -zc '' files)" -le "$most_paths" ] || fail "it changed more than $most_paths paths"
     done
 }
 
@@ -61,6 +63,18 @@ print_replaced_folders() {
     tar -c -C "$layer" --no-recursion --xattrs --xattrs-include=trusted.overlay.{opaque,redirect} --null -T "$lists/folders" |
         tar -tv --xattrs --xattrs-include=trusted.overlay.{opaque,redirect} --quoting-style=escape |
         cut -c 11 | tr '\n' '\0' | paste -z -d '' - folders | sed -zn 's/^\*//p'
+}
+
+# Drops each folder that is below another. On standard input, parents come before their children.
+print_outermost() {
+    awk -v RS='\0' -v ORS='\0' '{
+        above = $0
+        while (sub(/\/[^\/]*$/, "", above))
+            if (above in printed)
+                next
+        printed[$0]
+        print
+    }'
 }
 
 # A file that git tracks counts even where a pattern matches it. A project need not be a repository.
@@ -78,21 +92,18 @@ add_tracked_among_ignored() {
     done <tracked
 }
 
-touch files folders others
 printf '.\0' >start
 walk "$layer" start
-[ ! -s folders ] || print_replaced_folders >replaced
-# The layer lacks the unchanged files of a renamed folder. Folders below a replaced one need no walk of their own.
-tr '/' '\1' <replaced | sort -z | tr '\1' '/' |
-    awk -v RS='\0' -v ORS='\0' '!last || index($0, last) != 1 { print; last = $0 "/" }' >outermost
+[ ! -s folders ] || print_replaced_folders | print_outermost >outermost
+# The layer lacks the unchanged files of a renamed folder.
 walk "$view" outermost
 [ ! -s ignored ] || add_tracked_among_ignored
+[ -s files ] || [ -s others ] || [ -s outermost ] || exit 0
 
 # The others are the layer's marks for removed paths, and special files, which are not kept.
 sort -zu others outermost >removed
 sort -zu files >written
-[ -s removed ] || [ -s written ] || exit 0
-bytes=$(env -C "$view" du --bytes --count-links --total --files0-from="$lists/written" | tail -n 1 | cut -f 1)
+bytes=$(in_folder "$view" du --bytes --count-links --total --files0-from="$lists/written" | tail -n 1 | cut -f 1)
 [ "$bytes" -le "$most_bytes" ] || fail "the files that it wrote are larger than $((most_bytes >> 20))MiB"
 # Status 1 is for a file that a process of the run is still writing.
 tar -c --hard-dereference --no-recursion removed -C "$view" --null -T "$lists/written" || [ $? = 1 ]
