@@ -77,7 +77,8 @@ const struct verb verb_run = {
     .function = run_run,
     .summary = "Run one command in a new VM that is deleted afterwards",
     .description = "The command sees the project's files, but by default its changes to them are "
-                   "thrown away.\n"
+                   "only kept\n"
+                   "for `yard runs diff` and `yard runs apply`.\n"
                    "yard exits with the command's status, or with 125 if yard itself fails. `yard "
                    "runs` shows\n"
                    "the record of each run. For example:\n"
