@@ -29,6 +29,7 @@ jobs:
       - run: .ci/run
         env:
           NEED_KVM: "1"
+      - run: scripts/in-debian trixie env NEED_KVM=1 tests/run tests/long/warm.sh
 
   # Stock Debian, where AppArmor has a profile for libvirt's daemon.
   hosts:
