@@ -38,9 +38,15 @@ static bool is_reserved(const char *name)
 
 static struct buffer format_entry(const struct project *project, const char *event, json_t *details)
 {
-    json_auto_t *bare = json_pack(
-        "{si ss ss ss? ss?}", "version", AUDIT_VERSION, "time", clock_stamp().text, "event", event,
-        "project", project ? project->id : NULL, "path", project ? project->path : NULL);
+    /* A workspace's entries are its project's, and so outlast the workspace and a move. */
+    const bool of_workspace = project && project_is_workspace(project);
+    const char *own_id = project ? project->id : NULL;
+    const char *id = of_workspace && !project->disposable ? project->parent : own_id;
+    json_auto_t *bare =
+        json_pack("{si ss ss ss? ss?}", "version", AUDIT_VERSION, "time", clock_stamp().text,
+                  "event", event, "project", id, "path", project ? project->path : NULL);
+    if (of_workspace)
+        json_object_set_new(bare, "workspace", json_string(project->workspace));
     json_auto_t *entry = json_copy(bare);
     const char *name;
     json_t *value;

@@ -21,8 +21,9 @@ static int run_rm(const struct invocation *invocation, struct error *error)
     }
     const char *workspace = json_text(found, "project.workspace");
     AUTO_FREE char *what =
-        text_format("the containers, images, volumes, snapshots and home folder of %s%s",
-                    *workspace ? "the workspace " : "", *workspace ? workspace : path);
+        text_format("the containers, images, volumes, snapshots and home folder of %s%s%s",
+                    *workspace ? "the workspace " : "", *workspace ? workspace : path,
+                    *workspace ? ", and its copy of the files" : "");
     if (output_confirm_loss(what, json_flag(invocation->options, "force"), error) < 0)
         return -1;
     json_auto_t *result = yardd_call("rm", json_pack("{ss}", "id", id), error);

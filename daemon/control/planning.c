@@ -94,6 +94,9 @@ static int judge(struct request *request, unsigned flags, struct trust *trust, s
 
 static void mention_pending(const struct request *request, const struct trust *trust)
 {
+    /* A workspace has a git folder of its own, and needs none shared. */
+    if (project_is_workspace(&request->project) && !trust_config_differs(trust))
+        return;
     AUTO_FREE char *notice = planning_pending_notice(trust);
     if (notice)
         task_report(&request->task, TASK_NOTICE, "%s", notice);

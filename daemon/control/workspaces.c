@@ -92,7 +92,8 @@ static int create(struct request *request, struct error *error)
         return -1;
     if (workspaces_commit(&draft, error) < 0)
         return -1;
-    audit_record(&draft.workspace, "workspace-new", json_pack("{ss}", "name", name));
+    audit_record(&draft.workspace, "workspace-new",
+                 json_pack("{ss*}", "snapshot", *from ? from : NULL));
     return start(request, &draft.workspace, error);
 }
 

@@ -150,6 +150,7 @@ test_removal_takes_force_only_where_work_would_be_lost() {
     yard workspace new b
     prints '(workspace b)' yard ls
     yard workspace rm b
+    gives "remove b $(status .project.id)" eval 'yard audit --json | pick ".[-1] | .event, .workspace, .project" | xargs'
     gives a eval 'yard workspace ls --json | pick ".[].name"'
     gives 2 eval 'ls "$YARD_HOME/projects" | wc -l'
 }
