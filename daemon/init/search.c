@@ -1,5 +1,7 @@
 #include "daemon/init/search.h"
 
+#include <string.h>
+
 #include "daemon/init/network/download_hosts.h"
 #include "daemon/init/network/host_lookup.h"
 #include "daemon/init/repo/repo_search.h"
@@ -49,6 +51,9 @@ void search_registries(struct survey *survey, enum search_reach reach)
 {
     task_report(survey->task, TASK_PROGRESS,
                 "Reading the repo and your package managers' settings");
+    if (survey->agent)
+        survey_add_package(survey, TOOL_NPM, survey->agent->package,
+                           strlen(survey->agent->package));
     repo_search(survey);
     user_settings_search(survey);
     go_settings_search(survey);

@@ -97,3 +97,17 @@ test_an_unknown_agent_or_an_unfit_backend_writes_nothing() {
     fails_with '--agent cannot work with the lima backend' env YARD_BACKEND=lima yard init --offline --agent claude
     [ ! -e yard.yaml ]
 }
+
+test_the_registry_is_asked_where_the_agents_files_are() {
+    fresh
+    rm -f "$WORLD/sockets/6080"
+    background node -e 'require("node:http").createServer((request, response) => {
+        response.statusCode = request.url === "/@openai/codex" ? 200 : 404;
+        response.end(JSON.stringify({tarball: "http://other.test/codex.tgz"}));
+    }).listen(process.argv[1])' "$WORLD/sockets/6080"
+    defer rm -f "$WORLD/sockets/6080"
+    eventually test -S "$WORLD/sockets/6080"
+    echo 'registry=http://npm.wild.test:6080/' >"$HOME/.npmrc"
+    yard init --agent codex
+    has "$(allowed)" other.test
+}
