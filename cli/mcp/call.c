@@ -59,7 +59,7 @@ struct call *call_new(json_t *progress_token, struct error *error)
     }
     struct call *call = memory_new(sizeof(*call));
     call->task = (struct task){.cancel_fd = cancelled, .report = report, .context = call};
-    call->progress_token = json_incref(progress_token);
+    call->progress_token = json_deep_copy(progress_token);
     call->notices = json_array();
     call->request = -1;
     pthread_mutex_init(&call->lock, NULL);

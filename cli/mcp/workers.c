@@ -33,11 +33,13 @@ static void *run(void *context)
 {
     struct worker *worker = context;
     const struct work work = worker->work;
-    json_auto_t *result = tool_run(work.tool, worker->call, work.arguments);
+    json_t *result = tool_run(work.tool, worker->call, work.arguments);
     if (work.is_stateless)
         versions_mark_complete(result);
-    if (!call_is_cancelled(worker->call))
-        wire_reply_add(work.reply, wire_result(work.id, json_incref(result)));
+    if (call_is_cancelled(worker->call))
+        json_decref(result);
+    else
+        wire_reply_add(work.reply, wire_result(work.id, result));
     /* A client that has read the response must find its place free. */
     clear(worker);
     wire_reply_release(work.reply);
@@ -74,8 +76,8 @@ int workers_start(const struct work *work, struct error *error)
     if (!worker->call)
         return -1;
     worker->work = *work;
-    json_incref(work->id);
-    json_incref(work->arguments);
+    worker->work.id = json_deep_copy(work->id);
+    worker->work.arguments = json_deep_copy(work->arguments);
     wire_reply_hold(work->reply);
     const int failure = pthread_create(&worker->thread, NULL, run, worker);
     worker->needs_joining = failure == 0;

@@ -12,7 +12,7 @@ struct work {
     struct wire_reply *reply; /* gets the response, unless the call is cancelled */
 };
 
-/* Holds on to all that `work` points to. It fails if too many calls are under way. */
+/* Copies the JSON values, and holds the reply. It fails if too many calls are under way. */
 int workers_start(const struct work *work, struct error *error);
 bool workers_has(const json_t *id);
 /* Does nothing if no such call is under way. */
