@@ -173,7 +173,13 @@ int runs_remove(const char *id, struct error *error)
     return file_remove_tree(folder, error);
 }
 
-void runs_prune(const char *path)
+bool runs_is_of(const json_t *record, const struct project *project)
+{
+    return text_equal(json_text(record, "project.path"), project->path) &&
+           text_equal(json_text(record, "project.workspace"), project->workspace);
+}
+
+void runs_prune(const struct project *project)
 {
     json_auto_t *records = runs_list(NULL, NULL);
     size_t newer = 0;
@@ -182,7 +188,7 @@ void runs_prune(const char *path)
         AUTO_FREE char *file = runs_file(json_text(record, "id"), RUN_RECORD_FILE);
         struct stat facts;
         struct error ignored;
-        const bool surplus = text_equal(json_text(record, "project.path"), path) && ++newer > KEPT;
+        const bool surplus = runs_is_of(record, project) && ++newer > KEPT;
         const bool old = stat(file, &facts) == 0 && time(NULL) - facts.st_mtime > KEPT_SECONDS;
         if ((surplus || old) && !text_equal(json_text(record, "outcome"), "running"))
             runs_remove(json_text(record, "id"), &ignored);

@@ -23,6 +23,8 @@ json_t *runs_list(const char *path, struct text_list *problems);
 char *runs_changes_folder(const json_t *record, struct error *error);
 int runs_remove(const char *id, struct error *error);
 /* Keeps a project's newest 50, and none older than 30 days. */
-void runs_prune(const char *path);
+void runs_prune(const struct project *project);
+/* A project and each of its workspaces have runs of their own. */
+bool runs_is_of(const json_t *record, const struct project *project);
 /* At yardd's start: deletes the disks of runs that an earlier one left, and ends their records. */
 void runs_close_abandoned(void);

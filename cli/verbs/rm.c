@@ -26,7 +26,10 @@ static int run_rm(const struct invocation *invocation, struct error *error)
                     *workspace ? ", and its copy of the files" : "");
     if (output_confirm_loss(what, json_flag(invocation->options, "force"), error) < 0)
         return -1;
-    json_auto_t *result = yardd_call("rm", json_pack("{ss}", "id", id), error);
+    /* Its id is the only way to a workspace whose project's folder is gone. */
+    const bool drops_work = text_equal(given, id) && json_flag(invocation->options, "force");
+    json_auto_t *result =
+        yardd_call("rm", json_pack("{ss sb}", "id", id, "force", drops_work), error);
     return result ? 0 : -1;
 }
 

@@ -81,8 +81,6 @@ static int pin_project(const struct operation_row *row, struct request *request,
                          "this socket reaches only the projects that `ls` lists; name one of them");
     if (request_choose_workspace(request, &project, error) < 0)
         return -1;
-    if (!scope_reaches(request->scope, &project))
-        return error_set(error, ERROR_FORBIDDEN, "this socket reaches only the workspace %s", only);
     if (request->scope->workspaces_only && runs_command(row, request) &&
         !project_is_workspace(&project))
         return error_set(error, ERROR_FORBIDDEN, "this socket runs commands only in workspaces");

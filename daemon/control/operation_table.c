@@ -66,7 +66,7 @@ const struct operation_row operation_table[] = {
      .fields = {{"action", FIELD_STRING}, {"run", FIELD_STRING}, {"paths", FIELD_STRINGS},
                 {"patch", FIELD_BOOLEAN}, {"digest", FIELD_STRING}},
      .variant = {"action", "diff", PERMISSION_ADMIN}, .lists = {"changes", "paths"}},
-    {"rm", operation_rm, .permission = PERMISSION_DATA},
+    {"rm", operation_rm, .permission = PERMISSION_DATA, .fields = {{"force", FIELD_BOOLEAN}}},
 
     {"image", operation_image, .permission = PERMISSION_READ,
      .fields = {{"action", FIELD_STRING}, {"file", FIELD_STRING}, {"digest", FIELD_STRING}},

@@ -144,10 +144,16 @@ static int publish(const struct request *request, const struct trusted *held, un
 }
 
 /* If the stored config gives it no plan, it must not keep a network that may have been narrowed. */
-static void republish(struct request *request, struct latch *guests)
+static void republish(const struct request *asking, const struct project *workspace,
+                      struct latch *guests)
 {
+    AUTO_REQUEST struct request own = request_about(asking, workspace);
+    struct request *request = &own;
     AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
     AUTO_TRUSTED struct trusted held = {0};
+    AUTO_TEXT_LIST struct text_list chosen = {0};
+    if (live_policy_chosen_environment(locked, &chosen))
+        request->task.environment = chosen.items;
     struct error error;
     if (trusted_read(&request->project, &held, &error) == 0 &&
         make_plan(request, &held, &error) == 0 && publish(request, &held, 0, guests, &error) == 0)
@@ -165,10 +171,8 @@ static void republish(struct request *request, struct latch *guests)
 static void tell_workspaces(const struct request *request, struct latch *guests)
 {
     AUTO_PROJECTS struct project_list workspaces = workspaces_list(&request->project);
-    for (size_t i = 0; i < workspaces.count; i++) {
-        AUTO_REQUEST struct request each = request_about(request, &workspaces.items[i]);
-        republish(&each, guests);
-    }
+    for (size_t i = 0; i < workspaces.count; i++)
+        republish(request, &workspaces.items[i], guests);
 }
 
 static int refresh_under_lock(struct request *request, unsigned flags, struct trust *trust,

@@ -16,6 +16,9 @@ static json_t *list_records(const struct request *request)
 {
     AUTO_TEXT_LIST struct text_list problems = {0};
     json_t *records = runs_list(request->project.path, &problems);
+    for (size_t i = json_array_size(records); i-- > 0;)
+        if (!runs_is_of(json_array_get(records, i), &request->project))
+            json_array_remove(records, i);
     for (size_t i = 0; i < problems.count && may_hear_of_unreadable(request); i++)
         task_report(&request->task, TASK_NOTICE, "%s; that run is left out, and its files are kept",
                     problems.items[i]);

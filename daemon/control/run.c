@@ -249,7 +249,7 @@ static void close_record(const struct run *run, const struct error *failure)
         json_object_set_new(run->record, "outcome", json_string("failed"));
     task_report(&run->ending, TASK_PROGRESS, "Signing the run's record");
     runs_end(run->record, &ignored);
-    runs_prune(run->project.path);
+    runs_prune(&run->project);
 }
 
 static int run_and_record(struct run *run, const char *snapshot, struct error *error)

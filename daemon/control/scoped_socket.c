@@ -163,6 +163,9 @@ static int bind_to_project(struct request *request, struct scope *scope, struct 
     }
     if (request_locate(request, error) < 0)
         return -1;
+    if (project_is_workspace(&request->project))
+        return error_set(error, ERROR_USAGE,
+                         "a scope is for a project with all its workspaces, not for one of them");
     if (request_register(request, error) < 0)
         return -1;
     text_store(scope->project, sizeof(scope->project), request->project.id);

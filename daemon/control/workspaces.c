@@ -1,7 +1,11 @@
 /* `yard workspace new`, `ls` and `rm`. */
 #include "daemon/control/workspaces.h"
 
+#include <fcntl.h>
+
+#include "common/os/system.h"
 #include "common/text.h"
+#include "daemon/control/answer.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/scope.h"
@@ -75,6 +79,15 @@ static int start(const struct request *request, const struct project *workspace,
     return -1;
 }
 
+/* A file that a power cut emptied would look like a change. The user need not wait for this. */
+static void sync_copy(const struct project *workspace)
+{
+    AUTO_FREE char *tree = project_file(workspace, WORKSPACE_TREE);
+    AUTO_CLOSE int fd = open(tree, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0)
+        system_sync_file_system(fd);
+}
+
 static int create(struct request *request, struct error *error)
 {
     const char *name = json_text(request->message, "name");
@@ -94,7 +107,11 @@ static int create(struct request *request, struct error *error)
         return -1;
     audit_record(&draft.workspace, "workspace-new",
                  json_pack("{ss*}", "snapshot", *from ? from : NULL));
-    return start(request, &draft.workspace, error);
+    if (start(request, &draft.workspace, error) < 0)
+        return -1;
+    server_answer(request);
+    sync_copy(&draft.workspace);
+    return 0;
 }
 
 static int check_nothing_is_lost(struct request *request, struct error *error)
@@ -126,6 +143,30 @@ static int check_nothing_is_lost(struct request *request, struct error *error)
                       name, name);
 }
 
+struct run_search {
+    const struct project *workspace;
+    bool has_found;
+};
+
+static void note_run(void *context, const struct project *run, struct vm *vm)
+{
+    (void)vm;
+    struct run_search *search = context;
+    search->has_found |= text_equal(run->parent, search->workspace->parent) &&
+                         text_equal(run->workspace, search->workspace->workspace);
+}
+
+static int check_unused(const struct request *request, struct error *error)
+{
+    struct run_search search = {.workspace = &request->project};
+    vm_each_throwaway(note_run, &search);
+    const enum vm_state state = vm_read_state(request->vm);
+    if (!search.has_found && state != STATE_STARTING && state != STATE_RUNNING)
+        return 0;
+    error_fail(error, "the workspace %s is still in use", request->project.workspace);
+    return error_hint(error, "end the command or run that uses it, and try again");
+}
+
 /* A running VM could write between the look and the removal, so the look that counts comes last. */
 static int check_workspace(struct request *request, struct error *error)
 {
@@ -134,19 +175,24 @@ static int check_workspace(struct request *request, struct error *error)
         return -1;
     if (vm_pursue(request->vm, VM_STOP, &request->task, error) < 0)
         return -1;
-    return check_nothing_is_lost(request, error);
+    if (check_unused(request, error) < 0)
+        return -1;
+    if (check_nothing_is_lost(request, error) < 0)
+        return -1;
+    return check_unused(request, error);
 }
 
 int workspaces_check_removal(struct request *request, struct error *error)
 {
     if (project_is_workspace(&request->project))
-        return check_workspace(request, error);
+        return json_flag(request->message, "force") ? 0 : check_workspace(request, error);
     AUTO_PROJECTS struct project_list workspaces = workspaces_list(&request->project);
     if (!workspaces.count)
         return 0;
     error_fail(error, "%s still has the workspace %s%s", request->project.path,
                workspaces.items[0].workspace, workspaces.count > 1 ? ", and others" : "");
-    return error_hint(error, "remove each with `yard workspace rm NAME` first");
+    return error_hint(error, "remove each first, with `yard workspace rm NAME`, or with `yard rm "
+                             "--force ID` if the folder is gone");
 }
 
 static int remove_one(struct request *request, struct error *error)
@@ -175,9 +221,6 @@ int operation_workspace(struct request *request, struct error *error)
         json_at(request->message, "action") ? json_text(request->message, "action") : "ls";
     if (request_locate_owner(request, error) < 0)
         return -1;
-    if (!scope_reaches(request->scope, &request->project))
-        return error_set(error, ERROR_FORBIDDEN, "this socket reaches only the workspace %s",
-                         request->scope->project);
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         if (text_equal(action, actions[i].name))
             return actions[i].perform(request, error);

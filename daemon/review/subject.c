@@ -23,6 +23,8 @@ static json_t *readonly_patterns(const struct plan *plan, const struct task *tas
     AUTO_TEXT_LIST struct text_list patterns = {0};
     AUTO_SHARE_RULES struct share_rules rules = {0};
     config_share_rules(plan, task, &rules);
+    if (rules.guards_git)
+        git_references_add_submodules(&rules.git, &rules.git, repo, rules.home);
     text_list_add_all(&patterns, &plan->readonly);
     const struct share *share = share_list_find(&plan->shares, repo);
     for (size_t i = 0; share && i < share->readonly.count; i++)

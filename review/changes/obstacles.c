@@ -59,10 +59,41 @@ static void check_place(int repo, struct change_list *changes, struct change *ch
         change->conflict = text_format("your folder is in the way: %s", error.message);
 }
 
+static bool will_hold(int repo, const struct change_list *changes, const char *folder,
+                      const char *name)
+{
+    AUTO_FREE char *path = walk_join(folder, name);
+    size_t first;
+    return change_list_find(changes, path) || change_list_below(changes, path, &first) ||
+           type_at(repo, path);
+}
+
+/* Git takes such a folder for a repository, whatever its name, and obeys the settings in it. */
+static bool will_be_repository(int repo, const struct change_list *changes, const char *folder)
+{
+    if (!will_hold(repo, changes, folder, "HEAD"))
+        return false;
+    if (will_hold(repo, changes, folder, "commondir"))
+        return true;
+    return will_hold(repo, changes, folder, "objects") && will_hold(repo, changes, folder, "refs");
+}
+
+static void check_repositories(int repo, const struct change_list *changes, struct change *change)
+{
+    const char *path = change->path;
+    for (const char *end = path; end && !change->refused; end = strchr(end + 1, '/')) {
+        AUTO_FREE char *folder = text_slice(path, (size_t)(end - path));
+        const bool is_checkout = !*folder && type_at(repo, ".git");
+        if (!is_checkout && will_be_repository(repo, changes, folder))
+            change->refused = text_copy("it belongs to a bare git repository");
+    }
+}
+
 void obstacles_mark(int repo, struct change_list *changes)
 {
     for (size_t i = 0; i < changes->count; i++) {
         struct change *change = &changes->items[i];
+        check_repositories(repo, changes, change);
         if (change->refused)
             continue;
         if (change->ours.kind == CONTENT_NONE && !change_is_removal(change))

@@ -44,8 +44,8 @@ static void check_packed(struct search *search)
         return;
     for (char *rest = file.data; rest && !search->has_found;) {
         const char *line = strsep(&rest, "\n");
-        const char *name = strstr(line, " refs/heads/");
-        if (!name)
+        const char *name = strstr(line, " refs/");
+        if (!name || text_starts(name, " refs/remotes/"))
             continue;
         AUTO_CLOSE int loose = system_open_beneath(search->git, name + 1, O_PATH);
         if (loose < 0)
@@ -84,9 +84,11 @@ bool commits_are_unfetched(int tree, int repo, const char *git_path)
         return false;
     struct search search = {.git = git, .objects = open_objects(repo, git_path)};
     check_file(&search, "HEAD");
+    check_file(&search, "refs/stash");
     check_packed(&search);
     const struct walk_visitor visitor = {.visit = check_entry, .context = &search};
     struct error error;
+    walk_folder(git, "refs/tags", &visitor, &error);
     /* Branches that cannot be read may hold anything. */
     const bool is_unreadable = walk_folder(git, "refs/heads", &visitor, &error) < 0;
     git_odb_free(search.objects);

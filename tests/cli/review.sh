@@ -48,9 +48,14 @@ test_what_the_projects_vm_could_not_write_is_not_applied_either() {
     mkdir -p "$WORK"/guarded/{'odd[1]',own-hooks}
     with_workspace guarded '{share: {git: guarded}, mounts: [{location: "odd[1]"}]}'
     git config core.hooksPath own-hooks
+    git init -q "$WORK/library"
+    git -C "$WORK/library" -c user.name=me -c user.email=me@site.test commit -q --allow-empty -m First
+    git -c protocol.file.allow=always submodule add -q "$WORK/library" library
+    git -C library config core.hooksPath its-hooks
+    in_copy 'mkdir -p library/its-hooks; echo x >library/its-hooks/pre-commit'
     in_copy 'mkdir -p "odd[1]" odd1 own-hooks; echo x | tee "odd[1]/file" odd1/file own-hooks/pre-commit'
     yard workspace apply w
-    gives odd1/file find odd* own-hooks -type f
+    gives odd1/file find odd* own-hooks library -type f ! -name .git
 }
 
 test_chosen_paths_and_the_digest_bound_what_is_written() {

@@ -133,6 +133,33 @@ test_commits_count_as_unfetched_until_the_repo_has_them() {
     gives '' changes
 }
 
+test_a_stash_or_a_tag_alone_holds_unfetched_work() {
+    begin_with_git
+    put repo/file one
+    commit repo
+    review copy
+    put tree/file two
+    git -C tree -c user.name=me -c user.email=me@site.test stash -q
+    gives true unfetched
+    git -C tree tag kept stash
+    git -C tree stash drop -q
+    gives true unfetched
+    git -C tree tag -d kept
+    gives false unfetched
+}
+
+test_a_bare_repository_is_refused_even_in_parts() {
+    begin
+    put repo/half/HEAD 'ref: refs/heads/main'
+    review copy
+    local path
+    for path in whole/{HEAD,config,objects/x,refs/x} half/{objects/x,refs/x} plain/{HEAD,refs/x}; do
+        put "tree/$path" text
+    done
+    review apply
+    gives 'half/HEAD plain/HEAD plain/refs/x' files_in repo
+}
+
 # edit_after NANOSECONDS PATH: the clock that stamps files lags a little.
 edit_after() {
     put "$2" mine

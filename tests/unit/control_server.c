@@ -232,7 +232,7 @@ START_TEST(an_unreadable_record_is_named_and_kept)
     ck_assert_ptr_null(client_call(&owner, "runs", removal, &error));
     assert_has(error.message, path);
 
-    runs_prune(mine.path);
+    runs_prune(&mine);
     runs_close_abandoned();
     ck_assert_int_eq(runs_write("000000000001", record, &error), -1);
     AUTO_FREE char *after = file_text(path);

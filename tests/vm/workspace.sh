@@ -146,7 +146,7 @@ test_removal_takes_force_only_where_work_would_be_lost() {
     yard workspace new b
     yard -w b box -- git -c user.name=me -c user.email=me@site.test commit -q --allow-empty -m Second
     fails_with 'has commits that the repo lacks' yard workspace rm b
-    yard workspace rm --force b
+    yard rm --force "$(listed b .id)"
     yard workspace new b
     prints '(workspace b)' yard ls
     yard workspace rm b
