@@ -13,9 +13,9 @@ struct approval_wait {
 };
 
 struct question {
-    struct endpoint endpoint;
     LIST_HEAD(, approval_wait) waits;
     uint32_t count; /* 0 if the place is free */
+    struct endpoint endpoint;
 };
 
 static struct question questions[EGRESS_QUESTION_LIMIT];

@@ -4,6 +4,7 @@
 #include "egress/broker/head.h"
 
 enum refusal_status {
+    REFUSAL_NONE = 0,
     REFUSAL_MALFORMED = 400,
     REFUSAL_FORBIDDEN = 403,
     REFUSAL_MISDIRECTED = 421,

@@ -18,8 +18,9 @@ enum {
 static char *fit(const char *mask, size_t length)
 {
     char *fitted = memory_new(length + 1);
-    memset(fitted, 'x', length);
-    memcpy(fitted, mask, MIN(strlen(mask), length));
+    const size_t kept = strnlen(mask, length);
+    memcpy(fitted, mask, kept);
+    memset(fitted + kept, 'x', length - kept);
     return fitted;
 }
 
