@@ -35,7 +35,7 @@ serve_release() {
 release() {
     if [ ! -d "$WORK/out" ]; then
         mkdir "$WORK/out"
-        find "$PROGRAMS/" -maxdepth 1 -name 'yard*' -type f -executable -exec cp -t "$WORK/out" {} +
+        find "$PROGRAMS/" -maxdepth 1 -name '*yard*' -type f -executable -exec cp -t "$WORK/out" {} +
         ln -s "$ROOT/templates" "$WORK/templates"
     fi
     OUT=$WORK/out DPKG_DEB_COMPRESSOR_TYPE=none "$ROOT/packaging/release" "$@"
