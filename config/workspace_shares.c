@@ -28,15 +28,6 @@ static void open_git_folder(const struct plan *plan, struct share *copy)
         text_list_add_once(&copy->readonly, ".git/hooks");
 }
 
-static struct share *keep(struct share_list *kept, const struct share *share)
-{
-    struct share *copy = share_list_add(kept, share->path, share->writable);
-    copy->is_file = share->is_file;
-    text_list_add_all(&copy->readonly, &share->readonly);
-    text_list_add_all(&copy->pinned, &share->pinned);
-    return copy;
-}
-
 void workspace_shares_seclude(struct plan *plan, const char *git_folder)
 {
     const char *repo = plan->project.path;
@@ -46,14 +37,14 @@ void workspace_shares_seclude(struct plan *plan, const char *git_folder)
         const char *path = share->path;
         const bool is_checkout = text_equal(path, git_folder) || text_equal(path, plan->worktrees);
         if (text_equal(path, repo)) {
-            struct share *copy = keep(&kept, share);
+            struct share *copy = share_list_add_copy(&kept, share);
             AUTO_FREE char *tree = project_file(&plan->project, WORKSPACE_TREE);
             copy->source = forbidden_folders_real_path(tree);
             if (text_list_has(&copy->readonly, ".git"))
                 open_git_folder(plan, copy);
         } else if (!overlap(path, repo) && !overlap(path, git_folder) &&
                    !overlap(path, plan->worktrees)) {
-            keep(&kept, share);
+            share_list_add_copy(&kept, share);
         } else if (!is_checkout) {
             text_list_add_format(&plan->notices,
                                  "a workspace does not get the mount %s, which would show it the "

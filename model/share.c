@@ -33,20 +33,24 @@ const char *share_source(const struct share *share)
     return share->source ? share->source : share->path;
 }
 
+struct share *share_list_add_copy(struct share_list *list, const struct share *original)
+{
+    struct share *copy = share_list_add(list, original->path, original->writable);
+    if (!copy)
+        return NULL;
+    copy->source = original->source ? text_copy(original->source) : NULL;
+    copy->is_file = original->is_file;
+    copy->overlay = original->overlay;
+    text_list_add_all(&copy->readonly, &original->readonly);
+    text_list_add_all(&copy->pinned, &original->pinned);
+    return copy;
+}
+
 void share_list_copy(struct share_list *to, const struct share_list *from)
 {
     *to = (struct share_list){0};
-    for (size_t i = 0; i < from->count; i++) {
-        const struct share *original = &from->items[i];
-        struct share *copy = share_list_add(to, original->path, original->writable);
-        if (!copy)
-            continue;
-        copy->source = original->source ? text_copy(original->source) : NULL;
-        copy->is_file = original->is_file;
-        copy->overlay = original->overlay;
-        text_list_add_all(&copy->readonly, &original->readonly);
-        text_list_add_all(&copy->pinned, &original->pinned);
-    }
+    for (size_t i = 0; i < from->count; i++)
+        share_list_add_copy(to, &from->items[i]);
 }
 
 static bool share_equal(const struct share *a, const struct share *b)

@@ -23,6 +23,8 @@ struct share_list {
 
 /* The result lasts until the list next changes. Gives NULL if that path is shared already. */
 struct share *share_list_add(struct share_list *list, const char *path, bool writable);
+/* The same, with all that a share of another list has. */
+struct share *share_list_add_copy(struct share_list *list, const struct share *original);
 const struct share *share_list_find(const struct share_list *list, const char *path);
 /* Where the share's files are on the host. */
 const char *share_source(const struct share *share);
