@@ -26,7 +26,7 @@ static int choose_topics(struct request *request, struct events_filter *filter, 
             return -1;
     json_t *chosen = json_array();
     for (size_t topic = 0; topic < EVENTS_TOPIC_COUNT; topic++) {
-        filter->topics[topic] |= json_array_size(wanted) == 0;
+        filter->topics[topic] |= json_array_size(wanted) == 0 && topic < EVENTS_DEFAULT_TOPIC_COUNT;
         if (filter->topics[topic])
             json_array_append_new(chosen, json_string(events_topic_name((enum event_topic)topic)));
     }

@@ -32,8 +32,11 @@ static atomic_int subscriber_counts[EVENTS_TOPIC_COUNT];
 const char *events_topic_name(enum event_topic topic)
 {
     static const char *const names[EVENTS_TOPIC_COUNT] = {
-        [TOPIC_STATE] = "state",     [TOPIC_POLICY] = "policy", [TOPIC_PORTS] = "ports",
-        [TOPIC_NETWORK] = "network", [TOPIC_EGRESS] = "egress", [TOPIC_APPROVALS] = "approvals",
+        [TOPIC_STATE] = "state",   [TOPIC_POLICY] = "policy",
+        [TOPIC_PORTS] = "ports",   [TOPIC_NETWORK] = "network",
+        [TOPIC_EGRESS] = "egress", [TOPIC_APPROVALS] = "approvals",
+        [TOPIC_USAGE] = "usage",   [TOPIC_CONTAINERS] = "containers",
+        [TOPIC_STORED] = "stored",
     };
     return names[topic];
 }

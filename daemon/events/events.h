@@ -11,6 +11,10 @@ enum event_topic {
     TOPIC_NETWORK, /* {destinations}: the egress log's entries that are new or were counted again */
     TOPIC_EGRESS,  /* {state, reason}, of the egress process */
     TOPIC_APPROVALS, /* an entry of `approvals`, with its `state` */
+    /* The rest are frequent, and are heard only by those who name them. */
+    TOPIC_USAGE,      /* {cpu, memory, sent, received} */
+    TOPIC_CONTAINERS, /* {}: the list of containers has changed */
+    TOPIC_STORED,     /* {kind}: something that yard keeps has changed */
 };
 
 /* Takes over `data`. It never blocks, and any thread may call it. */
@@ -19,7 +23,8 @@ void events_publish(enum event_topic topic, const struct project *project, json_
 bool events_are_wanted(enum event_topic topic);
 
 enum {
-    EVENTS_TOPIC_COUNT = TOPIC_APPROVALS + 1
+    EVENTS_DEFAULT_TOPIC_COUNT = TOPIC_APPROVALS + 1,
+    EVENTS_TOPIC_COUNT = TOPIC_STORED + 1
 };
 
 /* The topic's name in the control protocol. */
