@@ -113,6 +113,8 @@ test_a_run_has_the_key_and_no_disk_memory_log_or_record_does() {
 
 waiting() { yard approvals --json | pick ".approvals[] | select(.host == \"$1\") | .id"; }
 none_waits() { gives '[]' eval 'yard approvals --json | pick .approvals'; }
+# The resolver's log also has those of earlier files.
+look_ups_of() { grep -cF "] $1 from" "$WORLD/queries" || true; }
 
 # asks HOST: fetches in the background, until that waits. Sets $ASKER.
 asks() {
@@ -124,14 +126,17 @@ asks() {
 test_a_connection_waits_until_it_is_approved_once_or_rejected() {
     attach app
     background yard approvals --follow >"$WORK/followed"
+    local looked_up
+    looked_up=$(look_ups_of other.test)
     asks other.test
-    file_lacks "$WORLD/queries" other.test
+    gives "$looked_up" look_ups_of other.test
     prints 'other.test:80' yard approvals
     prints 'waits for `yard approve' yard status
     eventually grep 'app asks for other.test:80' "$WORK/followed"
     prints 'Approved other.test:80 for app, once' yard approve "$(waiting other.test)"
     ends_with 0 $ASKER
     gives 'hello from the world' cat "$WORK/fetched"
+    differs "$(look_ups_of other.test)" "$looked_up"
 
     asks other.test
     local id

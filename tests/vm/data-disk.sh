@@ -32,7 +32,7 @@ test_a_save_fails_unless_it_freezes_the_disk_itself() {
 
     root_box 'mount -t tmpfs none /var/lib/yard'
     exits 1 yard snapshot save refused
-    root_box 'umount /var/lib/yard'
+    root_box 'umount --lazy /var/lib/yard'
     has "$OUTPUT" 'could not be quiesced: in the VM: the data disk is not mounted'
     gives 0 snapshot_count
 
@@ -44,7 +44,7 @@ test_up_fails_while_the_volumes_are_on_another_disk() {
     running app
     root_box 'mount -t tmpfs none /var/lib/yard/engine/volumes'
     exits 1 yard up
-    root_box 'umount /var/lib/yard/engine/volumes'
+    root_box 'umount --lazy /var/lib/yard/engine/volumes'
     has "$OUTPUT" 'storage in /var/lib/yard/engine/volumes, which is not on the data disk'
     yard up
 }
