@@ -45,8 +45,11 @@ BUILDER := $(call sources,guest/builder)
 BUILDER_UNITS := $(call sources,$(addprefix guest/builder/,client dockerfile wire)) \
 	$(addprefix guest/builder/solve/,options.c progress.c steps.c)
 KEEPER := $(call sources,cli/keeper)
+UI := $(call sources,cli/ui)
 GIT_REMOTE := $(call sources,cli/git_remote)
-HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper yard-review)
+# With these, a program asks yardd as yard's verbs do.
+CLIENT := $(call sources,cli/client cli/progress) $(addprefix cli/,output.c secrets.c trace.c yardd.c)
+HELPERS := yard-tar $(if $(filter linux,$(SYSTEM)),yard-keeper yard-review yard-ui)
 ifeq ($(WITH_LIBVIRT),no)
 HOST := $(filter-out backends/libvirt/%,$(HOST))
 else
@@ -57,7 +60,7 @@ endif
 
 all: $(addprefix $(OUT)/,yard yardd git-remote-yard $(HELPERS))
 # All that a system without libvirt compiles, for where it cannot be linked.
-portable-objects: $(call objects,$(COMMON) $(HOST) daemon/main.c $(filter-out $(KEEPER),$(call sources,cli)))
+portable-objects: $(call objects,$(COMMON) $(HOST) daemon/main.c $(filter-out $(KEEPER) $(UI),$(call sources,cli)))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wundef -Wvla $(if $(WERROR),-Werror)
@@ -95,16 +98,18 @@ $(OUT)/common.a $(OUT)/host.a $(OUT)/egress.a $(OUT)/share.a $(OUT)/model.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER) $(GIT_REMOTE),$(call sources,cli))) $(OUT)/model.a \
+$(OUT)/yard: $(call objects,$(filter-out $(TAR) $(KEEPER) $(GIT_REMOTE) $(UI),$(call sources,cli))) $(OUT)/model.a \
 		$(OUT)/common.a
 	$(LINK) $(COMMON_LIBS)
 
 $(OUT)/yard-tar: $(call objects,$(TAR) cli/output.c $(call sources,cli/progress)) $(OUT)/common.a
 	$(LINK) $(ARCHIVE_LIBS) $(COMMON_LIBS)
 
-$(OUT)/git-remote-yard: $(call objects,$(GIT_REMOTE) $(call sources,cli/client cli/progress) \
-		$(addprefix cli/,output.c secrets.c session/session.c trace.c yardd.c)) $(OUT)/model.a $(OUT)/common.a
+$(OUT)/git-remote-yard: $(call objects,$(GIT_REMOTE) $(CLIENT) cli/session/session.c) $(OUT)/model.a $(OUT)/common.a
 	$(LINK) $(COMMON_LIBS)
+
+$(OUT)/yard-ui: $(call objects,$(UI) $(CLIENT)) $(OUT)/model.a $(OUT)/common.a
+	$(LINK) $(UI_LIBS) $(COMMON_LIBS)
 
 $(OUT)/yard-keeper: $(call objects,$(KEEPER)) $(OUT)/common.a
 	$(LINK) $(COMMON_LIBS)
@@ -206,7 +211,7 @@ clean:
 	rm -rf $(OUT)/obj $(if $(filter build,$(OUT)),$(addprefix build/,asan tsan fuzz plain macos deb dist))
 	rm -f $(addprefix $(OUT)/,common.a egress.a host.a model.a share.a yard yardd yard-agent yard-egress yard-jail \
 		yard-builder yard-keeper yard-share yard-tar unit-tests watch-events file-dice share-mount net-probe bench-load \
-		mirror-port broker-port yard-review git-remote-yard)
+		mirror-port broker-port yard-review yard-ui git-remote-yard)
 
 distclean: clean
 	rm -f $(addprefix $(CONFIGURED)/,config.mk config.h config.log config.status Makefile)

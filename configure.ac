@@ -21,7 +21,10 @@ PKG_CHECK_MODULES([COMMON], [gnutls >= 3.7 jansson >= 2.13 nettle hogweed])
 PKG_CHECK_MODULES([LOOP], [libuv >= 1.40 libnghttp2 >= 1.43])
 PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.4])
 PKG_CHECK_MODULES([DAEMON], [yaml-0.1 libcurl >= 7.85])
-AS_IF([test $SYSTEM = linux], [PKG_CHECK_MODULES([REVIEW], [libgit2 >= 1.5])])
+AS_IF([test $SYSTEM = linux], [
+    PKG_CHECK_MODULES([REVIEW], [libgit2 >= 1.5])
+    PKG_CHECK_MODULES([UI], [libmicrohttpd >= 0.9.75])
+])
 AS_IF([test $with_libvirt != no], [
     PKG_CHECK_MODULES([LIBVIRT], [libvirt >= 9.0 libvirt-qemu libxml-2.0])
     PKG_CHECK_MODULES([AGENT], [libnftables libmnl])

@@ -11,3 +11,5 @@ enum secrets_need {
 /* Of those that the project's trusted config names. With no secret defined, it asks yardd nothing.
  */
 int secrets_supply(enum secrets_need need, struct error *error);
+/* The same for the project with that id. It shows no progress, so any thread may call it. */
+int secrets_supply_for(const char *project_id, enum secrets_need need, struct error *error);

@@ -57,7 +57,7 @@ fixtures_stop() { first_yard down --all && first_yard daemon stop; }
 # Starts one VM, unless that was done with the same guest files and guest agent.
 fixtures_warm() {
     local mark
-    mark=$FIXTURES/warm-$(find build/yard-agent build/yard-builder templates -type f | sort | xargs cat /etc/os-release | sha256sum | cut -c1-16)
+    mark=$FIXTURES/warm-$(find build/yard-agent build/yard-builder templates -type f ! -path "templates/ui/*" | sort | xargs cat /etc/os-release | sha256sum | cut -c1-16)
     [ ! -e "$mark" ] || [ -n "$NEED_KVM" ] || return 0
     as_tester mkdir -p "$SCRATCH/tester/first/.git"
     YARD_ACCEL=${NEED_KVM:+kvm} first_yard up >/dev/null

@@ -1,0 +1,109 @@
+// The changes of a workspace or a run. They are read once and not followed: an apply carries the
+// digest of what is shown, so yardd refuses it if the VM has written something else since.
+/** @import {Content} from "../../core/dom.js" */
+/** @import {Screen} from "../../core/route.js" */
+import { call } from "../../core/control.js";
+import { h } from "../../core/dom.js";
+import { counted, matches, spellOut } from "../../core/format.js";
+import { nameOf, summaryOf } from "../../core/live.js";
+import { Resource } from "../../core/resource.js";
+import { addressOf, option, routeParts } from "../../core/route.js";
+import { button, callout, empty, heading, optionSelect, prose, searchBox, whenLoaded } from "../../parts/widgets.js";
+import { isBusy } from "../../parts/work.js";
+import { ChangedFile } from "./file.js";
+import { apply, discard, undo } from "./steps.js";
+
+// A diff of up to so many files shows all their lines at once.
+const OPEN_UP_TO = 20;
+
+/**
+ * @typedef {{id: string, run?: string | undefined}} Subject
+ * @typedef {{files: ChangedFile[], digest: string, hasCommits: boolean}} Diff
+ */
+
+/**
+ * Risky files come first, and must be chosen one by one. What the user has left out stays out.
+ * @type {(subject: Subject, before: Diff | undefined) => Promise<Diff>}
+ */
+async function fetchDiff(subject, before) {
+  const paths = option("path") ? [option("path")] : null;
+  const { changes, digest, unfetched_commits: commits } = await call("changes", { ...subject, action: "diff", patch: true, paths });
+  if (digest === before?.digest && changes.length === before.files.length) return before;
+  const leftOut = new Set(before?.files.filter((file) => file.canBeApplied && !file.isChosen).map(({ change }) => change.path));
+  const isOpen = changes.length <= OPEN_UP_TO;
+  const files = changes
+    .sort((one, other) => Number(Boolean(other.risk)) - Number(Boolean(one.risk)))
+    .map((change) => new ChangedFile(change, { isOpen, isChosen: !change.risk && !leftOut.has(change.path) }));
+  return { files, digest, hasCommits: Boolean(commits) };
+}
+
+/** @type {(file: ChangedFile) => boolean} */
+function passesFilters({ change, canBeApplied }) {
+  const isWanted = { risky: Boolean(change.risk), blocked: !canBeApplied }[option("only")] ?? true;
+  return isWanted && matches(option("q"), change.path, change.from ?? "");
+}
+
+/** @type {(diff: Diff) => string} */
+function totals({ files }) {
+  const added = files.reduce((sum, { change }) => sum + change.added_lines, 0);
+  const removed = files.reduce((sum, { change }) => sum + change.removed_lines, 0);
+  const risky = files.filter(({ change }) => change.risk).length;
+  return `${counted(files.length, "file")} changed, +${added} −${removed}${risky ? `; ${risky} with a risk` : ""}`;
+}
+
+/** @type {(diff: Diff) => Content} */
+function filesView({ files }) {
+  if (!files.length) return h("section.card", {}, empty("Nothing to apply", "Your files already have all of its changes. Press Refresh after more work."));
+  const shown = files.filter(passesFilters);
+  const eligible = shown.filter((file) => file.canBeApplied);
+  const chosen = eligible.filter((file) => file.isChosen).length;
+  const areAllChosen = chosen > 0 && chosen === eligible.length;
+  const onchange = () => eligible.forEach((file) => file.set({ isChosen: !areAllChosen }));
+  const all = h("input", { type: "checkbox", checked: areAllChosen, indeterminate: chosen > 0 && !areAllChosen, onchange });
+  const kinds = optionSelect("Which files", "only", [["", "All files"], ["risky", "With a risk"], ["blocked", "Conflicts and refusals"]]);
+  return h(
+    "section.card",
+    { "aria-label": "Changed files" },
+    h("header", {}, h("label", {}, all, "Choose all shown"), h("div.actions", {}, kinds, searchBox("Filter files"))),
+    shown.length ? h("ul.files", {}, shown.map((file) => file.view())) : empty("No file matches", "Change or clear the filters."),
+  );
+}
+
+/** @type {(id: string, run: string | undefined) => Screen} */
+export function diffScreen(id, run) {
+  const subject = { id, run };
+  /** @type {Resource<Diff>} */
+  const diff = new Resource(() => fetchDiff(subject, diff.value));
+  /** @type {(step: () => Promise<void>) => () => Promise<void>} */
+  const thenRefresh = (step) => () => step().then(() => diff.refresh());
+
+  const title = () => {
+    const project = summaryOf(id)?.project;
+    return `Review ${run ? `run ${run}` : project ? nameOf(project) : ""}`;
+  };
+
+  /** @type {() => Content} */
+  function view() {
+    const shown = diff.value;
+    const project = summaryOf(id)?.project;
+    const chosen = shown?.files.filter((file) => file.isChosen).length ?? 0;
+    const isOff = !project || isBusy(run ?? id);
+    const actions = project && [
+      button("Refresh", () => diff.refresh()),
+      button("Undo last apply", thenRefresh(() => undo(subject)), { isOff }),
+      button("Discard", () => discard(subject, project, shown), { isOff, look: "danger" }),
+      shown && button(`Apply ${counted(chosen, "file")}`, thenRefresh(() => apply(subject, project, shown)), { isOff: isOff || !chosen, look: "primary" }),
+    ];
+    const whole = h("a", { href: addressOf(routeParts()) }, "Show all files");
+    const fetching = `It has commits that you have not fetched. \`git fetch yard::${project?.workspace}\` gets them.`;
+    return [
+      heading(title(), shown && totals(shown), actions),
+      option("path") && callout("info", h("p", {}, "This is only ", h("code", {}, spellOut(option("path"))), ". ", whole)),
+      shown?.hasCommits && callout("info", h("p", {}, prose(fetching))),
+      whenLoaded(diff, filesView),
+    ];
+  }
+
+  // A reconnection must not swap what the user has read for something else.
+  return { title, view, load: () => diff.value ?? diff.refresh() };
+}
