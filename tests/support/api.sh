@@ -21,7 +21,10 @@ api_start() {
     done
 }
 
-api_stop() { kill "$(<"$SERVER/pid")"; }
+api_stop() {
+    kill "$(<"$SERVER/pid")"
+    rm -f "$WORLD"/sockets/{6080,6443}
+}
 
 # seen JQ_FILTER: of the last request that reached a host.
 seen() { jq -c 'select(.method)' "$SERVER/seen" | tail -n 1 | pick "$1"; }

@@ -17,7 +17,11 @@ registry_start() {
     done
 }
 
-registry_stop() { kill "$(<"$WORK/registry.pid")"; }
+# The next file may run as another user, who could not remove the socket.
+registry_stop() {
+    kill "$(<"$WORK/registry.pid")"
+    rm -f "$WORLD/sockets/5443"
+}
 
 digest_of() { echo "sha256:$(sha256sum <"$1" | cut -c1-64)"; }
 
