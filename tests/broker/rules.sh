@@ -5,7 +5,6 @@
 # shellcheck source=tests/support/broker.sh
 . "$ROOT/tests/support/broker.sh"
 
-VERSIONS=(--http1.1 --http2)
 RULES='http: [{host: api.wild.test, methods: [get, POST], paths: ["/acme/app.git/**", "/docs/*.txt", /events]}, {host: api.wild.test, methods: [DELETE], paths: [/acme/draft]}, {host: elsewhere.test, paths: [/index.html]}]'
 HOST='Host: api.wild.test:6443\r\n'
 SMUGGLED="DELETE /admin HTTP/1.1\r\n$HOST\r\n"

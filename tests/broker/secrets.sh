@@ -6,7 +6,6 @@
 . "$ROOT/tests/support/broker.sh"
 
 CONFIG="{secrets: [KEY, OTHER], network: {$LISTED}}"
-VERSIONS=(--http1.1 --http2)
 
 set_up() {
     api_start

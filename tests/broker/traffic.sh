@@ -5,7 +5,6 @@
 # shellcheck source=tests/support/broker.sh
 . "$ROOT/tests/support/broker.sh"
 
-VERSIONS=(--http1.1 --http2)
 MIB=1048576
 
 set_up() {

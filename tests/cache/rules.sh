@@ -74,6 +74,19 @@ begins() {
     eventually has_bytes "$1" 100000
 }
 
+# both_begin REPOSITORY: the guests "one" and "two" each have the first part of a new blob, whose rest
+# is held. It sets $DIGEST, and $FIRST and $SECOND to the pids of their downloads.
+both_begin() {
+    DIGEST=$(new_blob "$1")
+    bend "$1" hold
+    guest one open.wild.test
+    guest two open.wild.test
+    begins one "$1" "$DIGEST"
+    FIRST=$!
+    begins two "$1" "$DIGEST"
+    SECOND=$!
+}
+
 test_a_blob_that_one_project_has_fetched_is_not_fetched_for_another() {
     local repository=open.wild.test/app digest
     digest=$(new_blob $repository)
@@ -205,19 +218,13 @@ test_a_redirection_does_not_lead_to_a_private_address() {
 }
 
 test_a_narrower_policy_cuts_a_blob_that_is_on_its_way() {
-    local repository=open.wild.test/cut digest
-    digest=$(new_blob $repository)
-    bend $repository hold
-    guest one open.wild.test
-    guest two open.wild.test
-    begins one $repository "$digest"
-    local download=$!
-    begins two $repository "$digest"
+    local repository=open.wild.test/cut
+    both_begin $repository
     kill -USR1 "$(<"$WORK/two.pid")"
     eventually is_turned_away two /v2/
     unbend $repository hold
-    ends_with 18 $!
-    ends_with 0 $download
+    ends_with 18 "$SECOND"
+    ends_with 0 "$FIRST"
 }
 
 test_a_login_goes_only_to_the_registry_and_to_its_token_server() {
@@ -255,17 +262,11 @@ test_the_cache_goes_through_the_projects_proxy() {
 }
 
 test_two_projects_that_pull_at_once_share_one_download_as_it_comes() {
-    local repository=open.wild.test/shared digest
-    digest=$(new_blob $repository)
-    bend $repository hold
-    guest one open.wild.test
-    guest two open.wild.test
-    begins one $repository "$digest"
-    local first=$!
-    begins two $repository "$digest"
+    local repository=open.wild.test/shared
+    both_begin $repository
     unbend $repository hold
-    ends_with 0 $!
-    ends_with 0 $first
+    ends_with 0 "$SECOND"
+    ends_with 0 "$FIRST"
     gives 1 fetches $repository
 }
 
@@ -299,20 +300,14 @@ test_a_guest_that_stops_reading_holds_up_no_other() {
 }
 
 test_after_a_kill_in_mid_download_the_other_project_goes_on_and_the_first_resumes() {
-    local repository=open.wild.test/killed digest
-    digest=$(new_blob $repository)
-    bend $repository hold
-    guest one open.wild.test
-    guest two open.wild.test
-    begins one $repository "$digest"
-    local first=$!
-    begins two $repository "$digest"
+    local repository=open.wild.test/killed
+    both_begin $repository
     kill -9 "$(cache_pid one)"
-    ends_with 18 $first
+    ends_with 18 "$FIRST"
     unbend $repository hold
-    ends_with 0 $!
+    ends_with 0 "$SECOND"
     gives 'blob proof' files
-    eventually gets one $repository "$digest" --continue-at -
+    eventually gets one $repository "$DIGEST" --continue-at -
     gives 2 fetches $repository
 }
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # yard-jail by itself, on specs such as yardd writes.
+# Starts no VM.
 
 # jailed MORE_SPEC PROGRAM ARGUMENTS…, with the one id of a user who has no subordinate ones.
 jailed() {

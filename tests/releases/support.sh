@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the recorder and the tests of earlier releases share. README.md in this folder explains both.
+# What the recorder and the tests of earlier releases share. docs/testing.md explains both.
 
 RECORDED=$ROOT/tests/releases
 

@@ -7,6 +7,8 @@
 PROXY=http://127.0.0.1:9300
 # shellcheck disable=SC2034 # For the tests.
 LISTED='mode: allowlist, allow: ["*.wild.test:6080,6443", "other.test:6443", "elsewhere.test:80"]'
+# shellcheck disable=SC2034 # For the tests.
+VERSIONS=(--http1.1 --http2)
 
 after_each() {
     exits 1 grep -sE -A 30 'Sanitizer|runtime error:|yard-egress (broke|was|ended)' "$WORK/errors" /dev/null
@@ -23,7 +25,7 @@ tear_down() {
 guest() {
     project app "$1"
     rm -f generation
-    background "${BROKER_PORT:-$ROOT/build/asan/broker-port}" "${PROXY##*:}" >"$WORK/net" 2>>"$WORK/errors"
+    background "$ROOT/build/asan/broker-port" "${PROXY##*:}" >"$WORK/net" 2>>"$WORK/errors"
     echo $! >"$WORK/guest.pid"
     eventually test -e generation
 }

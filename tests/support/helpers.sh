@@ -144,6 +144,9 @@ kill_daemon() {
 # Empties the VM's log, so that what a test then finds there is its own doing.
 clear_log() { : >"$YARD_HOME/projects/$(status .project.id)/yard.log"; }
 
+# How many VMs have a folder, builder VMs included.
+vm_count() { find "$YARD_HOME/run" -maxdepth 1 -name '[mw]-*' | wc -l; }
+
 # part_pid hypervisor|file_server
 part_pid() {
     local id

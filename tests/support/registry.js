@@ -22,11 +22,11 @@ const BLOCK = 65536;
 let lineIsFreeAt = 0;
 
 const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, 'utf8').trim() : undefined);
+
 function decode(field = '') {
     const login = Buffer.from(field.split(' ')[1] || '', 'base64');
     return (field.startsWith('Bearer') ? login.reverse() : login).toString();
 }
-
 
 function isValid(login) {
     const [user, password] = login.split(':');

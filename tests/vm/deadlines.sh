@@ -8,7 +8,6 @@ set_up() {
 
 # It is the one that this file's yardd started.
 libvirt_pid() { cut -d' ' -f1 "$YARD_HOME/run/lv/daemon.pid"; }
-vm_folders() { find "$YARD_HOME/run" -maxdepth 1 -name '[mw]-*' | wc -l; }
 
 # Leaves its pid in $FROZEN.
 freeze_libvirt() {
@@ -28,7 +27,7 @@ test_down_needs_no_libvirt_and_the_next_up_replaces_a_frozen_one() {
     yard down
     is_gone "$hypervisor"
     is_gone "$file_server"
-    is "$(vm_folders)" 0
+    gives 0 vm_count
     is "$(libvirt_pid)" "$FROZEN"
     yard up
     is_gone "$FROZEN"
@@ -55,7 +54,7 @@ test_rm_ends_a_start_that_waits_for_libvirt() {
     # This socket is there only while yardd waits to be greeted.
     eventually test -S "$YARD_HOME/run/lv/relay.sock"
     yard rm --force
-    is "$(vm_folders)" 0
+    gives 0 vm_count
     state_is absent
     [ "$(libvirt_pid)" != "$FROZEN" ] || kill -CONT "$FROZEN"
 }

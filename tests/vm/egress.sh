@@ -3,6 +3,9 @@
 # The process that carries a VM's traffic, and the one policy that all VMs of a project obey.
 # Sanitizer: address
 
+# shellcheck source=tests/support/network.sh
+. "$ROOT/tests/support/network.sh"
+
 # A test takes yard-egress away, so this file has programs of its own.
 OWN=$WORK/own/bin
 PATH=$OWN:$PATH
@@ -14,8 +17,6 @@ set_up() {
     up --trust
 }
 
-get() { box 'curl -fsS --max-time 30 "$1"' "$1"; }
-reaches() { gives 'hello from the world' get "$1"; }
 thread_count() { find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l; }
 
 test_the_process_is_confined_and_status_says_how() {

@@ -24,7 +24,6 @@ stopped_app() {
     clear_log
 }
 
-vm_count() { find "$YARD_HOME/run" -maxdepth 1 -name '[mw]-*' | wc -l; }
 runs_anew() { state_is running && differs "$(part_pid hypervisor)" "$1"; }
 web_answers() { gives served socat -u TCP:127.0.0.1:7080 -; }
 

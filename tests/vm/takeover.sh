@@ -16,7 +16,6 @@ old_yard() { "$(cat "$WORK/old-programs")/yard" "$@"; }
 program_of_daemon() { readlink "/proc/$(daemon_pid)/exe"; }
 note() { box 'cat ~/note'; }
 reaches() { is "$(box 'curl -fsS --max-time 30 "$1"' "$1")" 'hello from the world'; }
-# The resolver refuses a name that no rule allows, which is curl's status 6.
 is_refused() { fails_with "yard refused $1" box 'curl -fsS --max-time 30 "$1"' "$1"; }
 serves_the_repo() { is "$(fetch "http://127.0.0.1:$PUBLISHED_PORT/")" 'from the repo'; }
 

@@ -12,7 +12,7 @@ set_up() {
     up
 }
 
-# echo_is_refused PROTOCOL/HOST/PORT: the same, for a server that echoes and is not in the allow list.
+# echo_is_refused PROTOCOL/HOST/PORT: as `is_refused`, for a server that echoes and is not in the allow list.
 echo_is_refused() {
     local host before
     host=$(cut -d/ -f2 <<<"$1")
