@@ -33,7 +33,7 @@ int boot_assets_gather(const struct job *job, struct boot_assets *assets, struct
     AUTO_FREE char *payload = payload_obtain(assets->image, &job->task, error);
     if (!payload)
         return -1;
-    AUTO_FREE char *system = path_join(assets->image, "system.qcow2");
+    AUTO_FREE char *system = boot_assets_system_disk(assets->image);
     assets->kernel = path_join(assets->image, "kernel");
     assets->initrd = path_join(payload, "initrd");
     boot_assets_stack(assets, system);
@@ -58,6 +58,11 @@ void boot_assets_free(struct boot_assets *assets)
     text_list_free(&assets->disks);
 }
 
+char *boot_assets_system_disk(const char *folder)
+{
+    return path_join(folder, "system.qcow2");
+}
+
 void boot_assets_stack(struct boot_assets *assets, const char *disk)
 {
     struct text_list disks = {0};
@@ -72,14 +77,28 @@ bool boot_assets_have_layer(const struct boot_assets *assets)
     return assets->disks.count > 1;
 }
 
-struct backend_boot boot_assets_describe(const struct boot_assets *assets)
+static void add_system_disk(struct text_list *disks, const char *folder)
 {
+    AUTO_FREE char *disk = boot_assets_system_disk(folder);
+    text_list_add(disks, disk);
+}
+
+struct backend_boot boot_assets_describe(const struct boot_assets *assets, const char *template,
+                                         const char *primed, struct text_list *backing)
+{
+    if (primed)
+        add_system_disk(backing, primed);
+    if (template)
+        add_system_disk(backing, template);
+    text_list_add_all(backing, &assets->disks);
     return (struct backend_boot){
         .architecture = host_architecture(),
         .accelerator = assets->host.accelerator,
         .kernel = assets->kernel,
         .initrd = assets->initrd,
-        .system_backing = &assets->disks,
+        .template = primed ? primed : template,
+        .primed = primed != NULL,
+        .system_backing = backing,
     };
 }
 

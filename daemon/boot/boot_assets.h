@@ -16,11 +16,17 @@ int boot_assets_gather(const struct job *job, struct boot_assets *assets, struct
 void boot_assets_copy(struct boot_assets *to, const struct boot_assets *from);
 void boot_assets_free(struct boot_assets *assets);
 
+/* The system disk in the folder of an image, a layer, a template or a VM. Caller frees. */
+char *boot_assets_system_disk(const char *folder);
 /* Puts a disk on top of the others. */
 void boot_assets_stack(struct boot_assets *assets, const char *disk);
 bool boot_assets_have_layer(const struct boot_assets *assets);
-/* What a backend needs of them. The VM has no disks of its own yet. */
-struct backend_boot boot_assets_describe(const struct boot_assets *assets);
+/*
+ * What a backend needs for a start, but for the VM's own disks. `primed` may be NULL, and then
+ * `template` too. The result borrows from every argument; `backing` must be empty, and is filled.
+ */
+struct backend_boot boot_assets_describe(const struct boot_assets *assets, const char *template,
+                                         const char *primed, struct text_list *backing);
 /* Starts a cache key that changes with the top disk. */
 int boot_assets_digest(const struct boot_assets *assets, struct digest *digest,
                        struct error *error);

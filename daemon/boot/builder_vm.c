@@ -60,10 +60,11 @@ static int boot_and_open_disk(struct builder_vm *builder, struct error *error)
 int builder_vm_run(const struct builder_vm_order *order, struct error *error)
 {
     const struct job *parent = order->job;
-    AUTO_FREE char *system = path_join(order->draft, "system.qcow2");
+    AUTO_FREE char *system = boot_assets_system_disk(order->draft);
     AUTO_FREE char *data = path_join(order->draft, "scratch.qcow2");
     AUTO_PLAN struct plan *plan = plan_copy(parent->plan);
     share_list_free(&plan->shares);
+    AUTO_TEXT_LIST struct text_list backing = {0};
     struct builder_vm builder = {
         .job = {.project = parent->project,
                 .plan = plan,
@@ -73,18 +74,12 @@ int builder_vm_run(const struct builder_vm_order *order, struct error *error)
                 .backend = parent->backend,
                 .in_background = parent->in_background},
         .assets = order->assets,
-        .boot = boot_assets_describe(order->assets),
+        .boot = boot_assets_describe(order->assets, order->template, NULL, &backing),
     };
     struct job *job = &builder.job;
     builder.boot.system_disk = system;
     builder.boot.data_disk = data;
     builder.boot.data_bytes = order->template ? DATA_DISK_DEFAULT : DATA_DISK_SMALLEST;
-    builder.boot.template = order->template;
-    AUTO_TEXT_LIST struct text_list backing = {0};
-    if (order->template)
-        text_list_add_format(&backing, "%s/system.qcow2", order->template);
-    text_list_add_all(&backing, &order->assets->disks);
-    builder.boot.system_backing = &backing;
     vm_address_of_new_builder(&job->address);
     loop_call(make_connections, job);
 

@@ -86,19 +86,12 @@ static int boot(const struct image_boot *start, const char *template, const char
         return -1;
     const struct text_list data_backing = {chain.items + 1, chain.count - 1};
     AUTO_TEXT_LIST struct text_list system_backing = {0};
-    if (primed)
-        text_list_add_format(&system_backing, "%s/system.qcow2", primed);
-    if (template)
-        text_list_add_format(&system_backing, "%s/system.qcow2", template);
-    text_list_add_all(&system_backing, &start->assets->disks);
 
-    AUTO_FREE char *system = path_join(job->address.run_folder, "system.qcow2");
+    AUTO_FREE char *system = boot_assets_system_disk(job->address.run_folder);
     AUTO_FREE char *data_folder = path_parent(chain.items[0]);
-    struct backend_boot boot = boot_assets_describe(start->assets);
-    boot.template = primed ? primed : template;
-    boot.primed = primed != NULL;
+    struct backend_boot boot =
+        boot_assets_describe(start->assets, template, primed, &system_backing);
     boot.system_disk = system;
-    boot.system_backing = &system_backing;
     boot.data_disk = chain.items[0];
     boot.data_backing = &data_backing;
     boot.data_folder = data_folder;

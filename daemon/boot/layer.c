@@ -154,7 +154,7 @@ enum layer_outcome layer_apply(const struct job *job, struct boot_assets *assets
     struct error ignored;
     if (!json_equal(updated, memo))
         json_write_stored(memo_path, MEMO_VERSION, updated, &ignored);
-    AUTO_FREE char *disk = path_join(built ? built : old, "system.qcow2");
+    AUTO_FREE char *disk = boot_assets_system_disk(built ? built : old);
     boot_assets_stack(assets, disk);
     return built ? LAYER_CURRENT : LAYER_OUTDATED;
 }

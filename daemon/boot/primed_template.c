@@ -19,7 +19,7 @@ bool primed_template_suits(const struct job *job)
 /* It stands on the template's system disk, so it is of no use once that was made again. */
 static char *key_of(const char *template, struct error *error)
 {
-    AUTO_FREE char *system = path_join(template, "system.qcow2");
+    AUTO_FREE char *system = boot_assets_system_disk(template);
     struct digest digest;
     digest_start(&digest);
     digest_add_text(&digest, system);
