@@ -28,6 +28,7 @@ struct image_boot {
     const struct boot_assets *assets;
     image_boot_attempt *attempt;
     void *context;
+    const char *template_key; /* NULL for a cold boot */
 };
 
 static int check_room(struct error *error)
@@ -135,7 +136,7 @@ static int boot_cold(const struct image_boot *start, struct error *error)
 static int boot_ahead_of_template(const struct image_boot *start, struct error *error)
 {
     const struct job *job = start->job;
-    AUTO_FREE char *failure = template_maker_failure(job, start->assets);
+    AUTO_FREE char *failure = template_maker_failure(start->template_key);
     if (failure)
         task_report(&job->task, TASK_NOTICE,
                     "booting cold, because no template of this size could be made: %s", failure);
@@ -145,7 +146,7 @@ static int boot_ahead_of_template(const struct image_boot *start, struct error *
                     "the background, so that later starts are quick");
     if (boot_cold(start, error) < 0)
         return -1;
-    template_maker_begin(job, start->assets);
+    template_maker_begin(job, start->assets, start->template_key);
     return 0;
 }
 
@@ -213,20 +214,23 @@ static int boot_new_project(const struct image_boot *start, const char *template
     if (primed)
         template_judge(primed, false);
     else
-        template_maker_begin(start->job, start->assets);
+        template_maker_begin(start->job, start->assets, start->template_key);
     return 0;
 }
 
 int image_boot_run(struct job *job, const struct boot_assets *assets, image_boot_attempt *attempt,
                    void *context, struct error *error)
 {
-    const struct image_boot start = {job, assets, attempt, context};
+    struct image_boot start = {
+        .job = job, .assets = assets, .attempt = attempt, .context = context};
     if (job->cold || !job->backend->memory)
         return boot_cold(&start, error);
-    if (template_lacks_only_size(job, assets))
+    AUTO_FREE char *key = template_key(job->plan, assets, error);
+    start.template_key = key;
+    if (key && template_lacks_only_size(key, &job->task))
         return boot_ahead_of_template(&start, error);
     /* This comes before the data disk, since making a template also makes better seeds. */
-    AUTO_FREE char *template = template_obtain(job, assets, error);
+    AUTO_FREE char *template = key ? template_obtain(job, assets, key, error) : NULL;
     if (!template && !may_pass(error))
         return -1;
     task_report(&job->task, TASK_TRACE, "host: finding the template");

@@ -98,23 +98,16 @@ static int build(void *context, const char *draft, const struct task *task, stru
     return builder_vm_run(order, error);
 }
 
-/* What the keys of one system's templates begin with, whatever their size. Caller frees. */
-static char *system_prefix(const struct boot_assets *assets, struct error *error)
+/* It is SYSTEM-CPUS-MEMORY, so the templates of one system differ only after the first dash. */
+char *template_key(const struct plan *plan, const struct boot_assets *assets, struct error *error)
 {
     struct digest digest;
     if (boot_assets_digest(assets, &digest, error) < 0)
         return NULL;
     digest_add_text(&digest, assets->initrd);
     digest_add_text(&digest, assets->host.fingerprint);
-    return text_format("%s-", digest_finish(&digest, 16).text);
-}
-
-char *template_key(const struct plan *plan, const struct boot_assets *assets, struct error *error)
-{
-    AUTO_FREE char *prefix = system_prefix(assets, error);
-    if (!prefix)
-        return NULL;
-    return text_format("%s%u-%ju", prefix, plan->cpus, (uintmax_t)(plan->memory / MIB));
+    return text_format("%s-%u-%ju", digest_finish(&digest, 16).text, plan->cpus,
+                       (uintmax_t)(plan->memory / MIB));
 }
 
 struct other_size {
@@ -130,22 +123,20 @@ static int is_other_size(void *context, const char *folder, const char *name)
     return text_starts(key, search->prefix) && !text_equal(key, search->key);
 }
 
-bool template_lacks_only_size(const struct job *job, const struct boot_assets *assets)
+bool template_lacks_only_size(const char *key, const struct task *task)
 {
-    struct error ignored;
-    AUTO_FREE char *prefix = system_prefix(assets, &ignored);
-    AUTO_FREE char *key = template_key(job->plan, assets, &ignored);
-    if (!prefix || !key || count_failures(key) >= FAILURE_LIMIT)
+    if (count_failures(key) >= FAILURE_LIMIT)
         return false;
-    AUTO_FREE char *found = cache_find(&job->task, "templates", key);
-    AUTO_FREE char *folder = cache_folder(&job->task, "templates", NULL);
+    AUTO_FREE char *found = cache_find(task, "templates", key);
+    AUTO_FREE char *folder = cache_folder(task, "templates", NULL);
+    AUTO_FREE char *prefix = text_slice(key, strcspn(key, "-") + 1);
     return !found && file_each(folder, is_other_size, &(struct other_size){prefix, key}) > 0;
 }
 
-char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error)
+char *template_obtain(const struct job *job, const struct boot_assets *assets, const char *key,
+                      struct error *error)
 {
-    AUTO_FREE char *key = template_key(job->plan, assets, error);
-    if (!key || template_check_failures(key, error) < 0)
+    if (template_check_failures(key, error) < 0)
         return NULL;
     /* Every project gets the template, so its builder gets no network. */
     struct builder_vm_order order = {.job = job, .assets = assets, .work = warm_and_save};

@@ -5,10 +5,11 @@
 
 /* Its name in the cache. Caller frees. */
 char *template_key(const struct plan *plan, const struct boot_assets *assets, struct error *error);
-/* Whether there is none of the job's size, though the same system has been used at another. */
-bool template_lacks_only_size(const struct job *job, const struct boot_assets *assets);
-/* Gives the folder of one of the job's size, making it if need be. Caller frees. */
-char *template_obtain(const struct job *job, const struct boot_assets *assets, struct error *error);
+/* Whether there is none with that key, though the same system has been used at another size. */
+bool template_lacks_only_size(const char *key, const struct task *task);
+/* Gives its folder, making it if need be. `key` is template_key's for these. Caller frees. */
+char *template_obtain(const struct job *job, const struct boot_assets *assets, const char *key,
+                      struct error *error);
 /* One that did not load is made again. If that one fails too, this yardd stops trying. */
 void template_judge(const char *folder, bool loaded);
 /* Before one is made: whether this yardd has stopped trying, and whether the cache has room. */

@@ -64,7 +64,7 @@ static void make(void *context)
 {
     struct making *making = context;
     struct error error;
-    AUTO_FREE char *folder = template_obtain(&making->job, &making->assets, &error);
+    AUTO_FREE char *folder = template_obtain(&making->job, &making->assets, making->key, &error);
     AUTO_FREE char *primed =
         folder ? primed_template_obtain(&making->job, &making->assets, folder, &error) : NULL;
     pthread_mutex_lock(&lock);
@@ -110,12 +110,8 @@ static struct making *making_new(const char *key, const struct job *job,
     return making;
 }
 
-void template_maker_begin(const struct job *job, const struct boot_assets *assets)
+void template_maker_begin(const struct job *job, const struct boot_assets *assets, const char *key)
 {
-    struct error ignored;
-    AUTO_FREE char *key = template_key(job->plan, assets, &ignored);
-    if (!key)
-        return;
     struct making *making = making_new(key, job, assets);
     pthread_mutex_lock(&lock);
     const bool begins = making->job.task.cancel_fd >= 0 && is_due(key);
@@ -128,12 +124,10 @@ void template_maker_begin(const struct job *job, const struct boot_assets *asset
         loop_post(free_making, making);
 }
 
-char *template_maker_failure(const struct job *job, const struct boot_assets *assets)
+char *template_maker_failure(const char *key)
 {
-    struct error ignored;
-    AUTO_FREE char *key = template_key(job->plan, assets, &ignored);
     pthread_mutex_lock(&lock);
-    const bool failed = key && text_equal(last_failure.key, key);
+    const bool failed = text_equal(last_failure.key, key);
     char *message = failed ? text_copy(last_failure.message) : NULL;
     pthread_mutex_unlock(&lock);
     return message;

@@ -4,9 +4,9 @@
 #include "daemon/boot/boot_assets.h"
 
 /* Off the loop. Copies what it needs, and does nothing if that template is being made already. */
-void template_maker_begin(const struct job *job, const struct boot_assets *assets);
+void template_maker_begin(const struct job *job, const struct boot_assets *assets, const char *key);
 /* Off the loop. Why the last attempt at that template failed, or NULL. Caller frees. */
-char *template_maker_failure(const struct job *job, const struct boot_assets *assets);
+char *template_maker_failure(const char *key);
 /* Off the loop. How many templates are being made. */
 size_t template_maker_count(void);
 /* Off the loop. Gives up all of them, and waits until their builder VMs are gone. */
