@@ -117,8 +117,9 @@ static int perform_create(struct client *client, struct error *error)
     review->body = body;
     if (client->host.live_plan)
         review->rewritten = concealment_apply(client->host.live_plan, body);
-    if (review_create(review, error) < 0)
+    if (review_check_binds(review, error) < 0)
         return -1;
+    review_choose_ports(review);
     if (review->rewritten)
         http_message_set_json(request, body);
     if (review->warnings.count == 0)

@@ -1,6 +1,6 @@
 /*
  * The two engine requests that yardd must understand, on the Docker API and on libpod's.
- * Both run on a job's thread, and may ask the engine more on the side.
+ * Each call runs on a thread of review_queue.h's, and may ask the engine more on the side.
  */
 #pragma once
 
@@ -28,7 +28,9 @@ struct review {
     json_t *running;              /* podman's list of containers, once a start has asked for it */
 };
 
-/* Picks host ports for the random ones, and refuses binds of what is not shared. */
-int review_create(struct review *review, struct error *error);
-/* Opens the container's ports on the host, or says who has them. */
+/* For a create: refuses binds of what is not shared. */
+int review_check_binds(struct review *review, struct error *error);
+/* For a create: picks host ports for the random ones. */
+void review_choose_ports(struct review *review);
+/* For a start: opens the container's ports on the host, or says who has them. */
 int review_start(struct review *review, struct error *error);
