@@ -1,15 +1,15 @@
 #include "daemon/init/share_section.h"
 
 #include "common/escape.h"
-#include "common/text.h"
+#include "daemon/repo/history.h"
 #include "daemon/repo/secrets.h"
 
 static void warn_of_history(const struct survey *survey, const struct text_list *secrets)
 {
     struct error error;
     AUTO_TEXT_LIST struct text_list committed = {0};
-    if (secrets_in_history(survey->plan->project.path, secrets, &committed, survey->task, &error) <
-        0)
+    const char *project = survey->plan->project.path;
+    if (history_find_paths(project, secrets, &committed, survey->task, &error) < 0)
         task_report(survey->task, TASK_NOTICE,
                     "cannot tell whether git's history, which the VM can read, has the files under "
                     "share.hide: %s",
