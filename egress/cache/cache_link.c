@@ -9,7 +9,6 @@
 #include "common/loop/loop.h"
 #include "common/loop/relay.h"
 #include "common/net/connect_outcome.h"
-#include "common/text.h"
 #include "egress/cache/messages.h"
 #include "egress/connection.h"
 #include "egress/current_rules.h"
@@ -110,9 +109,8 @@ static void join_oldest(int fd)
 /* Owns `fd`. */
 static void connect_for_cache(struct cache_message *message, int fd)
 {
-    struct endpoint endpoint = {.transport = TRANSPORT_TCP, .port = message->port};
-    message->host[sizeof(message->host) - 1] = '\0';
-    if (fd >= 0 && endpoint.port && endpoint_clean_host(message->host, endpoint.host))
+    struct endpoint endpoint;
+    if (fd >= 0 && cache_message_endpoint(message, &endpoint) && endpoint.port)
         connection_open(stream_from_fd(fd), &endpoint, CONNECTION_BY_OUTCOME);
     else
         memory_close_at(&fd);
@@ -149,8 +147,7 @@ static void on_message(void *context)
 
 static void announce(struct client *client)
 {
-    struct cache_message message = {.type = CACHE_SERVE, .port = client->registry.port};
-    text_store(message.host, sizeof(message.host), client->registry.host);
+    const struct cache_message message = cache_message_about(CACHE_SERVE, &client->registry);
     /* A message of this size goes whole, or not at all. */
     client->announced = send(watch_fd(process), &message, sizeof(message),
                              MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof(message);

@@ -24,3 +24,8 @@ struct cache_message {
     uint16_t port;
     char host[HOST_NAME_SIZE];
 };
+
+struct cache_message cache_message_about(enum cache_message_type type,
+                                         const struct endpoint *endpoint);
+/* The other process may have been taken over. Gives false if it names no clean host. */
+bool cache_message_endpoint(struct cache_message *message, struct endpoint *endpoint);

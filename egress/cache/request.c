@@ -1,6 +1,5 @@
 #include "egress/cache/request.h"
 
-#include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -8,6 +7,7 @@
 #include "common/http/http_message.h"
 #include "common/protocol/image_mirror.h"
 #include "common/text.h"
+#include "egress/broker/base64.h"
 
 #define LOWER_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
 
@@ -177,12 +177,6 @@ char *cache_identity_token(const char *authorization)
     static const char user[] = IMAGE_MIRROR_TOKEN_USER ":";
     if (!authorization || !text_starts(authorization, "Basic "))
         return NULL;
-    const char *encoded = authorization + strlen("Basic ");
-    size_t length = BASE64_DECODE_LENGTH(strlen(encoded));
-    AUTO_FREE char *pair = memory_new(length + 1);
-    struct base64_decode_ctx decoder;
-    base64_decode_init(&decoder);
-    if (!base64_decode_update(&decoder, &length, (uint8_t *)pair, strlen(encoded), encoded))
-        return NULL;
-    return text_starts(pair, user) ? text_copy(pair + strlen(user)) : NULL;
+    AUTO_FREE char *login = base64_to_text(authorization + strlen("Basic "));
+    return login && text_starts(login, user) ? text_copy(login + strlen(user)) : NULL;
 }

@@ -132,10 +132,8 @@ static void *serve(void *context)
 static void accept_client(struct cache_message *message, const pthread_attr_t *attributes)
 {
     AUTO_CLOSE int fd = cache_sockets_accept();
-    struct endpoint registry = {.transport = TRANSPORT_TCP, .port = message->port};
-    message->host[sizeof(message->host) - 1] = '\0';
-    if (fd < 0 || thread_count >= THREAD_LIMIT ||
-        !endpoint_clean_host(message->host, registry.host))
+    struct endpoint registry;
+    if (fd < 0 || thread_count >= THREAD_LIMIT || !cache_message_endpoint(message, &registry))
         return;
     struct client *client = memory_new(sizeof(*client));
     *client = (struct client){registry, fd};

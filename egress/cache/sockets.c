@@ -5,9 +5,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/memory.h"
 #include "common/net/connect_outcome.h"
 #include "common/os/system.h"
-#include "common/text.h"
 #include "egress/cache/messages.h"
 #include "egress/supervisor/protocol.h"
 
@@ -49,8 +49,7 @@ int cache_sockets_accept(void)
 
 int cache_sockets_connect(const struct endpoint *endpoint)
 {
-    struct cache_message message = {.type = CACHE_CONNECT, .port = endpoint->port};
-    text_store(message.host, sizeof(message.host), endpoint->host);
+    struct cache_message message = cache_message_about(CACHE_CONNECT, endpoint);
     AUTO_CLOSE int fd = send_with_socket(&message);
     struct pollfd wait = {.fd = fd, .events = POLLIN};
     uint8_t outcome;
