@@ -78,7 +78,7 @@ static json_t *project_files(const struct job *job, const struct boot_assets *as
     return json_pack("{so}", "files", files);
 }
 
-static int weigh_isolation(const struct job *job, const char *guest_cpu,
+static int check_isolation(const struct job *job, const char *guest_cpu,
                            struct vm_isolation *isolation, struct error *error)
 {
     AUTO_VIEW struct backend_view view = {0};
@@ -178,7 +178,7 @@ static int give_identity_and_share(struct job *job, const struct backend_spec *s
     json_auto_t *identity = NULL;
     if (guest_call_end(&job->guest, call, &identity, error) < 0)
         return -1;
-    if (weigh_isolation(job, json_text(identity, "hypervisor"), &facts->isolation, error) < 0)
+    if (check_isolation(job, json_text(identity, "hypervisor"), &facts->isolation, error) < 0)
         return -1;
     return may_be_refused ? offer_shares(job, spec, error) : 0;
 }

@@ -69,7 +69,7 @@ int image_boot_prepare(struct job *job, struct boot_assets *assets, struct vm_fa
 }
 
 /* Whether the failure may be chance or the template's, so that another start could do better. */
-static bool may_pass(const struct error *error)
+static bool is_worth_another_try(const struct error *error)
 {
     return error->code != ERROR_CANCELLED && error->code != ERROR_SETUP;
 }
@@ -114,7 +114,7 @@ static int boot_warm(const struct image_boot *start, const char *template, struc
     const int64_t began = clock_now();
     if (boot(start, template, NULL, error) == 0)
         return 0;
-    if (!may_pass(error) || clock_now() - began > QUICK_FAILURE_MS)
+    if (!is_worth_another_try(error) || clock_now() - began > QUICK_FAILURE_MS)
         return -1;
     task_report(&start->job->task, TASK_DETAIL, "trying again: %s", error->message);
     return boot(start, template, NULL, error);
@@ -183,10 +183,10 @@ static int boot_warm_or_cold(const struct image_boot *start, const char *templat
     }
     task_report(task, TASK_TRACE, "host: checking the data disk");
     if (template && boot_warm(start, template, error) == 0) {
-        template_judge(template, true);
+        template_note_load(template, true);
         return 0;
     }
-    if (!may_pass(error))
+    if (!is_worth_another_try(error))
         return -1;
     task_report(task, TASK_NOTICE,
                 "booting cold, because the VM could not resume from a saved copy: %s",
@@ -195,7 +195,7 @@ static int boot_warm_or_cold(const struct image_boot *start, const char *templat
         return -1;
     /* Only now is it clear that the template was at fault, and not the project or the host. */
     if (template)
-        template_judge(template, false);
+        template_note_load(template, false);
     return 0;
 }
 
@@ -204,15 +204,15 @@ static int boot_new_project(const struct image_boot *start, const char *template
 {
     AUTO_FREE char *primed = primed_template_find(start->job, template);
     if (primed && boot_primed(start, template, primed, error) == 0) {
-        template_judge(primed, true);
+        template_note_load(primed, true);
         return 0;
     }
-    if (primed && (!may_pass(error) || undo_primed(start, error) < 0))
+    if (primed && (!is_worth_another_try(error) || undo_primed(start, error) < 0))
         return -1;
     if (boot_warm_or_cold(start, template, error) < 0)
         return -1;
     if (primed)
-        template_judge(primed, false);
+        template_note_load(primed, false);
     else
         template_maker_begin(start->job, start->assets, start->template_key);
     return 0;
@@ -231,7 +231,7 @@ int image_boot_run(struct job *job, const struct boot_assets *assets, image_boot
         return boot_ahead_of_template(&start, error);
     /* This comes before the data disk, since making a template also makes better seeds. */
     AUTO_FREE char *template = key ? template_obtain(job, assets, key, error) : NULL;
-    if (!template && !may_pass(error))
+    if (!template && !is_worth_another_try(error))
         return -1;
     task_report(&job->task, TASK_TRACE, "host: finding the template");
     if (template && primed_template_suits(job))

@@ -42,7 +42,7 @@ static void forget_failures(const char *key)
     failures = others;
 }
 
-void template_judge(const char *folder, bool loaded)
+void template_note_load(const char *folder, bool loaded)
 {
     pthread_mutex_lock(&failures_lock);
     if (loaded)

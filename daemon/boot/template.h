@@ -11,7 +11,7 @@ bool template_lacks_only_size(const char *key, const struct task *task);
 char *template_obtain(const struct job *job, const struct boot_assets *assets, const char *key,
                       struct error *error);
 /* One that did not load is made again. If that one fails too, this yardd stops trying. */
-void template_judge(const char *folder, bool loaded);
+void template_note_load(const char *folder, bool loaded);
 /* Before one is made: whether this yardd has stopped trying, and whether the cache has room. */
 int template_check_failures(const char *key, struct error *error);
 int template_check_room(const char *draft, struct error *error);

@@ -73,7 +73,7 @@ static void add_claim(struct review_claims *claims, const struct endpoint *endpo
     claims->items[claims->count++] = *endpoint;
 }
 
-static int claim(struct review *review, const char *target, bool alone, struct error *error)
+static int claim(struct review *review, const char *target, bool binds_ports, struct error *error)
 {
     struct attempt attempt = {.forwards = review->forwards};
     if (!endpoint_parse(target, &attempt.endpoint) || is_claimed(review->claims, &attempt.endpoint))
@@ -99,11 +99,11 @@ static int claim(struct review *review, const char *target, bool alone, struct e
         return error_fail(error, "cannot open port %u on the host: %s", attempt.endpoint.port,
                           strerror(attempt.problem));
     add_claim(review->claims, &attempt.endpoint);
-    return attempt.claim.listening && alone ? check_neighbours(review, &attempt, error) : 0;
+    return attempt.claim.listening && binds_ports ? check_neighbours(review, &attempt, error) : 0;
 }
 
 /* `ports` maps "80/tcp" to [{HostIp, HostPort}]. */
-static int claim_all(struct review *review, json_t *ports, bool alone, struct error *error)
+static int claim_all(struct review *review, json_t *ports, bool binds_ports, struct error *error)
 {
     const char *port;
     json_t *bindings, *binding;
@@ -114,7 +114,7 @@ static int claim_all(struct review *review, json_t *ports, bool alone, struct er
             AUTO_FREE char *target =
                 text_format("%s %s %s", text_ends(port, "/udp") ? "udp" : "tcp",
                             *address ? address : "0.0.0.0", json_text(binding, "HostPort"));
-            if (claim(review, target, alone, error) < 0)
+            if (claim(review, target, binds_ports, error) < 0)
                 return -1;
         }
     }
@@ -142,14 +142,15 @@ int review_start(struct review *review, struct error *error)
     /* What cannot be inspected cannot be started, and podman says why best. */
     if (guest_engine(&review->guest, "GET", url, NULL, &facts, error) != 200)
         return 0;
-    const bool alone = json_is_false(json_at(facts, "State.Running")) &&
-                       !*json_text(facts, "Pod") &&
-                       !text_starts(json_text(facts, "HostConfig.NetworkMode"), "container:");
+    /* It does not if it runs already, or uses the network of a pod or of another container. */
+    const bool binds_ports = json_is_false(json_at(facts, "State.Running")) &&
+                             !*json_text(facts, "Pod") &&
+                             !text_starts(json_text(facts, "HostConfig.NetworkMode"), "container:");
     static const char *const places[] = {"HostConfig.PortBindings", "NetworkSettings.Ports",
                                          "InfraConfig.PortBindings"};
     int result = 0;
     for (size_t i = 0; i < COUNT_OF(places) && result == 0; i++)
-        result = claim_all(review, json_at(facts, places[i]), alone, error);
+        result = claim_all(review, json_at(facts, places[i]), binds_ports, error);
     json_replace(&review->running, NULL);
     if (result < 0 && json_is_false(json_at(facts, "State.Running")) &&
         json_flag(facts, "HostConfig.AutoRemove"))

@@ -185,7 +185,7 @@ static bool is_writable_by_vm(const struct plan *plan, const char *path)
 }
 
 /* A link may lead into the repo, or lie there and lead out of it. */
-bool survey_is_repos(const struct survey *survey, const char *path)
+bool survey_distrusts_path(const struct survey *survey, const char *path)
 {
     if (*path != '/')
         return true;

@@ -92,5 +92,5 @@ bool survey_uses_family(const struct survey *survey, enum tool tool);
 /* Whether the tool runs somewhere with no setting that replaces its default registry. */
 bool survey_needs_default(const struct survey *survey, enum tool tool);
 /* Whether a path is one that the repo, or code in the VM, could have written. Blocks. */
-bool survey_is_repos(const struct survey *survey, const char *path);
+bool survey_distrusts_path(const struct survey *survey, const char *path);
 void survey_free(struct survey *survey);

@@ -208,7 +208,7 @@ struct enforcer *enforcer_new(struct live_policy *policy, const struct policy_sc
 
 void enforcer_free(struct enforcer *enforcer, loop_function *freed, void *context)
 {
-    enforcer_rest(enforcer);
+    enforcer_pause(enforcer);
     live_policy_unfollow(enforcer->follower);
     enforcer->follower = NULL;
     enforcer->freed = freed;
@@ -228,7 +228,7 @@ void enforcer_load_firewall(struct enforcer *enforcer, int worker, struct latch 
         live_policy_seek_secrets(enforcer->policy);
 }
 
-void enforcer_rest(struct enforcer *enforcer)
+void enforcer_pause(struct enforcer *enforcer)
 {
     LOOP_ASSERT_ON_THREAD();
     enforcer->guest_follows = false;

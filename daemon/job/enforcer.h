@@ -19,12 +19,12 @@ struct enforcer *enforcer_new(struct live_policy *policy, const struct policy_sc
 void enforcer_free(struct enforcer *enforcer, loop_function *freed, void *context);
 
 /*
- * Loads the guest's firewall now, and again at each generation until enforcer_rest. `loaded` is
+ * Loads the guest's firewall now, and again at each generation until enforcer_pause. `loaded` is
  * added to. `worker` is as in patience.h, and is copied.
  */
 void enforcer_load_firewall(struct enforcer *enforcer, int worker, struct latch *loaded);
 /* The guest is gone or going. Whoever waits for its firewall goes on. */
-void enforcer_rest(struct enforcer *enforcer);
+void enforcer_pause(struct enforcer *enforcer);
 /* The VM's present rules, for hints. NULL until its project has a plan. Caller frees. */
 struct hint_basis *enforcer_hint_basis(const struct enforcer *enforcer);
 /* The firewall as the guest listed it when it was last loaded, or NULL. Borrowed. */

@@ -123,7 +123,7 @@ static void forget_vm(struct vm_connections_route *route)
 static void cut(void *context)
 {
     const struct vm_connections *connections = context;
-    enforcer_rest(connections->enforcer);
+    enforcer_pause(connections->enforcer);
     agent_connection_disconnect(connections->agent);
     egress_process_disconnect(connections->egress);
     forget_vm(connections->route);

@@ -20,7 +20,7 @@ enum {
     SETTLE_MS = 10000,
 };
 
-static int check_room(const struct job *job, const char *top, struct error *error)
+static int check_can_save(const struct job *job, const char *top, struct error *error)
 {
     json_auto_t *existing = snapshots_list(&job->project);
     for (size_t i = 0; i < json_array_size(existing); i++) {
@@ -42,7 +42,7 @@ static int check_room(const struct job *job, const char *top, struct error *erro
     return 0;
 }
 
-static int refuse_unquiet(struct error *error)
+static int refuse_unfrozen(struct error *error)
 {
     error->code = ERROR_FAILED;
     error_prefix(error, "the snapshot was not saved, because the data disk could not be quiesced");
@@ -70,14 +70,14 @@ static int switch_running_vm(struct job *job, struct error *error)
     const struct guest guest = {job->guest.agent, &steady, FREEZE_MS};
     struct frozen_disk frozen;
     if (frozen_disk_begin(&guest, &frozen, error) < 0)
-        return refuse_unquiet(error);
+        return refuse_unfrozen(error);
     AUTO_FREE char *overlay = data_disk_path(&job->project);
     if (backend_switch_disk(job->backend, &job->address.vm, overlay, &job->task, error) < 0) {
         struct error later;
         frozen_disk_end(&guest, &frozen, &later);
         return -1;
     }
-    return frozen_disk_end(&guest, &frozen, error) < 0 ? refuse_unquiet(error) : 0;
+    return frozen_disk_end(&guest, &frozen, error) < 0 ? refuse_unfrozen(error) : 0;
 }
 
 /*
@@ -87,7 +87,7 @@ static int switch_running_vm(struct job *job, struct error *error)
 int snapshot_save(struct job *job, struct error *error)
 {
     AUTO_FREE char *top = data_disk_path(&job->project);
-    if (snapshots_check_name(job->subject, error) < 0 || check_room(job, top, error) < 0)
+    if (snapshots_check_name(job->subject, error) < 0 || check_can_save(job, top, error) < 0)
         return -1;
     if (data_disk_stack(&job->project, top, &job->task, error) < 0)
         return -1;

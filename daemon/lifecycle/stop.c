@@ -16,7 +16,7 @@ enum {
     GREETING_MS = 4000,
     ANSWER_MS = 15000,
     CONTAINERS_MS = 60000,
-    LAST_BREATH_MS = 1000
+    PROCESS_END_MS = 1000
 };
 
 enum wind_down {
@@ -128,7 +128,7 @@ static const char *cause_of_crash(const struct job *job)
     if (!job_has_lost(job, PART_FILE_SERVER))
         return "the VM's agent stopped answering";
     /* The file server notices the end of the VM's process before that process is gone. */
-    const bool follows = task_wait(NULL, hypervisor, POLLIN, LAST_BREATH_MS, &ignored) > 0;
+    const bool follows = task_wait(NULL, hypervisor, POLLIN, PROCESS_END_MS, &ignored) > 0;
     return job_loss_text(follows ? PART_HYPERVISOR : PART_FILE_SERVER);
 }
 

@@ -26,7 +26,7 @@ static bool find_project_of(const char *name, struct project *project)
 }
 
 /* `name` is NULL if the backend will not say which VM it is. */
-static int guide(const struct backend *backend, const char *name, struct error *error)
+static int explain_busy(const struct backend *backend, const char *name, struct error *error)
 {
     struct project project;
     AUTO_FREE char *which = NULL;
@@ -67,7 +67,7 @@ int turn_take(const struct job *job, struct error *error)
     if (backend_list(job->backend, home_places()->run, &listing, &job->task, error) < 0)
         return -1;
     const char *other = other_running(job, &listing);
-    return other ? guide(job->backend, other, error) : memory_take_fd(&lock);
+    return other ? explain_busy(job->backend, other, error) : memory_take_fd(&lock);
 }
 
 int turn_explain_refusal(const struct job *job, struct error *error)
@@ -75,5 +75,5 @@ int turn_explain_refusal(const struct job *job, struct error *error)
     AUTO_LISTING struct backend_listing listing = {0};
     struct error ignored;
     backend_list(job->backend, home_places()->run, &listing, &job->task, &ignored);
-    return guide(job->backend, other_running(job, &listing), error);
+    return explain_busy(job->backend, other_running(job, &listing), error);
 }

@@ -19,7 +19,7 @@
 
 #include "common/os/clock.h"
 #include "common/text.h"
-#include "egress/cache/passage.h"
+#include "egress/cache/pass_through.h"
 #include "egress/cache/sockets.h"
 #include "egress/cache/upstream.h"
 
@@ -294,7 +294,7 @@ bool blob_serve(const struct blob_store *store, const struct endpoint *registry,
         return outcome == OUTCOME_SENT;
     /* A guest that resumes has most of the blob, and should not wait for all of it again. */
     if (request->has_range && !reply->begun)
-        return passage_serve(registry, request, reply);
+        return pass_through_serve(registry, request, reply);
     claim(&delivery);
     return fetch_blob(&delivery);
 }

@@ -18,7 +18,7 @@
 #include "common/text.h"
 #include "egress/cache/blob.h"
 #include "egress/cache/messages.h"
-#include "egress/cache/passage.h"
+#include "egress/cache/pass_through.h"
 #include "egress/cache/sockets.h"
 #include "egress/cache/upstream.h"
 #include "egress/supervisor/protocol.h"
@@ -91,7 +91,7 @@ static void answer(const struct client *client, const struct cache_request *requ
     const bool is_blob = request->kind == CACHE_REQUEST_BLOB;
     const bool is_whole = is_blob && by_digest
                               ? blob_serve(&store, &client->registry, request, &reply)
-                              : passage_serve(&client->registry, request, &reply);
+                              : pass_through_serve(&client->registry, request, &reply);
     if (!is_whole && !reply.guest_is_gone && (is_blob || by_digest))
         note_failure(name_repository(client, request));
 }

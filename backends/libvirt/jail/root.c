@@ -21,13 +21,13 @@
 
 #define STAGE "/tmp"
 
-struct graft {
+struct detached_mount {
     int tree;
     char *target;
 };
 
-struct grafts {
-    struct graft *items;
+struct detached_mounts {
+    struct detached_mount *items;
     size_t count;
 };
 
@@ -45,23 +45,23 @@ static int clone_tree(int fd, bool writable)
 }
 
 /* Owns `source`. */
-static int add(struct grafts *grafts, int source, const char *target, bool writable)
+static int add(struct detached_mounts *mounts, int source, const char *target, bool writable)
 {
     AUTO_CLOSE int fd = source;
     const int tree = fd < 0 ? -1 : clone_tree(fd, writable);
     if (tree < 0)
         return -1;
-    grafts->items = memory_resize(grafts->items, grafts->count + 1, sizeof(*grafts->items));
-    grafts->items[grafts->count++] = (struct graft){tree, text_format(STAGE "%s", target)};
+    mounts->items = memory_resize(mounts->items, mounts->count + 1, sizeof(*mounts->items));
+    mounts->items[mounts->count++] = (struct detached_mount){tree, text_format(STAGE "%s", target)};
     return 0;
 }
 
-static int add_path(struct grafts *grafts, const char *path, bool writable)
+static int add_path(struct detached_mounts *mounts, const char *path, bool writable)
 {
-    return add(grafts, open(path, O_PATH | O_CLOEXEC), path, writable);
+    return add(mounts, open(path, O_PATH | O_CLOEXEC), path, writable);
 }
 
-static int add_mount(struct grafts *grafts, const json_t *item, struct error *error)
+static int add_mount(struct detached_mounts *mounts, const json_t *item, struct error *error)
 {
     const char *path = json_text(item, "path");
     const bool plain = json_flag(item, "plain_file");
@@ -71,12 +71,12 @@ static int add_mount(struct grafts *grafts, const json_t *item, struct error *er
         return error_errno(error, "cannot mount %s", path);
     if (plain && !S_ISREG(facts.st_mode))
         return error_fail(error, "cannot mount %s, which is not a plain file", path);
-    if (add(grafts, memory_take_fd(&fd), path, json_flag(item, "writable")) < 0)
+    if (add(mounts, memory_take_fd(&fd), path, json_flag(item, "writable")) < 0)
         return error_errno(error, "cannot mount %s", path);
     return 0;
 }
 
-static int gather_system(struct grafts *grafts, const char *program, struct error *error)
+static int gather_system(struct detached_mounts *mounts, const char *program, struct error *error)
 {
     AUTO_FREE char *libraries = path_absolute(program, "../../lib");
     AUTO_FREE char *firmware = path_absolute(program, "../../share/qemu");
@@ -94,13 +94,13 @@ static int gather_system(struct grafts *grafts, const char *program, struct erro
         elsewhere ? firmware : "",
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        if (add_path(grafts, paths[i], false) < 0 && errno != ENOENT)
+        if (add_path(mounts, paths[i], false) < 0 && errno != ENOENT)
             return error_errno(error, "cannot mount %s", paths[i]);
-    return add_path(grafts, "/proc", true) < 0 ? error_errno(error, "cannot mount /proc") : 0;
+    return add_path(mounts, "/proc", true) < 0 ? error_errno(error, "cannot mount /proc") : 0;
 }
 
 /* A share that was approved as a single file must not have become a folder since. */
-static int add_share(struct grafts *grafts, const json_t *share, struct error *error)
+static int add_share(struct detached_mounts *mounts, const json_t *share, struct error *error)
 {
     const char *path = json_text(share, "path");
     const bool is_file = json_flag(share, "file");
@@ -112,39 +112,39 @@ static int add_share(struct grafts *grafts, const json_t *share, struct error *e
         return error_errno(error, "cannot share %s", path);
     if (is_file && !S_ISREG(facts.st_mode))
         return error_fail(error, "cannot share %s, which is no longer a plain file", path);
-    if (add(grafts, memory_take_fd(&fd), target, json_flag(share, "writable")) < 0)
+    if (add(mounts, memory_take_fd(&fd), target, json_flag(share, "writable")) < 0)
         return error_errno(error, "cannot share %s", path);
     return 0;
 }
 
-static int gather_spec(struct grafts *grafts, const json_t *spec, struct error *error)
+static int gather_spec(struct detached_mounts *mounts, const json_t *spec, struct error *error)
 {
     size_t index;
     json_t *item;
     json_array_foreach (json_at(spec, "mounts"), index, item)
-        if (add_mount(grafts, item, error) < 0)
+        if (add_mount(mounts, item, error) < 0)
             return -1;
     json_array_foreach (json_at(spec, "shares"), index, item)
-        if (add_share(grafts, item, error) < 0)
+        if (add_share(mounts, item, error) < 0)
             return -1;
     return 0;
 }
 
-static int attach(const struct graft *graft, struct error *error)
+static int attach(const struct detached_mount *detached, struct error *error)
 {
     struct stat facts;
-    AUTO_FREE char *parent = path_parent(graft->target);
-    if (fstat(graft->tree, &facts) < 0)
-        return error_errno(error, "cannot prepare %s", graft->target);
-    if (file_make_folders(S_ISDIR(facts.st_mode) ? graft->target : parent, 0755, error) < 0)
+    AUTO_FREE char *parent = path_parent(detached->target);
+    if (fstat(detached->tree, &facts) < 0)
+        return error_errno(error, "cannot prepare %s", detached->target);
+    if (file_make_folders(S_ISDIR(facts.st_mode) ? detached->target : parent, 0755, error) < 0)
         return -1;
-    if (!file_exists(graft->target) && file_write(graft->target, "", 0600, error) < 0)
+    if (!file_exists(detached->target) && file_write(detached->target, "", 0600, error) < 0)
         return -1;
     /* One share may lie in another. */
-    AUTO_CLOSE int target = file_open_beneath(STAGE, path_below(STAGE, graft->target), O_PATH);
-    if (move_mount(graft->tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) <
-        0)
-        return error_errno(error, "cannot mount %s", graft->target);
+    AUTO_CLOSE int target = file_open_beneath(STAGE, path_below(STAGE, detached->target), O_PATH);
+    if (move_mount(detached->tree, "", target, "",
+                   MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
+        return error_errno(error, "cannot mount %s", detached->target);
     return 0;
 }
 
@@ -163,32 +163,32 @@ static int switch_root(struct error *error)
     return 0;
 }
 
-static int assemble(const struct grafts *grafts, const json_t *spec, struct error *error)
+static int assemble(const struct detached_mounts *mounts, const json_t *spec, struct error *error)
 {
     if (users_become_owner(spec, error) < 0)
         return -1;
     if (mount("yard", STAGE, "tmpfs", MS_NOSUID, "size=1m,mode=0755") < 0)
         return error_errno(error, "cannot make a root");
-    for (size_t i = 0; i < grafts->count; i++)
-        if (attach(&grafts->items[i], error) < 0)
+    for (size_t i = 0; i < mounts->count; i++)
+        if (attach(&mounts->items[i], error) < 0)
             return -1;
     return switch_root(error);
 }
 
 int root_enter(const json_t *spec, const char *program, struct error *error)
 {
-    struct grafts grafts = {0};
+    struct detached_mounts mounts = {0};
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return error_errno(error, "cannot make mounts private");
-    int result = gather_system(&grafts, program, error);
+    int result = gather_system(&mounts, program, error);
     if (result == 0)
-        result = gather_spec(&grafts, spec, error);
+        result = gather_spec(&mounts, spec, error);
     if (result == 0)
-        result = assemble(&grafts, spec, error);
-    for (size_t i = 0; i < grafts.count; i++) {
-        close(grafts.items[i].tree);
-        free(grafts.items[i].target);
+        result = assemble(&mounts, spec, error);
+    for (size_t i = 0; i < mounts.count; i++) {
+        close(mounts.items[i].tree);
+        free(mounts.items[i].target);
     }
-    free(grafts.items);
+    free(mounts.items);
     return result;
 }

@@ -34,7 +34,7 @@ void registry_client_free(struct registry_client *client)
     free(client);
 }
 
-static bool is_users(const struct survey *survey, const struct url *url)
+static bool is_named_by_user(const struct survey *survey, const struct url *url)
 {
     AUTO_FREE char *rule = url_rule(url);
     for (size_t i = 0; i < survey->finding_count; i++)
@@ -104,7 +104,8 @@ static int request_once(struct registry_client *client, enum registry_method met
     if (task_sleep(client->survey->task, 0, error) < 0)
         return -1;
     struct curl_slist *pin = NULL;
-    if (!is_users(client->survey, url) && check_stranger(client->survey, url, &pin, error) < 0)
+    if (!is_named_by_user(client->survey, url) &&
+        check_stranger(client->survey, url, &pin, error) < 0)
         return -1;
     const int result = transfer(client, method, url, pin, body, error);
     curl_slist_free_all(pin);

@@ -133,7 +133,7 @@ static bool is_worth_entering(const char *name)
     return *name != '.';
 }
 
-static bool is_spent(const struct repo_walk *walk)
+static bool is_past_limits(const struct repo_walk *walk)
 {
     return walk->entries >= ENTRY_LIMIT || walk->files >= FILE_COUNT_LIMIT ||
            walk->bytes >= TOTAL_LIMIT;
@@ -162,7 +162,7 @@ static void read_named(const struct repo_file *file, const char *name, repo_file
     AUTO_FREE char *folder = path_parent(naming);
     AUTO_FREE char *whole = path_absolute(folder, name);
     const char *path = path_below(top, whole);
-    if (!path || is_spent(walk) || file->nesting == NESTING_LIMIT)
+    if (!path || is_past_limits(walk) || file->nesting == NESTING_LIMIT)
         return;
     walk->entries++;
     /* A Dockerfile names no file in turn, and each build gives it other arguments. */
@@ -255,7 +255,7 @@ static void list_folder(struct repo_walk *walk, const char *folder, struct text_
     if (!listing)
         return;
     memory_take_fd(&fd);
-    for (const struct dirent *entry; !is_spent(walk) && (entry = readdir(listing));) {
+    for (const struct dirent *entry; !is_past_limits(walk) && (entry = readdir(listing));) {
         struct stat facts;
         walk->entries++;
         if (fstatat(dirfd(listing), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) < 0)
@@ -274,7 +274,7 @@ void repo_search(struct survey *survey)
 {
     struct repo_walk walk = {.survey = survey};
     text_list_add(&walk.folders, "/");
-    for (size_t next = 0; next < walk.folders.count && !is_spent(&walk); next++) {
+    for (size_t next = 0; next < walk.folders.count && !is_past_limits(&walk); next++) {
         AUTO_TEXT_LIST struct text_list names = {0};
         const char *folder = walk.folders.items[next];
         list_folder(&walk, folder, &names);
@@ -286,7 +286,7 @@ void repo_search(struct survey *survey)
                 visit_file(&walk, path);
         }
     }
-    if (is_spent(&walk))
+    if (is_past_limits(&walk))
         survey_note(survey, "the repo is too large to search whole; its top folders were read");
     text_list_free(&walk.folders);
     text_list_free(&walk.named);

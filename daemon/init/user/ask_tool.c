@@ -18,7 +18,7 @@ static char *path_outside_repo(const struct survey *survey)
     AUTO_FREE char *folders = text_copy(path ? path : "/usr/bin:/bin");
     struct buffer kept = {0};
     for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));)
-        if (!survey_is_repos(survey, folder))
+        if (!survey_distrusts_path(survey, folder))
             buffer_printf(&kept, "%s%s", kept.length ? ":" : "", folder);
     /* An empty PATH would stand for the current folder. */
     if (!kept.length)
@@ -40,7 +40,7 @@ static void fill_environment(const struct survey *survey, struct text_list *envi
     environment_set(environment, "PATH", path);
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         const char *value = user_files_variable(survey, folders[i]);
-        if (value && !survey_is_repos(survey, value))
+        if (value && !survey_distrusts_path(survey, value))
             environment_set(environment, folders[i], value);
     }
     environment_add_vector(environment, (char *const *)no_downloads);
@@ -52,7 +52,7 @@ char *ask_tool_find(const struct survey *survey, const char *name)
     fill_environment(survey, &environment);
     const struct task task = {.cancel_fd = -1, .environment = environment.items};
     AUTO_FREE char *program = program_find(&task, name);
-    return program && !survey_is_repos(survey, program) ? text_copy(program) : NULL;
+    return program && !survey_distrusts_path(survey, program) ? text_copy(program) : NULL;
 }
 
 char *ask_tool(const struct survey *survey, const struct question *question)

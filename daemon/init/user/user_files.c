@@ -51,7 +51,7 @@ static char *locate(const struct survey *survey, const char *place)
 char *user_files_read(struct survey *survey, const char *place)
 {
     AUTO_FREE char *path = locate(survey, place);
-    if (!path || text_equal(path, "/dev/null") || survey_is_repos(survey, path))
+    if (!path || text_equal(path, "/dev/null") || survey_distrusts_path(survey, path))
         return NULL;
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)

@@ -322,7 +322,7 @@ static void advance_answer(struct http1 *http)
 }
 
 /* Between requests, the guest should find the connection closed as soon as the server has. */
-static bool is_deserted(const struct link *link)
+static bool is_closed_while_idle(const struct link *link)
 {
     const bool server_has_left = link->server.ended || link->server.input.length;
     return has_said_all(&link->guest) || (server_has_left && !link->failure);
@@ -335,7 +335,7 @@ static bool advance_exchange(struct http1 *http)
     struct exchange *exchange = &http->exchange;
     advance_request(http);
     if (!exchange->request_begun)
-        link->is_over |= is_deserted(link);
+        link->is_over |= is_closed_while_idle(link);
     if (link->is_over || !exchange->request_begun)
         return false;
     advance_answer(http);
@@ -343,8 +343,8 @@ static bool advance_exchange(struct http1 *http)
         move_body(&link->guest.input, false, &link->server.output);
     if (!exchange->answer_sent)
         return false;
-    const bool is_stranded = link->server.ended || has_said_all(&link->guest);
-    link->is_over |= exchange->request_sent ? exchange->is_last : is_stranded;
+    const bool one_has_closed = link->server.ended || has_said_all(&link->guest);
+    link->is_over |= exchange->request_sent ? exchange->is_last : one_has_closed;
     return exchange->request_sent && !link->is_over;
 }
 

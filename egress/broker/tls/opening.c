@@ -42,8 +42,8 @@ static void greet_server(struct opening *opening, const struct link *link)
 static void read_hello(struct opening *opening, const struct link *link)
 {
     const struct buffer *input = &opening->guest.from;
-    const bool is_deserted = opening->guest_closed || opening->server_closed;
-    if (input->length ? input->data[0] != CLIENT_HELLO_FIRST_BYTE : is_deserted) {
+    const bool one_has_closed = opening->guest_closed || opening->server_closed;
+    if (input->length ? input->data[0] != CLIENT_HELLO_FIRST_BYTE : one_has_closed) {
         opening->phase = OPENING_PLAIN;
         opening->protocol = &link_http1;
         return;

@@ -9,5 +9,5 @@
 #include "egress/cache/request.h"
 
 /* Gives whether the guest got a whole reply. */
-bool passage_serve(const struct endpoint *registry, const struct cache_request *request,
-                   struct cache_reply *reply);
+bool pass_through_serve(const struct endpoint *registry, const struct cache_request *request,
+                        struct cache_reply *reply);

@@ -3,7 +3,7 @@
  * server which takes its login. So a challenge is changed to name the mirror as that server, and
  * this process asks the real one.
  */
-#include "egress/cache/passage.h"
+#include "egress/cache/pass_through.h"
 
 #include <string.h>
 #include <strings.h>
@@ -13,7 +13,7 @@
 #include "common/text.h"
 #include "egress/cache/upstream.h"
 
-struct passage {
+struct exchange {
     const struct endpoint *registry;
     const struct cache_request *request;
     struct cache_reply *reply;
@@ -55,13 +55,13 @@ static char *own_challenge(const struct endpoint *registry, const char *challeng
 
 static bool on_head(void *context, const struct upstream_head *head)
 {
-    const struct passage *passage = context;
-    if (!is_expected(passage->request, head->status))
+    const struct exchange *exchange = context;
+    if (!is_expected(exchange->request, head->status))
         return false;
     AUTO_TEXT_LIST struct text_list fields = {0};
     if (head->status == CACHE_STATUS_UNAUTHORIZED) {
         AUTO_FREE char *challenge =
-            head->challenge ? own_challenge(passage->registry, head->challenge) : NULL;
+            head->challenge ? own_challenge(exchange->registry, head->challenge) : NULL;
         if (!challenge)
             return false;
         add_field(&fields, "WWW-Authenticate", challenge);
@@ -69,28 +69,28 @@ static bool on_head(void *context, const struct upstream_head *head)
     add_field(&fields, "Content-Type", head->type);
     add_field(&fields, "Content-Range", head->range);
     add_field(&fields, "Docker-Content-Digest", head->digest);
-    cache_reply_begin(passage->reply, head->status, &fields, head->length);
+    cache_reply_begin(exchange->reply, head->status, &fields, head->length);
     return true;
 }
 
 static bool on_body(void *context, const char *data, size_t length)
 {
-    const struct passage *passage = context;
-    return cache_reply_send(passage->reply, data, length);
+    const struct exchange *exchange = context;
+    return cache_reply_send(exchange->reply, data, length);
 }
 
-static bool pass(struct passage *passage, const char *url, const char *form)
+static bool pass(struct exchange *exchange, const char *url, const char *form)
 {
     const struct upstream_fetch fetch = {.url = url,
                                          .form = form,
-                                         .asked = passage->request,
-                                         .with_range = passage->request->has_range,
+                                         .asked = exchange->request,
+                                         .with_range = exchange->request->has_range,
                                          .head = on_head,
                                          .body = on_body,
-                                         .context = passage};
+                                         .context = exchange};
     if (!upstream_fetch(&fetch))
         return false;
-    cache_reply_end(passage->reply);
+    cache_reply_end(exchange->reply);
     return true;
 }
 
@@ -109,42 +109,42 @@ static bool skip_body(void *context, const char *data, size_t length)
 }
 
 /* The registry says where its tokens come from. The guest has no say in that. Caller frees. */
-static char *ask_for_realm(const struct passage *passage)
+static char *ask_for_realm(const struct exchange *exchange)
 {
     char *realm = NULL;
     const struct cache_request ping = {.kind = CACHE_REQUEST_PING,
-                                       .agent = passage->request->agent};
-    AUTO_FREE char *url = upstream_url(passage->registry, &ping);
+                                       .agent = exchange->request->agent};
+    AUTO_FREE char *url = upstream_url(exchange->registry, &ping);
     upstream_fetch(&(struct upstream_fetch){
         .url = url, .asked = &ping, .head = note_realm, .body = skip_body, .context = &realm});
     return realm;
 }
 
-static bool pass_token(struct passage *passage)
+static bool pass_token(struct exchange *exchange)
 {
-    AUTO_FREE char *realm = ask_for_realm(passage);
+    AUTO_FREE char *realm = ask_for_realm(exchange);
     if (!realm)
         return false;
-    AUTO_FREE char *identity = cache_identity_token(passage->request->authorization);
+    AUTO_FREE char *identity = cache_identity_token(exchange->request->authorization);
     if (!identity) {
         AUTO_FREE char *url =
-            text_format("%s%c%s", realm, strchr(realm, '?') ? '&' : '?', passage->request->query);
-        return pass(passage, url, NULL);
+            text_format("%s%c%s", realm, strchr(realm, '?') ? '&' : '?', exchange->request->query);
+        return pass(exchange, url, NULL);
     }
-    AUTO_ENGINE_URL struct engine_url form = {.query = text_copy(passage->request->query)};
+    AUTO_ENGINE_URL struct engine_url form = {.query = text_copy(exchange->request->query)};
     engine_url_set(&form, "account", NULL);
     engine_url_set(&form, "grant_type", "refresh_token");
     engine_url_set(&form, "refresh_token", identity);
     engine_url_set(&form, "client_id", "yard");
-    return pass(passage, realm, form.query);
+    return pass(exchange, realm, form.query);
 }
 
-bool passage_serve(const struct endpoint *registry, const struct cache_request *request,
-                   struct cache_reply *reply)
+bool pass_through_serve(const struct endpoint *registry, const struct cache_request *request,
+                        struct cache_reply *reply)
 {
-    struct passage passage = {registry, request, reply};
+    struct exchange exchange = {registry, request, reply};
     if (request->kind == CACHE_REQUEST_TOKEN)
-        return pass_token(&passage);
+        return pass_token(&exchange);
     AUTO_FREE char *url = upstream_url(registry, request);
-    return pass(&passage, url, NULL);
+    return pass(&exchange, url, NULL);
 }
