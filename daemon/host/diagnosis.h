@@ -1,7 +1,6 @@
 /* Gives a start the same words for what is wrong with the host as `yard doctor`. All block. */
 #pragma once
 
-#include "common/json.h"
 #include "common/os/task.h"
 #include "model/plan.h"
 

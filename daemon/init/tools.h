@@ -1,8 +1,6 @@
 /* The package managers whose registries `yard init` finds. Pure. */
 #pragma once
 
-#include <stdbool.h>
-
 enum tool {
     TOOL_NPM,
     TOOL_PNPM,

@@ -46,8 +46,8 @@ struct enforcer {
     bool load_is_due;
     struct latches waiting; /* for the one that is due */
     char *listing;
-    json_t *
-        authority; /* what this guest was last sent; NULL for nothing, JSON's null if that failed */
+    /* What this guest was last sent: NULL for nothing, and JSON's null if that failed. */
+    json_t *authority;
 
     loop_function *freed;
     void *freed_context;

@@ -26,7 +26,7 @@ int guest_authority_send(const struct guest *guest, const json_t *request, struc
         log_line("a VM of an earlier yard needs `yard restart` to trust its project's authority");
         return 0;
     }
-    if (guest_call(guest, "authority", json_deep_copy(request), NULL, error) < 0)
+    if (guest_call(guest, CHANNEL_AUTHORITY, json_deep_copy(request), NULL, error) < 0)
         return error_wrap(error, "cannot give the VM the project's certificate authority");
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Steps that every fresh guest goes through, whether a project's or a builder's. All block. */
+/* What jobs ask of a guest, whether a project's or a builder's. All block. */
 #pragma once
 
 #include "daemon/channel/guest.h"

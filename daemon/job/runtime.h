@@ -1,5 +1,4 @@
-/* runtime.json: what a later yardd needs in order to take a project's VM over. Every call blocks.
- */
+/* runtime.json: what a later yardd needs to take a project's VM over. Every call blocks. */
 #pragma once
 
 #include "model/status.h"

@@ -1,6 +1,5 @@
 #include "daemon/repo/warnings.h"
 
-#include "common/text.h"
 #include "config/git.h"
 #include "store/project.h"
 

@@ -32,8 +32,7 @@ void head_remove(struct head *head, const char *name);
 /* The first value, or "". */
 const char *head_value(const struct head *head, const char *name);
 size_t head_count(const struct head *head, const char *name);
-/* Adds the comma-separated words of all fields of that name, in lower case and without parameters.
- */
+/* Adds the comma-separated words of all such fields, in lower case and without parameters. */
 void head_list_words(const struct head *head, const char *name, struct text_list *words);
 /* Removes the fields that are about one connection only, and those that frame an HTTP/1 body. */
 void head_remove_hop_fields(struct head *head);

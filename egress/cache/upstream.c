@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/buffer.h"
 #include "common/os/file.h"
 #include "common/text.h"
 #include "egress/cache/reply.h"

@@ -1,7 +1,6 @@
 /* The cache's requests to registries, over TLS that it verifies. Any thread; a fetch blocks. */
 #pragma once
 
-#include "common/buffer.h"
 #include "common/error.h"
 #include "common/net/endpoint.h"
 #include "common/text_list.h"

@@ -142,8 +142,8 @@ static int attach(const struct detached_mount *detached, struct error *error)
         return -1;
     /* One share may lie in another. */
     AUTO_CLOSE int target = file_open_beneath(STAGE, path_below(STAGE, detached->target), O_PATH);
-    if (move_mount(detached->tree, "", target, "",
-                   MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
+    const unsigned by_descriptor = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
+    if (move_mount(detached->tree, "", target, "", by_descriptor) < 0)
         return error_errno(error, "cannot mount %s", detached->target);
     return 0;
 }

@@ -6,9 +6,11 @@
  *   ids        [{inside, uid, gid, count}] for a user namespace; the first is the process's own
  *   isolate    no network, and a root with only the system's programs and what follows
  *   mounts     [{path, writable, plain_file}], each at its own path; the last refuses a link
- *   shares     [{path, writable, file}], each at its own path below SPEC_SHARES, parents first
+ *   shares     [{path, writable, file}], each at its own path below SPEC_SHARES, parents first;
+ *              one with a `source` takes its files from there
  *   one_owner  changes of owner succeed, and do nothing
- *   ram        {bytes}: QEMU's RAM, which yardd fills from a template
+ *   ram        {bytes}: QEMU's RAM, which yardd fills from a template; an earlier yardd names
+ *              the file to fill it `from` instead
  *   few_files  lowers the descriptor limit, up to which libvirt closes each one before it forks
  *   keep_profile  AppArmor does not move the program into the profile that is named after its path
  */

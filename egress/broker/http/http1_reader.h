@@ -28,8 +28,7 @@ struct http1_reader {
     bool in_value;
 };
 
-/* Takes bytes up to the message's end. Gives false if they are not HTTP, or could be read two ways.
- */
+/* Takes bytes up to the message's end. Gives false if they are not HTTP, or are ambiguous. */
 bool http1_reader_take(struct http1_reader *reader, struct buffer *input);
 /* Leaves it zeroed. */
 void http1_reader_free(struct http1_reader *reader);

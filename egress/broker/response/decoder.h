@@ -1,5 +1,4 @@
-/* Undoes a compression, a bounded step at a time, so that no answer can blow itself up in memory.
- */
+/* Undoes a compression, a bounded step at a time, so that no answer can fill the memory. */
 #pragma once
 
 #include <stdbool.h>

@@ -18,8 +18,7 @@ struct range {
 
 /* Any but a single range of bytes is left out, so the server sends the whole. */
 void range_widen(struct range *range, struct head *request, uint64_t margin);
-/* For a partial response, whose head it makes fit. Gives false if that is not what was asked for.
- */
+/* Fits a partial response's head to the range. Gives false if it is not what was asked for. */
 bool range_begin(struct range *range, struct head *head);
 /* Empties `body` into `output`, without the margins. */
 void range_cut(struct range *range, struct buffer *body, struct buffer *output);

@@ -22,7 +22,8 @@ enum opening_phase {
     OPENING_REFUSED,
 };
 
-/* A zeroed struct is ready. It must not move. The owner fills `from` and empties `to` of each end.
+/*
+ * A zeroed struct is ready. It must not move. The owner fills `from` and empties `to` of each end.
  */
 struct opening {
     enum opening_phase phase;

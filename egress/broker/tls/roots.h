@@ -1,5 +1,4 @@
-/* The authorities that servers are checked against. They are slow to read, so connections share
- * them. */
+/* The authorities that vouch for servers. They are slow to read, so connections share them. */
 #pragma once
 
 #include <gnutls/gnutls.h>
