@@ -25,20 +25,34 @@ struct making {
     LIST_ENTRY(making) sibling;
 };
 
+/* The last attempt at a template, if that failed. */
+struct failure {
+    char *key, *message;
+    int64_t time;
+    LIST_ENTRY(failure) sibling;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t one_has_ended = PTHREAD_COND_INITIALIZER;
 static LIST_HEAD(, making) makings;
-static struct {
-    char *key, *message;
-    int64_t time;
-} last_failure;
+static LIST_HEAD(, failure) failures;
 static bool closed;
+
+/* Needs the lock. */
+static struct failure *find_failure(const char *key)
+{
+    struct failure *failure;
+    LIST_FOREACH (failure, &failures, sibling)
+        if (text_equal(failure->key, key))
+            return failure;
+    return NULL;
+}
 
 /* Needs the lock. */
 static bool is_due(const char *key)
 {
-    const bool has_failed = text_equal(last_failure.key, key);
-    if (closed || (has_failed && clock_now() - last_failure.time < REST_AFTER_FAILURE_MS))
+    const struct failure *failure = find_failure(key);
+    if (closed || (failure && clock_now() - failure->time < REST_AFTER_FAILURE_MS))
         return false;
     const struct making *making;
     LIST_FOREACH (making, &makings, sibling)
@@ -50,14 +64,20 @@ static bool is_due(const char *key)
 /* Needs the lock. `error` is NULL after a success. */
 static void note_outcome(const char *key, const struct error *error)
 {
-    free(last_failure.key);
-    free(last_failure.message);
-    const bool failed = error && error->code != ERROR_CANCELLED;
-    last_failure.key = failed ? text_copy(key) : NULL;
-    last_failure.message = failed ? text_copy(error->message) : NULL;
-    last_failure.time = clock_now();
-    if (failed)
-        log_line("a template could not be made: %s", error->message);
+    struct failure *earlier = find_failure(key);
+    if (earlier) {
+        LIST_REMOVE(earlier, sibling);
+        free(earlier->key);
+        free(earlier->message);
+        free(earlier);
+    }
+    if (!error || error->code == ERROR_CANCELLED)
+        return;
+    struct failure *failure = memory_new(sizeof(*failure));
+    *failure = (struct failure){
+        .key = text_copy(key), .message = text_copy(error->message), .time = clock_now()};
+    LIST_INSERT_HEAD(&failures, failure, sibling);
+    log_line("a template could not be made: %s", error->message);
 }
 
 static void make(void *context)
@@ -127,8 +147,8 @@ void template_maker_begin(const struct job *job, const struct boot_assets *asset
 char *template_maker_failure(const char *key)
 {
     pthread_mutex_lock(&lock);
-    const bool failed = text_equal(last_failure.key, key);
-    char *message = failed ? text_copy(last_failure.message) : NULL;
+    const struct failure *failure = find_failure(key);
+    char *message = failure ? text_copy(failure->message) : NULL;
     pthread_mutex_unlock(&lock);
     return message;
 }
