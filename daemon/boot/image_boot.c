@@ -28,6 +28,7 @@ struct image_boot {
     const struct boot_assets *assets;
     image_boot_attempt *attempt;
     void *context;
+    const char *template_key; /* NULL for a cold boot */
 };
 
 static int check_room(struct error *error)
@@ -68,7 +69,7 @@ int image_boot_prepare(struct job *job, struct boot_assets *assets, struct vm_fa
 }
 
 /* Whether the failure may be chance or the template's, so that another start could do better. */
-static bool may_pass(const struct error *error)
+static bool is_worth_another_try(const struct error *error)
 {
     return error->code != ERROR_CANCELLED && error->code != ERROR_SETUP;
 }
@@ -86,19 +87,12 @@ static int boot(const struct image_boot *start, const char *template, const char
         return -1;
     const struct text_list data_backing = {chain.items + 1, chain.count - 1};
     AUTO_TEXT_LIST struct text_list system_backing = {0};
-    if (primed)
-        text_list_add_format(&system_backing, "%s/system.qcow2", primed);
-    if (template)
-        text_list_add_format(&system_backing, "%s/system.qcow2", template);
-    text_list_add_all(&system_backing, &start->assets->disks);
 
-    AUTO_FREE char *system = path_join(job->address.run_folder, "system.qcow2");
+    AUTO_FREE char *system = boot_assets_system_disk(job->address.run_folder);
     AUTO_FREE char *data_folder = path_parent(chain.items[0]);
-    struct backend_boot boot = boot_assets_describe(start->assets);
-    boot.template = primed ? primed : template;
-    boot.primed = primed != NULL;
+    struct backend_boot boot =
+        boot_assets_describe(start->assets, template, primed, &system_backing);
     boot.system_disk = system;
-    boot.system_backing = &system_backing;
     boot.data_disk = chain.items[0];
     boot.data_backing = &data_backing;
     boot.data_folder = data_folder;
@@ -120,7 +114,7 @@ static int boot_warm(const struct image_boot *start, const char *template, struc
     const int64_t began = clock_now();
     if (boot(start, template, NULL, error) == 0)
         return 0;
-    if (!may_pass(error) || clock_now() - began > QUICK_FAILURE_MS)
+    if (!is_worth_another_try(error) || clock_now() - began > QUICK_FAILURE_MS)
         return -1;
     task_report(&start->job->task, TASK_DETAIL, "trying again: %s", error->message);
     return boot(start, template, NULL, error);
@@ -142,7 +136,7 @@ static int boot_cold(const struct image_boot *start, struct error *error)
 static int boot_ahead_of_template(const struct image_boot *start, struct error *error)
 {
     const struct job *job = start->job;
-    AUTO_FREE char *failure = template_maker_failure(job, start->assets);
+    AUTO_FREE char *failure = template_maker_failure(start->template_key);
     if (failure)
         task_report(&job->task, TASK_NOTICE,
                     "booting cold, because no template of this size could be made: %s", failure);
@@ -152,7 +146,7 @@ static int boot_ahead_of_template(const struct image_boot *start, struct error *
                     "the background, so that later starts are quick");
     if (boot_cold(start, error) < 0)
         return -1;
-    template_maker_begin(job, start->assets);
+    template_maker_begin(job, start->assets, start->template_key);
     return 0;
 }
 
@@ -189,10 +183,10 @@ static int boot_warm_or_cold(const struct image_boot *start, const char *templat
     }
     task_report(task, TASK_TRACE, "host: checking the data disk");
     if (template && boot_warm(start, template, error) == 0) {
-        template_judge(template, true);
+        template_note_load(template, true);
         return 0;
     }
-    if (!may_pass(error))
+    if (!is_worth_another_try(error))
         return -1;
     task_report(task, TASK_NOTICE,
                 "booting cold, because the VM could not resume from a saved copy: %s",
@@ -201,7 +195,7 @@ static int boot_warm_or_cold(const struct image_boot *start, const char *templat
         return -1;
     /* Only now is it clear that the template was at fault, and not the project or the host. */
     if (template)
-        template_judge(template, false);
+        template_note_load(template, false);
     return 0;
 }
 
@@ -210,31 +204,34 @@ static int boot_new_project(const struct image_boot *start, const char *template
 {
     AUTO_FREE char *primed = primed_template_find(start->job, template);
     if (primed && boot_primed(start, template, primed, error) == 0) {
-        template_judge(primed, true);
+        template_note_load(primed, true);
         return 0;
     }
-    if (primed && (!may_pass(error) || undo_primed(start, error) < 0))
+    if (primed && (!is_worth_another_try(error) || undo_primed(start, error) < 0))
         return -1;
     if (boot_warm_or_cold(start, template, error) < 0)
         return -1;
     if (primed)
-        template_judge(primed, false);
+        template_note_load(primed, false);
     else
-        template_maker_begin(start->job, start->assets);
+        template_maker_begin(start->job, start->assets, start->template_key);
     return 0;
 }
 
 int image_boot_run(struct job *job, const struct boot_assets *assets, image_boot_attempt *attempt,
                    void *context, struct error *error)
 {
-    const struct image_boot start = {job, assets, attempt, context};
+    struct image_boot start = {
+        .job = job, .assets = assets, .attempt = attempt, .context = context};
     if (job->cold || !job->backend->memory)
         return boot_cold(&start, error);
-    if (template_lacks_only_size(job, assets))
+    AUTO_FREE char *key = template_key(job->plan, assets, error);
+    start.template_key = key;
+    if (key && template_lacks_only_size(key, &job->task))
         return boot_ahead_of_template(&start, error);
     /* This comes before the data disk, since making a template also makes better seeds. */
-    AUTO_FREE char *template = template_obtain(job, assets, error);
-    if (!template && !may_pass(error))
+    AUTO_FREE char *template = key ? template_obtain(job, assets, key, error) : NULL;
+    if (!template && !is_worth_another_try(error))
         return -1;
     task_report(&job->task, TASK_TRACE, "host: finding the template");
     if (template && primed_template_suits(job))

@@ -18,7 +18,7 @@
 #include "common/text.h"
 #include "egress/cache/blob.h"
 #include "egress/cache/messages.h"
-#include "egress/cache/passage.h"
+#include "egress/cache/pass_through.h"
 #include "egress/cache/sockets.h"
 #include "egress/cache/upstream.h"
 #include "egress/supervisor/protocol.h"
@@ -91,7 +91,7 @@ static void answer(const struct client *client, const struct cache_request *requ
     const bool is_blob = request->kind == CACHE_REQUEST_BLOB;
     const bool is_whole = is_blob && by_digest
                               ? blob_serve(&store, &client->registry, request, &reply)
-                              : passage_serve(&client->registry, request, &reply);
+                              : pass_through_serve(&client->registry, request, &reply);
     if (!is_whole && !reply.guest_is_gone && (is_blob || by_digest))
         note_failure(name_repository(client, request));
 }
@@ -132,10 +132,8 @@ static void *serve(void *context)
 static void accept_client(struct cache_message *message, const pthread_attr_t *attributes)
 {
     AUTO_CLOSE int fd = cache_sockets_accept();
-    struct endpoint registry = {.transport = TRANSPORT_TCP, .port = message->port};
-    message->host[sizeof(message->host) - 1] = '\0';
-    if (fd < 0 || thread_count >= THREAD_LIMIT ||
-        !endpoint_clean_host(message->host, registry.host))
+    struct endpoint registry;
+    if (fd < 0 || thread_count >= THREAD_LIMIT || !cache_message_endpoint(message, &registry))
         return;
     struct client *client = memory_new(sizeof(*client));
     *client = (struct client){registry, fd};
