@@ -28,7 +28,13 @@ sandbox_make() {
 #!/bin/sh
 HOME=$SCRATCH/tester USER=tester LOGNAME=tester exec setpriv --reuid $TESTER_ID --regid $TESTER_ID $groups "\$@"
 END
-    chmod +x "$SCRATCH/bin/as_tester"
+    # Root's tests may change the resolver, which must not reach those that run beside them.
+    cat >"$SCRATCH/bin/with_own_resolver" <<'END'
+#!/bin/sh
+cp /etc/resolv.conf "$WORLD"
+exec unshare --mount sh -ec 'mount --bind "$WORLD/resolv.conf" /etc/resolv.conf; exec "$@"' sh "$@"
+END
+    chmod +x "$SCRATCH"/bin/*
     PATH=$SCRATCH/bin:$PATH
     cd "$ROOT" || return
 }

@@ -198,6 +198,7 @@ test_what_a_guest_pushes_is_cached_only_once_another_pulls_it_for_its_box() {
     attach one
     docker tag localhost/busybox $name
     docker push $name
+    mkdir -p "$YARD_CACHE/pulls1"
     file_lacks "$YARD_CACHE/pulls1" "${name#*/}\""
     attach two
     configure_for_test "$(<yard.yaml)"$'\n'"box: {image: $name}"
