@@ -2,24 +2,9 @@
 # Starts no VM
 # diff, apply and undo through yard and yardd. The tests edit the workspace's copy as its VM would.
 
-# with_workspace NAME [CONFIG]: a project with the workspace w, made as `workspace new` does but for its VM.
-with_workspace() {
-    project "$1" "${2:-cpus: 1}"
-    printf '%s\n' one two three four five >file
-    seq 20 >old-name
-    echo gone >gone
-    yard trust
-    local id folder
-    id=$(status .project.id)
-    folder=$YARD_HOME/projects/$(md5sum <<<"$1" | cut -c1-12)
-    JOURNAL=$YARD_HOME/projects/$id/journal TREE=$folder/tree BASELINE=$folder/baseline
-    mkdir -p "$TREE" "$BASELINE"
-    jq -n --arg repo "$PWD" --arg tree "$TREE" --arg baseline "$BASELINE" --arg journal "$JOURNAL" '$ARGS.named' |
-        yard-review copy
-    jq -n --arg parent "$id" '{version: 1, workspace: "w", $parent}' >"$folder/workspace.json"
-}
+# shellcheck source=tests/support/played-workspace.sh
+. "$ROOT/tests/support/played-workspace.sh"
 
-in_copy() { (cd "$TREE" && eval "$1"); }
 changed() { yard workspace diff w --json "$@" | jq -r '.changes | map(.path) | join(" ")'; }
 contents() { find . -name .git -prune -o -printf '%p %y %m %l\n' -type f -exec cksum {} \; | sort; }
 logged() { yard audit --all --json | jq -r --arg path "$PWD" "map(select(.path == \$path)) | last | $1"; }
