@@ -22,6 +22,7 @@
 #include "daemon/boot/template_maker.h"
 #include "daemon/control/server.h"
 #include "daemon/host/vpn_check.h"
+#include "daemon/policy/guarded_ports.h"
 #include "daemon/recover.h"
 #include "daemon/vm/vm.h"
 #include "store/home.h"
@@ -104,6 +105,10 @@ int main(int argc, char **argv)
     config_know_backends(registry_names(), ownership_fit_plan);
     vpn_check_use(vpn_check_ask_host);
     loop_open();
+    if (guarded_ports_recover(&error) < 0) {
+        log_line("%s; %s", error.message, error.hint);
+        return 1;
+    }
 
     static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};
     uv_signal_t signals[COUNT_OF(numbers)];

@@ -201,6 +201,7 @@ static void on_dialled(void *context, const struct dial_result *result)
         connection->proxy = connection->last_resort;
         connection->last_resort = NULL;
         filter_chain_free(connection->chain);
+        connection->chain = NULL;
         start_filters(connection);
     } else {
         destination_note(&connection->destination, result->verdict);
@@ -223,10 +224,21 @@ static void start_dial(void *context)
         connection->dial = dial_start(addresses, endpoint, patience, on_dialled, connection);
 }
 
+/* A proxy looks the name up for itself, so nothing here can tell that it would not find the host.
+ */
+static bool may_reach_page_by_proxy(const struct connection *connection)
+{
+    return connection->proxy && destination_has_guarded_port(&connection->destination);
+}
+
 static void start_filters(struct connection *connection)
 {
     static const struct filter_chain_handler handler = {start_dial, on_closed};
     struct filter_target *target = &connection->destination.target;
+    if (may_reach_page_by_proxy(connection)) {
+        refuse(connection, VERDICT_OWN_PAGE);
+        return;
+    }
     if (connection->proxy && proxy_takes_plain_http(connection->proxy, &target->endpoint))
         target->plain_proxy = connection->proxy;
     free(connection->broker_terms);
@@ -340,6 +352,8 @@ static enum policy_verdict judge_again(struct connection *connection)
     /* Without a chain it has yet to take step 2, which will go by the new rules. */
     if (verdict != VERDICT_ALLOWED || !connection->chain)
         return verdict;
+    if (may_reach_page_by_proxy(connection))
+        return VERDICT_OWN_PAGE;
     return destination_judge_addresses(&connection->destination);
 }
 

@@ -25,9 +25,18 @@ static struct policy policy_for(const struct destination *destination)
     return policy;
 }
 
+bool destination_has_guarded_port(const struct destination *destination)
+{
+    const struct endpoint *endpoint = &destination->target.endpoint;
+    return endpoint->transport == TRANSPORT_TCP &&
+           port_list_has(&current_rules()->guarded_ports, endpoint->port);
+}
+
 enum policy_verdict destination_judge_name(const struct destination *destination)
 {
     const struct endpoint *endpoint = &destination->target.endpoint;
+    if (destination->target.to_host && destination_has_guarded_port(destination))
+        return VERDICT_OWN_PAGE;
     if (destination->target.to_host)
         return current_rules_have_host_port(endpoint->port) ? VERDICT_ALLOWED : VERDICT_LOOPBACK;
     if (!destination->named)
@@ -61,6 +70,12 @@ static struct judged_address as_judged(const struct resolver_address *item)
     return (struct judged_address){true, item->host_owned, item->address};
 }
 
+static bool is_own_page(const struct destination *destination, const struct resolver_address *item)
+{
+    return destination_has_guarded_port(destination) &&
+           (item->host_owned || address_classify(&item->address, NULL) == ADDRESS_LOOPBACK);
+}
+
 static enum policy_verdict judge_address(struct destination *destination,
                                          const struct resolver_address *item)
 {
@@ -69,8 +84,10 @@ static enum policy_verdict judge_address(struct destination *destination,
         return destination_judge_name(destination);
     const char *name = destination->named ? endpoint->host : NULL;
     const struct policy policy = policy_for(destination);
-    const enum policy_verdict verdict =
-        policy_check_address(&policy, name, &item->address, endpoint->port, item->host_owned);
+    enum policy_verdict verdict = VERDICT_OWN_PAGE;
+    if (!is_own_page(destination, item))
+        verdict =
+            policy_check_address(&policy, name, &item->address, endpoint->port, item->host_owned);
     if (verdict != VERDICT_ALLOWED)
         destination->refused = as_judged(item);
     return verdict;

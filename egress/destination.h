@@ -15,6 +15,8 @@ struct destination {
 /* It has no addresses yet. */
 struct destination destination_of(const struct endpoint *endpoint);
 
+/* Whether yard's own page has that port on the host, wherever this connection leads. */
+bool destination_has_guarded_port(const struct destination *destination);
 enum policy_verdict destination_judge_name(const struct destination *destination);
 /* Whether the user should be asked, since nothing else speaks against it. */
 bool destination_needs_approval(const struct destination *destination);

@@ -27,12 +27,14 @@ void egress_rules_copy(struct egress_rules *to, const struct egress_rules *from)
     broker_terms_copy(&to->broker, &from->broker);
     policy_copy(&to->policy, &from->policy);
     port_list_add_all(&to->host_ports, &from->host_ports);
+    port_list_add_all(&to->guarded_ports, &from->guarded_ports);
 }
 
 void egress_rules_free(struct egress_rules *rules)
 {
     policy_free(&rules->policy);
     port_list_free(&rules->host_ports);
+    port_list_free(&rules->guarded_ports);
     free(rules->proxy.http);
     free(rules->proxy.https);
     free(rules->proxy.all);

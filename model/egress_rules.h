@@ -24,7 +24,8 @@ struct image_cache_settings {
 struct egress_rules {
     uint64_t generation; /* a later one replaces an earlier, never the other way round */
     struct policy policy;
-    struct port_list host_ports; /* on the host's loopback */
+    struct port_list host_ports;    /* on the host's loopback */
+    struct port_list guarded_ports; /* TCP ports of the host that nothing above opens */
     struct proxy_settings proxy;
     char *ssh_agent_socket; /* NULL unless the VM may use that agent */
     struct image_cache_settings image_cache;

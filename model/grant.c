@@ -57,6 +57,15 @@ void grant_list_approve(struct grant_list *list, const char *rule, int64_t until
     list->items[list->count - 1].public_only = true;
 }
 
+bool grant_list_remove(struct grant_list *list, const char *rule)
+{
+    const size_t before = list->count;
+    for (size_t i = list->count; i-- > 0;)
+        if (text_equal(list->items[i].rule, rule))
+            take_out(list, i);
+    return list->count != before;
+}
+
 bool grant_list_expire(struct grant_list *list, int64_t now)
 {
     const size_t before = list->count;

@@ -23,6 +23,8 @@ struct grant_list {
 void grant_list_set(struct grant_list *list, const char *rule, bool allow, int64_t until);
 /* The same for an allowance that is `public_only`. */
 void grant_list_approve(struct grant_list *list, const char *rule, int64_t until);
+/* Takes out what was said of exactly that rule, and gives whether there was any. */
+bool grant_list_remove(struct grant_list *list, const char *rule);
 /* Whether grant_list_set would replace that grant. */
 bool grant_is_replaced(const struct grant *old, const char *rule, bool allow);
 /* Takes out those that have ended by `now`, and gives whether there were any. */

@@ -178,6 +178,8 @@ static const struct {
                            .advice = "no rule opens it; use the server's own name or address"},
     [VERDICT_OTHER_VM] = {.text = "a port that yard forwards to a VM",
                           .advice = "no rule opens it; run both services in one project"},
+    [VERDICT_OWN_PAGE] = {.text = "the port of yard's own page",
+                          .advice = "no rule opens it while `yard ui` runs there"},
     [VERDICT_UNREADABLE] = {.text = "its server name cannot be checked",
                             .advice = "QUIC clients fall back to TCP by themselves; anything else "
                                       "needs another port, or the mode public"},

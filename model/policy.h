@@ -32,6 +32,7 @@ enum policy_verdict {
     VERDICT_LOOPBACK,
     VERDICT_MULTICAST,
     VERDICT_OTHER_VM,
+    VERDICT_OWN_PAGE,
     VERDICT_UNREADABLE,
     VERDICT_NAMELESS,
     /* The policy permits these, and something else stood in the way. */

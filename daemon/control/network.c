@@ -1,9 +1,11 @@
-/* Grants, and the egress log. */
+/* Grants, ports of the host, and the egress log. */
 #include "common/os/clock.h"
+#include "common/os/io.h"
 #include "config/config.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/egress/egress_report.h"
+#include "daemon/policy/guarded_ports.h"
 #include "egress/supervisor/protocol.h"
 #include "store/grants.h"
 
@@ -39,6 +41,29 @@ int operation_grant(struct request *request, struct error *error)
     if (planning_grant(request, &rules, allow, until, error) < 0)
         return -1;
     return json_object_set_new(request->result, "rules", text_list_to_json(&rules));
+}
+
+int operation_revoke(struct request *request, struct error *error)
+{
+    AUTO_TEXT_LIST struct text_list rules = {0};
+    const json_t *asked = json_at(request->message, "rules");
+    for (size_t i = 0; i < json_array_size(asked); i++)
+        text_list_add(&rules, json_text_item(asked, i));
+    if (!rules.count)
+        return error_set(error, ERROR_USAGE, "`revoke` needs the `rules` to take back");
+    if (request_locate_known(request, error) < 0)
+        return -1;
+    if (planning_refresh(request, PLANNING_LENIENT, error) < 0)
+        return -1;
+    return planning_revoke(request, &rules, error);
+}
+
+int operation_guard_port(struct request *request, struct error *error)
+{
+    const uint16_t port = (uint16_t)json_count(request->message, "port");
+    if (!port)
+        return error_set(error, ERROR_USAGE, "`guard-port` needs a `port` from 1 to 65535");
+    return guarded_ports_add(port, io_peer_pid(request->fd), error);
 }
 
 int operation_control_port(struct request *request, struct error *error)
@@ -81,10 +106,9 @@ static void add_hints(const struct request *request, const struct grant_list *gr
 }
 
 /* Gives the log's entries since the time in the request, if it has one, and fills `grants`. */
-static json_t *read_log(struct request *request, struct grant_list *grants, struct error *error)
+static json_t *read_log(const struct request *request, struct grant_list *grants,
+                        struct error *error)
 {
-    if (request_locate_known(request, error) < 0)
-        return NULL;
     if (request_require(request, CAPABILITY_HOST_EGRESS, "`yard net`", error) < 0)
         return NULL;
     if (grants_read(&request->project, grants, error) < 0)
@@ -92,10 +116,53 @@ static json_t *read_log(struct request *request, struct grant_list *grants, stru
     return vm_net_log(request->vm, (int64_t)json_count(request->message, "since"), error);
 }
 
+static void append_with_project(json_t *list, json_t *items, const struct project *project)
+{
+    json_auto_t *description = project_describe(project);
+    for (size_t i = 0; i < json_array_size(items); i++)
+        json_object_set(json_array_get(items, i), "project", description);
+    json_array_extend(list, items);
+}
+
+/* One project's damaged file must not hide the others. */
+static void add_to_all(const struct request *asking, const struct project *project)
+{
+    AUTO_REQUEST struct request request = request_about(asking, project);
+    if (!backend_can(request_backend(&request), CAPABILITY_HOST_EGRESS))
+        return;
+    AUTO_GRANTS struct grant_list grants = {0};
+    struct error error;
+    json_auto_t *destinations = read_log(&request, &grants, &error);
+    if (destinations) {
+        add_hints(&request, &grants, destinations);
+        append_with_project(json_at(request.result, "destinations"), destinations, project);
+    } else {
+        task_report(&request.task, TASK_NOTICE, "%s: %s", project->path, error.message);
+    }
+    json_auto_t *granted = grant_list_to_json(&grants);
+    if (!project_is_workspace(project))
+        append_with_project(json_at(request.result, "grants"), granted, project);
+}
+
+static void list_all(const struct request *request)
+{
+    json_object_set_new(request->result, "destinations", json_array());
+    json_object_set_new(request->result, "grants", json_array());
+    AUTO_PROJECTS struct project_list projects = project_list();
+    for (size_t i = 0; i < projects.count; i++)
+        add_to_all(request, &projects.items[i]);
+}
+
 int operation_net(struct request *request, struct error *error)
 {
-    AUTO_GRANTS struct grant_list grants = {0};
     json_object_set_new(request->result, "now", json_integer(clock_wall()));
+    if (json_flag(request->message, "all")) {
+        list_all(request);
+        return 0;
+    }
+    if (request_locate_known(request, error) < 0)
+        return -1;
+    AUTO_GRANTS struct grant_list grants = {0};
     json_t *destinations = read_log(request, &grants, error);
     if (!destinations)
         return -1;
@@ -119,6 +186,8 @@ static json_t *own_sets_among(const json_t *rules, const struct plan *plan)
 
 int operation_suggest(struct request *request, struct error *error)
 {
+    if (request_locate_known(request, error) < 0)
+        return -1;
     AUTO_GRANTS struct grant_list grants = {0};
     json_auto_t *destinations = read_log(request, &grants, error);
     if (!destinations)

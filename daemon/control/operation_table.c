@@ -12,7 +12,7 @@ const struct operation_row operation_table[] = {
     {"plan", operation_plan, .permission = PERMISSION_READ,
      .fields = {{"as_trusted", FIELD_BOOLEAN}}},
     {"net", operation_net, .permission = PERMISSION_READ,
-     .fields = {{"since", FIELD_INTEGER}}, .lists = {"destinations"}},
+     .fields = {{"since", FIELD_INTEGER}, {"all", FIELD_BOOLEAN}}, .lists = {"destinations"}},
     {"suggest", operation_suggest, .permission = PERMISSION_READ, .lists = {"rules"}},
     {"approvals", operation_approvals, .permission = PERMISSION_READ,
      .reach = REACH_WAITING, .lists = {"approvals"}},
@@ -47,6 +47,8 @@ const struct operation_row operation_table[] = {
 
     {"grant", operation_grant, .permission = PERMISSION_POLICY,
      .fields = {{"rules", FIELD_STRINGS}, {"allow", FIELD_BOOLEAN}, {"seconds", FIELD_INTEGER}}},
+    {"revoke", operation_revoke, .permission = PERMISSION_POLICY,
+     .fields = {{"rules", FIELD_STRINGS}}},
     {"decide", operation_decide, .permission = PERMISSION_POLICY, .reach = REACH_WAITING,
      .fields = {{"approval", FIELD_STRING}, {"allow", FIELD_BOOLEAN}, {"seconds", FIELD_INTEGER}}},
     {"control-port", operation_control_port, .permission = PERMISSION_POLICY,
@@ -93,6 +95,8 @@ const struct operation_row operation_table[] = {
     {"doctor", operation_doctor, .permission = PERMISSION_ADMIN, .reach = REACH_HOST},
 
     {"audit-restart", operation_audit_restart, .permission = PERMISSION_OWNER, .reach = REACH_HOST},
+    {"guard-port", operation_guard_port, .permission = PERMISSION_OWNER, .reach = REACH_HOST,
+     .fields = {{"port", FIELD_PORT}}},
     {"scope", operation_scope, .permission = PERMISSION_OWNER,
      .fields = {{"permissions", FIELD_STRINGS}, {"all", FIELD_BOOLEAN},
                 {"workspaces_only", FIELD_BOOLEAN}}},

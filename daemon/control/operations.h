@@ -21,6 +21,7 @@ operation operation_plan, operation_locate, operation_daemon;
 operation operation_trust, operation_init, operation_propose, operation_adopt;
 /* network.c */
 operation operation_grant, operation_net, operation_suggest, operation_control_port;
+operation operation_guard_port, operation_revoke;
 /* approvals.c, secrets.c */
 operation operation_approvals, operation_decide, operation_secret;
 /* run.c, records.c, snapshots.c */

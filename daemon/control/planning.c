@@ -282,29 +282,48 @@ int planning_take_if_harmless(struct request *request, bool *taken, struct error
     return *taken ? accept_proposal(request, &trust, false, NULL, error) : 0;
 }
 
+enum grant_action {
+    GRANT_ALLOW,
+    GRANT_APPROVE, /* allows, but unlocks no guarded address */
+    GRANT_DENY,
+    GRANT_REVOKE,
+};
+
 struct granting {
     const struct text_list *rules;
-    bool allow, public_only;
+    enum grant_action action;
     int64_t until;
 };
+
+static int change_grant(struct grant_list *grants, const char *rule,
+                        const struct granting *granting, struct error *error)
+{
+    if (granting->action == GRANT_APPROVE)
+        grant_list_approve(grants, rule, granting->until);
+    else if (granting->action != GRANT_REVOKE)
+        grant_list_set(grants, rule, granting->action == GRANT_ALLOW, granting->until);
+    else if (!grant_list_remove(grants, rule))
+        return error_set(error, ERROR_USAGE, "this project has no grant of \"%s\"", rule);
+    return 0;
+}
 
 static int grant_under_lock(const struct request *request, const struct granting *granting,
                             struct latch *guests, struct error *error)
 {
+    static const char *const events[] = {[GRANT_ALLOW] = "allow",
+                                         [GRANT_APPROVE] = "allow",
+                                         [GRANT_DENY] = "deny",
+                                         [GRANT_REVOKE] = "revoke"};
     AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
     AUTO_GRANTS struct grant_list grants = {0};
     if (grants_read(&request->project, &grants, error) < 0)
         return -1;
-    for (size_t i = 0; i < granting->rules->count; i++) {
-        const char *rule = granting->rules->items[i];
-        if (granting->public_only)
-            grant_list_approve(&grants, rule, granting->until);
-        else
-            grant_list_set(&grants, rule, granting->allow, granting->until);
-    }
+    for (size_t i = 0; i < granting->rules->count; i++)
+        if (change_grant(&grants, granting->rules->items[i], granting, error) < 0)
+            return -1;
     if (grants_write(&request->project, &grants, error) < 0)
         return -1;
-    audit_record(&request->project, granting->allow ? "allow" : "deny",
+    audit_record(&request->project, events[granting->action],
                  json_pack("{so sI}", "rules", text_list_to_json(granting->rules), "seconds",
                            (json_int_t)json_count(request->message, "seconds")));
     live_policy_publish(locked, &(struct policy_change){.grants = &grants}, guests);
@@ -327,8 +346,13 @@ static int grant(const struct request *request, const struct granting *granting,
 int planning_grant(struct request *request, const struct text_list *rules, bool allow,
                    int64_t until, struct error *error)
 {
-    return grant(request, &(struct granting){.rules = rules, .allow = allow, .until = until},
-                 error);
+    const struct granting granting = {rules, allow ? GRANT_ALLOW : GRANT_DENY, until};
+    return grant(request, &granting, error);
+}
+
+int planning_revoke(struct request *request, const struct text_list *rules, struct error *error)
+{
+    return grant(request, &(struct granting){.rules = rules, .action = GRANT_REVOKE}, error);
 }
 
 int planning_answer(struct request *request, const char *rule, bool allow, int64_t until,
@@ -336,8 +360,7 @@ int planning_answer(struct request *request, const char *rule, bool allow, int64
 {
     AUTO_TEXT_LIST struct text_list rules = {0};
     text_list_add(&rules, rule);
-    const struct granting granting = {
-        .rules = &rules, .allow = allow, .public_only = allow, .until = until};
+    const struct granting granting = {&rules, allow ? GRANT_APPROVE : GRANT_DENY, until};
     return grant(request, &granting, error);
 }
 

@@ -30,6 +30,8 @@ int planning_grant(struct request *request, const struct text_list *rules, bool 
 /* The same for the answer to a waiting connection, whose name the guest has chosen. */
 int planning_answer(struct request *request, const char *rule, bool allow, int64_t until,
                     struct error *error);
+/* Takes back the grant of each rule, or of none if one has no grant. It holds likewise. */
+int planning_revoke(struct request *request, const struct text_list *rules, struct error *error);
 /* After planning_refresh: fails unless the plan's secrets and its authority are in force. */
 int planning_require_secrets(const struct request *request, struct error *error);
 /* A secret has changed. When this returns, that holds in every VM of every project. */

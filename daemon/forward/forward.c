@@ -21,7 +21,7 @@ const struct forward *forward_on_host(enum transport transport, uint16_t host_po
     return by_host_port[transport][host_port];
 }
 
-struct forward *forward_new(enum transport transport, uint16_t guest_port, const void *owner)
+struct forward *forward_new(enum transport transport, uint16_t guest_port, void *owner)
 {
     struct forward *forward = memory_new(sizeof(*forward));
     forward->guest.transport = transport;
@@ -92,6 +92,10 @@ void forward_open(struct forward *forward, const struct plan *plan,
     forward->host_port = host_port_permitted(forward->wanted_port);
     if (!forward->wanted_port && project_is_workspace(&plan->project)) {
         forward->problem = EADDRNOTAVAIL;
+        return;
+    }
+    if (host_port_is_guarded(forward->host_port, forward->guest.transport)) {
+        forward->problem = EADDRINUSE;
         return;
     }
 

@@ -16,13 +16,13 @@ struct forward {
     } sockets[2];
 
     /* These are the owner's. */
-    const void *owner;
+    void *owner;
     unsigned claims;
     bool retry_due;
 };
 
 /* It is not open yet. */
-struct forward *forward_new(enum transport transport, uint16_t guest_port, const void *owner);
+struct forward *forward_new(enum transport transport, uint16_t guest_port, void *owner);
 /* Says where in the guest new connections go. */
 void forward_point(struct forward *forward, const struct address *guest_address);
 /* Listens on the host, anew if it did already, or sets `problem`. `route` is borrowed. */

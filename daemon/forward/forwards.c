@@ -368,6 +368,17 @@ bool forwards_port_is_free(const struct forwards *forwards, uint16_t port)
     return !is_ignored(forwards, port) && host_port_is_free(port);
 }
 
+void forwards_vacate(uint16_t host_port)
+{
+    LOOP_ASSERT_ON_THREAD();
+    const struct forward *held = forward_on_host(TRANSPORT_TCP, host_port);
+    if (!held)
+        return;
+    struct forwards *forwards = held->owner;
+    open_forward(forwards, find(forwards, TRANSPORT_TCP, held->guest.port));
+    announce(forwards);
+}
+
 bool forwards_hold_port(enum transport transport, uint16_t host_port)
 {
     LOOP_ASSERT_ON_THREAD();

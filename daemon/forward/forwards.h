@@ -47,6 +47,8 @@ int forwards_claim(struct forwards *forwards, const struct endpoint *guest,
 void forwards_unclaim(struct forwards *forwards, const struct endpoint *guest);
 /* Whether a container could be given this port: it is free on the host and in the guest. */
 bool forwards_port_is_free(const struct forwards *forwards, uint16_t port);
+/* Closes the forward of any VM on a TCP port that is now guarded. It tries again later. */
+void forwards_vacate(uint16_t host_port);
 /* Whether a host port leads into any VM. */
 bool forwards_hold_port(enum transport transport, uint16_t host_port);
 /* How often it has begun to. This shows a port that opened and closed between two questions. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "daemon/policy/live_policy.h"
 
 enum {
     LOW_PORT_SHIFT = 18000,
@@ -29,9 +30,14 @@ uint16_t host_port_permitted(uint16_t port)
     return forbidden ? (uint16_t)(port + LOW_PORT_SHIFT) : port;
 }
 
+bool host_port_is_guarded(uint16_t port, enum transport transport)
+{
+    return transport == TRANSPORT_TCP && live_policy_guards_port(port);
+}
+
 static bool is_free_for(uint16_t port, enum transport transport)
 {
-    if (try_listen("0.0.0.0", port, transport) != 0)
+    if (host_port_is_guarded(port, transport) || try_listen("0.0.0.0", port, transport) != 0)
         return false;
     /* Any other failure means that the host has no IPv6. */
     return try_listen("::", port, transport) != EADDRINUSE;

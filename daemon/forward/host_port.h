@@ -1,4 +1,4 @@
-/* Questions about the host's own ports. Each is answered by listening there for a moment. */
+/* Questions about the host's own ports. Most are answered by listening there for a moment. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,5 +17,7 @@ uint16_t host_port_permitted(uint16_t port);
  * taken, and seldom one that a project would ask for.
  */
 uint16_t host_port_of_workspace(const char *id, uint16_t guest_port, enum transport transport);
+/* Whether yard's own page has it. Then it is taken on every address, whichever the page uses. */
+bool host_port_is_guarded(uint16_t port, enum transport transport);
 /* Whether nothing has the port, on any address, for TCP or for UDP. */
 bool host_port_is_free(uint16_t port);

@@ -36,7 +36,12 @@ struct live_policy {
     struct timer *expiry;
     LIST_HEAD(, policy_follower) followers;
     unsigned holders;
+    LIST_ENTRY(live_policy) sibling;
 };
+
+/* Both are the loop's. */
+static LIST_HEAD(, live_policy) policies;
+static struct port_list guarded_ports;
 
 static void next_generation(struct live_policy *policy, const struct policy_latches *latches)
 {
@@ -72,6 +77,7 @@ struct live_policy *live_policy_new(const struct project *project)
     pthread_mutex_init(&policy->lock, NULL);
     policy->project = *project;
     policy->expiry = timer_new(on_expiry, policy);
+    LIST_INSERT_HEAD(&policies, policy, sibling);
     return live_policy_hold(policy);
 }
 
@@ -87,6 +93,7 @@ void live_policy_release(struct live_policy *policy)
     LOOP_ASSERT_ON_THREAD();
     if (--policy->holders)
         return;
+    LIST_REMOVE(policy, sibling);
     timer_free(policy->expiry);
     plan_release(policy->plan);
     grant_list_free(&policy->grants);
@@ -99,8 +106,24 @@ void live_policy_release(struct live_policy *policy)
 struct policy_view live_policy_view(const struct live_policy *policy)
 {
     LOOP_ASSERT_ON_THREAD();
-    return (struct policy_view){policy->generation, policy->plan, &policy->grants,
-                                &policy->environment, &policy->terms};
+    return (struct policy_view){policy->generation,   policy->plan,   &policy->grants,
+                                &policy->environment, &policy->terms, &guarded_ports};
+}
+
+void live_policy_guard_ports(const struct port_list *ports, struct latch *hosts)
+{
+    LOOP_ASSERT_ON_THREAD();
+    port_list_free(&guarded_ports);
+    port_list_add_all(&guarded_ports, ports);
+    struct live_policy *policy;
+    LIST_FOREACH (policy, &policies, sibling)
+        next_generation(policy, &(struct policy_latches){.hosts = hosts});
+}
+
+bool live_policy_guards_port(uint16_t port)
+{
+    LOOP_ASSERT_ON_THREAD();
+    return port_list_has(&guarded_ports, port);
 }
 
 void live_policy_settle_environment(struct live_policy *policy)

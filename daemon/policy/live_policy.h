@@ -28,6 +28,13 @@ void live_policy_settle_environment(struct live_policy *policy);
 /* If a secret lacks its value, as after a restart of yardd, this tries for it in the background. */
 void live_policy_seek_secrets(struct live_policy *policy);
 
+/*
+ * Replaces the ports that every policy keeps its VMs from; see guarded_ports.h. `hosts`, which may
+ * be NULL, lasts until that holds for all of them.
+ */
+void live_policy_guard_ports(const struct port_list *ports, struct latch *hosts);
+bool live_policy_guards_port(uint16_t port);
+
 /* What a follower must add to if it takes time to obey. Either may be NULL. */
 struct policy_latches {
     struct latch *hosts;  /* until no older rules can let anything through */

@@ -64,6 +64,8 @@ void policy_scope_apply(const struct policy_scope *scope, const struct policy_vi
                         struct egress_rules *rules)
 {
     rules->generation = view->generation;
+    if (view->guarded_ports)
+        port_list_add_all(&rules->guarded_ports, view->guarded_ports);
     if (!view->plan)
         return;
     rules->project = view->plan->project;

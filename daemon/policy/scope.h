@@ -10,8 +10,9 @@ struct policy_view {
     uint64_t generation;
     const struct plan *plan; /* NULL until there is one */
     const struct grant_list *grants;
-    const struct text_list *environment; /* with the proxy and the SSH agent */
-    const struct broker_terms *terms;    /* may be NULL */
+    const struct text_list *environment;   /* with the proxy and the SSH agent */
+    const struct broker_terms *terms;      /* may be NULL */
+    const struct port_list *guarded_ports; /* likewise */
 };
 
 /* A zeroed struct gives a VM nothing. */

@@ -62,6 +62,7 @@ static json_t *rules_to_json(const struct egress_rules *rules)
     put_text(object, "mode", policy_mode_names[rules->policy.mode]);
     json_object_set_new(object, "entries", entries);
     json_object_set_new(object, "host_ports", port_list_to_json(&rules->host_ports));
+    json_object_set_new(object, "guarded_ports", port_list_to_json(&rules->guarded_ports));
     put_text(object, "http_proxy", rules->proxy.http);
     put_text(object, "https_proxy", rules->proxy.https);
     put_text(object, "all_proxy", rules->proxy.all);
@@ -142,6 +143,7 @@ static void read_rules(struct reader *reader, struct egress_rules *rules)
             reader->wrong = "fake_ranges";
     }
     port_list_add_json(&rules->host_ports, json_at(reader->object, "host_ports"));
+    port_list_add_json(&rules->guarded_ports, json_at(reader->object, "guarded_ports"));
     rules->proxy.http = copy_unless_empty(read_text(reader, "http_proxy"));
     rules->proxy.https = copy_unless_empty(read_text(reader, "https_proxy"));
     rules->proxy.all = copy_unless_empty(read_text(reader, "all_proxy"));

@@ -10,7 +10,7 @@
 #include "model/egress_rules.h"
 
 /* yardd starts `yard-egress ROLE VERSION`, since an upgrade can replace the program under it. */
-#define EGRESS_PROTOCOL_VERSION "4"
+#define EGRESS_PROTOCOL_VERSION "5"
 #define EGRESS_ROLE_FILTER "filter"
 #define EGRESS_ROLE_RESOLVER "resolver"
 /* After the version come yard's cache folder, the limit in bytes, and a file of authorities or "".

@@ -17,6 +17,7 @@
 #include "common/text.h"
 #include "config/config.h"
 #include "daemon/control/server.h"
+#include "daemon/policy/guarded_ports.h"
 #include "daemon/recover.h"
 #include "store/data_disk.h"
 #include "store/home.h"
@@ -60,6 +61,7 @@ static void *run_loop(void *context)
 {
     (void)context;
     loop_open();
+    ck_assert_msg(guarded_ports_recover(&error) == 0, "%s", error.message);
     loop_is_open = true;
     uv_run(loop_get(), UV_RUN_DEFAULT);
     return NULL;
