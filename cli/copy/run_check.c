@@ -3,42 +3,11 @@
 #include "cli/copy/run_contents.h"
 #include "cli/output.h"
 #include "cli/progress/progress.h"
+#include "common/signing/run_fault.h"
 #include "common/signing/run_record.h"
 #include "common/text.h"
 
-struct fault {
-    const char *kind; /* NULL for none */
-    const char *detail;
-};
-
-static bool digest_matches(const struct run_contents *contents, const char *name)
-{
-    return text_equal(json_text(json_at(contents->record, "digests"), name),
-                      json_text(contents->digests, name));
-}
-
-static struct fault find_fault(const struct run_contents *contents, const char *key)
-{
-    const json_t *record = contents->record;
-    if (!json_at(record, "signature"))
-        return (struct fault){
-            "unsigned", "it is unsigned, as those of earlier releases are, so nothing is proved"};
-    if (!run_record_holds(record))
-        return (struct fault){"record-edited", "the record was edited after it was signed"};
-    if (key && !text_equal(key, json_text(record, "signer")))
-        return (struct fault){"other-key", "it was signed with another key than the one you gave"};
-    if (!json_at(record, "digests"))
-        return (struct fault){"incomplete", "its signature does not cover its files: the run has "
-                                            "not ended, or yard could not read them"};
-    if (!digest_matches(contents, "output"))
-        return (struct fault){"output-edited", "the output was changed after the run"};
-    if (!digest_matches(contents, "results"))
-        return (struct fault){"results-edited",
-                              "a result file was changed, added or removed after the run"};
-    return (struct fault){0};
-}
-
-static int print_json(const json_t *record, struct fault fault, bool pinned)
+static int print_json(const json_t *record, struct run_fault fault, bool pinned)
 {
     json_auto_t *verdict = json_object();
     json_object_set_new(verdict, "ok", json_boolean(!fault.kind));
@@ -85,7 +54,7 @@ int run_check(const char *path, const char *key, bool json, struct error *error)
     progress_end();
     if (result < 0)
         return -1;
-    const struct fault fault = find_fault(&contents, key);
+    const struct run_fault fault = run_fault_find(contents.record, contents.digests, key);
     if (json)
         return print_json(contents.record, fault, key != NULL);
     if (fault.kind)
