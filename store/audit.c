@@ -20,6 +20,7 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "store/audit/anchor.h"
+#include "store/news.h"
 
 enum {
     AUDIT_VERSION = 1,
@@ -68,6 +69,16 @@ static int open_log(struct audit_reader *log, struct error *error)
 {
     AUTO_FREE char *path = audit_path(AUDIT_LOG);
     return audit_reader_open(log, path, O_RDWR | O_APPEND | O_CREAT, error);
+}
+
+/* Needs the lock. The anchor may be unusable even if this succeeds. */
+static int open_with_anchor(struct audit_reader *log, struct audit_anchor *anchor,
+                            struct error *error)
+{
+    if (open_log(log, error) < 0)
+        return -1;
+    audit_anchor_obtain(anchor, log);
+    return 0;
 }
 
 /* Moves `log->end`. A line that is written only in part is taken back. */
@@ -124,10 +135,9 @@ static int record(const struct project *project, const char *event, json_t *deta
 {
     AUDIT_LOCKED;
     AUTO_AUDIT_READER struct audit_reader log;
-    if (open_log(&log, error) < 0)
-        return -1;
     struct audit_anchor anchor;
-    audit_anchor_obtain(&anchor, &log);
+    if (open_with_anchor(&log, &anchor, error) < 0)
+        return -1;
     AUTO_BUFFER struct buffer line = format_entry(project, event, details);
     if (anchor.state != AUDIT_ANCHOR_READY) {
         if (append_line(&log, &line, error) < 0)
@@ -146,16 +156,17 @@ void audit_record(const struct project *project, const char *event, json_t *deta
     if (record(project, event, details, &error) < 0)
         log_line("the audit entry \"%s\": %s", event, error.message);
     json_decref(details);
+    /* An entry that could not be signed is in the log all the same. */
+    news_tell(NEWS_AUDIT, project);
 }
 
 int audit_signing_key(struct signature_key *key, struct error *error)
 {
     AUDIT_LOCKED;
     AUTO_AUDIT_READER struct audit_reader log;
-    if (open_log(&log, error) < 0)
-        return -1;
     struct audit_anchor anchor;
-    audit_anchor_obtain(&anchor, &log);
+    if (open_with_anchor(&log, &anchor, error) < 0)
+        return -1;
     if (anchor.state == AUDIT_ANCHOR_NO_KEY)
         return error_fail(error, "%s", anchor.problem.message);
     *key = anchor.key;
@@ -204,5 +215,8 @@ char *audit_restart(json_t *details, struct error *error)
         return NULL;
     }
     json_object_set_new(owned, "kept", json_string(path_name(folder)));
-    return restart_into(folder, owned, error) < 0 ? NULL : text_copy(folder);
+    if (restart_into(folder, owned, error) < 0)
+        return NULL;
+    news_tell(NEWS_AUDIT, NULL);
+    return text_copy(folder);
 }

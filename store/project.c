@@ -12,6 +12,7 @@
 #include "common/text.h"
 #include "store/forbidden_folders.h"
 #include "store/home.h"
+#include "store/news.h"
 #include "store/repairable.h"
 #include "store/workspace_record.h"
 
@@ -202,6 +203,7 @@ static int create(struct project *project, struct error *error)
         return -1;
     }
     text_store(project->id, sizeof(project->id), id.text);
+    news_tell(NEWS_PROJECTS, project);
     return 0;
 }
 
@@ -233,7 +235,10 @@ static int amend(const struct project *project, const char *key, const char *val
 int project_move(struct project *project, const char *path, struct error *error)
 {
     text_store(project->path, sizeof(project->path), path);
-    return amend(project, "path", path, error);
+    if (amend(project, "path", path, error) < 0)
+        return -1;
+    news_tell(NEWS_PROJECTS, project);
+    return 0;
 }
 
 int project_set_worktrees(const struct project *project, const char *folder, struct error *error)
@@ -250,5 +255,6 @@ int project_remove(const struct project *project, struct error *error)
     AUTO_FREE char *sockets = path_join(home_places()->run, project->id);
     if (file_exists(folder) && file_commit(folder, doomed, error) < 0)
         return -1;
+    news_tell(NEWS_PROJECTS, project);
     return file_remove_tree(doomed, error) < 0 ? -1 : file_remove_tree(sockets, error);
 }

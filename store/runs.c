@@ -12,6 +12,7 @@
 #include "common/text.h"
 #include "store/audit.h"
 #include "store/home.h"
+#include "store/news.h"
 
 enum {
     KEPT = 50,
@@ -44,13 +45,29 @@ int runs_read(const char *id, json_t **record, struct error *error)
     return 0;
 }
 
+static struct project project_of(const json_t *record)
+{
+    struct project project = {0};
+    project_from_json(json_at(record, "project"), &project);
+    return project;
+}
+
+static void tell_news(const json_t *record)
+{
+    const struct project project = project_of(record);
+    news_tell(NEWS_RUNS, &project);
+}
+
 int runs_write(const char *id, json_t *record, struct error *error)
 {
     json_auto_t *before = NULL;
     if (runs_read(id, &before, error) < 0)
         return -1;
     AUTO_FREE char *path = runs_file(id, RUN_RECORD_FILE);
-    return json_write_stored(path, RUN_RECORD_VERSION, record, error);
+    if (json_write_stored(path, RUN_RECORD_VERSION, record, error) < 0)
+        return -1;
+    tell_news(record);
+    return 0;
 }
 
 static void drop_signature(json_t *record)
@@ -86,8 +103,7 @@ static void add_digests(json_t *record)
 /* Owns `details`. */
 static void tell_audit_log(const json_t *record, const char *event, json_t *details)
 {
-    struct project project = {0};
-    project_from_json(json_at(record, "project"), &project);
+    const struct project project = project_of(record);
     json_object_set_new(details, "digest", json_string(run_record_digest(record).text));
     audit_record(&project, event, details);
 }
@@ -170,7 +186,14 @@ char *runs_changes_folder(const json_t *record, struct error *error)
 int runs_remove(const char *id, struct error *error)
 {
     AUTO_FREE char *folder = runs_file(id, "");
-    return file_remove_tree(folder, error);
+    json_auto_t *record = NULL;
+    struct error ignored;
+    runs_read(id, &record, &ignored);
+    const int result = file_remove_tree(folder, error);
+    /* A removal that fails halfway may still have taken the record. */
+    if (record)
+        tell_news(record);
+    return result;
 }
 
 bool runs_is_of(const json_t *record, const struct project *project)

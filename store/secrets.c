@@ -8,6 +8,7 @@
 #include "common/os/file.h"
 #include "common/text.h"
 #include "store/home.h"
+#include "store/news.h"
 
 #define ENDING ".json"
 
@@ -56,14 +57,19 @@ int secrets_write(const struct secret *secret, struct error *error)
         secret->source == SECRET_STORED ? secret_to_json(secret) : secret_describe(secret);
     if (file_make_folders(home_secrets(), 0700, error) < 0)
         return -1;
-    return json_write_stored(path, SECRET_VERSION, stored, error);
+    if (json_write_stored(path, SECRET_VERSION, stored, error) < 0)
+        return -1;
+    news_tell(NEWS_SECRETS, NULL);
+    return 0;
 }
 
 int secrets_remove(const char *name, struct error *error)
 {
     AUTO_FREE char *path = path_of(name);
-    if (unlink(path) == 0)
+    if (unlink(path) == 0) {
+        news_tell(NEWS_SECRETS, NULL);
         return 0;
+    }
     if (errno != ENOENT)
         return error_errno(error, "cannot remove %s", path);
     error_fail(error, "there is no secret %s", name);

@@ -12,6 +12,7 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "store/data_disk.h"
+#include "store/news.h"
 
 #define FOLDER "snapshots"
 #define EXTENSION ".json"
@@ -158,7 +159,10 @@ int snapshots_add(const struct project *project, const char *name, const char *d
         return -1;
     json_auto_t *record =
         json_pack("{ss ss}", "disk", path_name(disk), "created", clock_stamp().text);
-    return json_write_stored(path, SNAPSHOT_VERSION, record, error);
+    if (json_write_stored(path, SNAPSHOT_VERSION, record, error) < 0)
+        return -1;
+    news_tell(NEWS_SNAPSHOTS, project);
+    return 0;
 }
 
 int snapshots_remove(const struct project *project, const char *name, struct error *error)
@@ -173,6 +177,7 @@ int snapshots_remove(const struct project *project, const char *name, struct err
     }
     if (unlink(path) < 0)
         return error_errno(error, "cannot remove the snapshot \"%s\"", name);
+    news_tell(NEWS_SNAPSHOTS, project);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/text.h"
+#include "store/news.h"
 #include "store/project.h"
 
 #define TRUSTED_FILE "trusted.json"
@@ -66,7 +67,10 @@ int trusted_write(const struct project *project, const struct trusted *trusted, 
     json_auto_t *stored =
         json_pack("{ss? ss* ss? sb}", "text", trusted->text, "template", trusted->template,
                   "git_folder", trusted->git_folder, "approved", trusted->approved);
-    return json_write_stored(path, TRUSTED_VERSION, stored, error);
+    if (json_write_stored(path, TRUSTED_VERSION, stored, error) < 0)
+        return -1;
+    news_tell(NEWS_CONFIG, project);
+    return 0;
 }
 
 void trusted_replace(struct trusted *to, const struct trusted *from)

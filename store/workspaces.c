@@ -4,15 +4,23 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "common/digest.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
 #include "store/home.h"
+#include "store/news.h"
 #include "store/workspace_record.h"
 
+struct workspace_ban {
+    char project[PROJECT_ID_LENGTH + 1];
+    LIST_ENTRY(workspace_ban) sibling;
+};
+
 static pthread_mutex_t naming = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, workspace_ban) bans; /* under `naming` */
 
 static int compare_names(const void *a, const void *b)
 {
@@ -90,11 +98,40 @@ int workspaces_begin(const struct project *project, const char *name, const char
     return workspace_record_write(draft->folder, workspace, snapshot, error);
 }
 
+struct workspace_ban *workspaces_ban_new(const struct project *project)
+{
+    struct workspace_ban *ban = memory_new(sizeof(*ban));
+    text_store(ban->project, sizeof(ban->project), project->id);
+    pthread_mutex_lock(&naming);
+    LIST_INSERT_HEAD(&bans, ban, sibling);
+    pthread_mutex_unlock(&naming);
+    return ban;
+}
+
+void workspaces_lift_ban(struct workspace_ban **ban)
+{
+    pthread_mutex_lock(&naming);
+    LIST_REMOVE(*ban, sibling);
+    pthread_mutex_unlock(&naming);
+    free(*ban);
+}
+
+static bool is_banned(const char *project)
+{
+    const struct workspace_ban *ban;
+    LIST_FOREACH (ban, &bans, sibling)
+        if (text_equal(ban->project, project))
+            return true;
+    return false;
+}
+
 static int commit_under_lock(const struct workspace_draft *draft, struct error *error)
 {
     const struct project *workspace = &draft->workspace;
     if (!project_exists(workspace->parent))
         return error_fail(error, "the project was removed while its files were being copied");
+    if (is_banned(workspace->parent))
+        return error_set(error, ERROR_BUSY, "the project is being removed");
     if (check_new_name(workspace, workspace->workspace, error) < 0)
         return -1;
     AUTO_FREE char *folder = path_join(home_projects(), workspace->id);
@@ -110,6 +147,7 @@ int workspaces_commit(struct workspace_draft *draft, struct error *error)
         return -1;
     free(draft->folder);
     draft->folder = NULL;
+    news_tell(NEWS_PROJECTS, &draft->workspace);
     return 0;
 }
 

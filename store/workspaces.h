@@ -23,6 +23,13 @@ struct workspace_draft {
 /* Checks the name, and makes the record and an empty tree. `snapshot` may be "". */
 int workspaces_begin(const struct project *project, const char *name, const char *snapshot,
                      struct workspace_draft *draft, struct error *error);
-/* Fails if the name was taken or the project removed meanwhile. */
+/* Fails if the name was taken meanwhile, or the project is being removed or is gone. */
 int workspaces_commit(struct workspace_draft *draft, struct error *error);
 void workspaces_drop_draft(struct workspace_draft *draft);
+
+#define AUTO_WORKSPACE_BAN __attribute__((cleanup(workspaces_lift_ban), unused))
+
+/* While this lasts, the project gets no new workspace, so its removal cannot orphan one. */
+struct workspace_ban;
+struct workspace_ban *workspaces_ban_new(const struct project *project);
+void workspaces_lift_ban(struct workspace_ban **ban);

@@ -53,11 +53,9 @@ static int find_project(const struct request *request, struct project *project, 
     return project_locate(folder, NULL, project, error);
 }
 
-/* Making and removing a workspace need exec too, but run nothing in the project's own VM. */
 static bool runs_command(const struct operation_row *row, const struct request *request)
 {
-    return needed_permission(row, request->message) == PERMISSION_EXEC &&
-           !text_equal(row->name, "workspace");
+    return needed_permission(row, request->message) == PERMISSION_EXEC && !row->runs_no_command;
 }
 
 /*

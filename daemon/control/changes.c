@@ -7,6 +7,7 @@
 #include "daemon/review/review.h"
 #include "daemon/review/subject.h"
 #include "store/audit.h"
+#include "store/news.h"
 #include "store/runs.h"
 
 /* The folder that has the tree and the baseline. `subject` gets what names it. Caller frees. */
@@ -62,6 +63,7 @@ static int change_repo(struct request *request, const char *action, const char *
         review_recover(&request->project, &task);
         return -1;
     }
+    news_tell(NEWS_CHANGES, &request->project);
     const bool is_undo = text_equal(action, "undo");
     const size_t count = json_array_size(json_at(result, is_undo ? "paths" : "changes"));
     json_object_set_new(subject, "files", json_integer((json_int_t)count));

@@ -48,6 +48,7 @@ struct operation_row {
     enum operation_reach reach;
     const char *lists[OPERATION_LIST_LIMIT]; /* the first of these that a result has is paged */
     bool hangup_cancels;
+    bool runs_no_command; /* though it needs exec; so `workspaces_only` does not limit it */
 };
 
 /* Ends with a NULL name. */

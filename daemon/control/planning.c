@@ -364,11 +364,21 @@ int planning_answer(struct request *request, const char *rule, bool allow, int64
     return grant(request, &granting, error);
 }
 
-int planning_require_secrets(const struct request *request, struct error *error)
+int planning_read_secrets(struct request *request, struct error *error)
+{
+    if (request->has_read_secrets)
+        return 0;
+    if (terms_read_secrets(request->plan, VALUES_ANY_WAY, error) < 0)
+        return -1;
+    request->has_read_secrets = true;
+    return 0;
+}
+
+int planning_require_secrets(struct request *request, struct error *error)
 {
     if (!request->plan->secrets.count && !request->plan->network.http.count)
         return 0;
-    if (terms_read_secrets(request->plan, VALUES_ANY_WAY, error) < 0)
+    if (planning_read_secrets(request, error) < 0)
         return -1;
     AUTO_LATCH struct latch *guests = latch_new();
     if (live_policy_renew_terms(vm_policy(request->vm), guests, error) < 0)

@@ -32,8 +32,11 @@ int planning_answer(struct request *request, const char *rule, bool allow, int64
                     struct error *error);
 /* Takes back the grant of each rule, or of none if one has no grant. It holds likewise. */
 int planning_revoke(struct request *request, const struct text_list *rules, struct error *error);
+/* After planning_refresh: fails unless each of the plan's secrets has a value. It reads them once.
+ */
+int planning_read_secrets(struct request *request, struct error *error);
 /* After planning_refresh: fails unless the plan's secrets and its authority are in force. */
-int planning_require_secrets(const struct request *request, struct error *error);
+int planning_require_secrets(struct request *request, struct error *error);
 /* A secret has changed. When this returns, that holds in every VM of every project. */
 void planning_renew_secrets(const struct request *request);
 

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/scope.h"
+#include "store/run_evidence.h"
 #include "store/runs.h"
 
 /* Nothing says whose run such a record is, so a client that is held to one project is not told. */
@@ -44,6 +45,38 @@ json_t *records_find(const struct request *request, const char *wanted, struct e
     return NULL;
 }
 
+static int add_output(json_t *result, const char *id, struct error *error)
+{
+    AUTO_RUN_OUTPUT struct run_output output = {0};
+    if (run_evidence_read_output(id, &output, error) < 0)
+        return -1;
+    json_object_set_new(result, "output", json_string(buffer_text(&output.tail)));
+    return json_object_set_new(result, "output_omitted", json_integer((json_int_t)output.omitted));
+}
+
+static json_t *describe_verification(const json_t *record)
+{
+    struct error fault;
+    if (run_evidence_verify(record, &fault) == 0)
+        return json_pack("{sb ss}", "ok", true, "text",
+                         "The record, the output and the results are as this host signed them.");
+    AUTO_FREE char *text = text_format("This run fails its check: %s.", fault.message);
+    return json_pack("{sb so}", "ok", false, "text", json_printable(text));
+}
+
+static int add_evidence(const struct request *request, const json_t *record, struct error *error)
+{
+    const bool wants_output = json_flag(request->message, "output");
+    const bool wants_check = json_flag(request->message, "verify");
+    if ((wants_output || wants_check) && !request->scope->may[PERMISSION_READ])
+        return error_set(error, ERROR_FORBIDDEN,
+                         "`output` and `verify` need the permission read, which this socket was "
+                         "not given");
+    if (wants_check)
+        json_object_set_new(request->result, "verification", describe_verification(record));
+    return wants_output ? add_output(request->result, json_text(record, "id"), error) : 0;
+}
+
 int operation_runs(struct request *request, struct error *error)
 {
     if (request_locate(request, error) < 0)
@@ -60,6 +93,8 @@ int operation_runs(struct request *request, struct error *error)
     AUTO_FREE char *folder = runs_file(json_text(record, "id"), "");
     json_object_update(request->result, record);
     json_object_set_new(request->result, "folder", json_string(folder));
+    if (add_evidence(request, record, error) < 0)
+        return -1;
     if (!json_flag(request->message, "remove"))
         return 0;
     if (text_equal(json_text(record, "outcome"), "running"))

@@ -23,6 +23,7 @@ struct request {
     struct vm *vm;           /* set once the project has a record */
     const struct plan *plan; /* set by planning.h */
     struct trust trust;      /* what that plan was made from */
+    bool has_read_secrets;   /* those of that plan */
 };
 
 /* The caller's folder, as a real path. Caller frees. */

@@ -3,6 +3,7 @@
 #include "daemon/control/feed.h"
 #include "daemon/control/operations.h"
 #include "daemon/events/events.h"
+#include "daemon/events/stored.h"
 
 static int choose_topic(const char *name, struct events_filter *filter, struct error *error)
 {
@@ -48,6 +49,29 @@ static void unsubscribe(void *subscription)
     events_unsubscribe(subscription);
 }
 
+static void release_stored(void *unused)
+{
+    (void)unused;
+    stored_release();
+}
+
+static void unsubscribe_from_stored(void *subscription)
+{
+    events_unsubscribe(subscription);
+    stored_release();
+}
+
+static int open_feed(struct request *request, struct events_filter *filter, struct error *error)
+{
+    if (!filter->topics[TOPIC_STORED])
+        return feed_open(request, subscribe, unsubscribe, filter, error);
+    stored_hold();
+    const int result = feed_open(request, subscribe, unsubscribe_from_stored, filter, error);
+    if (result < 0)
+        loop_post(release_stored, NULL);
+    return result;
+}
+
 int operation_subscribe(struct request *request, struct error *error)
 {
     struct events_filter filter = {0};
@@ -62,5 +86,5 @@ int operation_subscribe(struct request *request, struct error *error)
         if (!*json_text(request->message, "id"))
             filter.project.id[0] = '\0';
     }
-    return feed_open(request, subscribe, unsubscribe, &filter, error);
+    return open_feed(request, &filter, error);
 }

@@ -71,6 +71,7 @@ static int start(const struct request *request, const struct project *workspace,
                  struct error *error)
 {
     AUTO_REQUEST struct request its_own = request_about(request, workspace);
+    its_own.has_read_secrets = request->has_read_secrets;
     if (power_up(&its_own, error) == 0)
         return json_object_set_new(request->result, "workspace", describe(workspace));
     task_report(&request->task, TASK_NOTICE,
@@ -96,7 +97,7 @@ static int create(struct request *request, struct error *error)
         return -1;
     if (request_require(request, CAPABILITY_AGENT, "a workspace", error) < 0)
         return -1;
-    if (planning_require_secrets(request, error) < 0)
+    if (planning_read_secrets(request, error) < 0)
         return -1;
     AUTO_WORKSPACE_DRAFT struct workspace_draft draft = {0};
     if (workspaces_begin(&request->project, name, from, &draft, error) < 0)

@@ -71,11 +71,12 @@ static void deliver(void *context)
 
 static json_t *describe(enum event_topic topic, const struct project *project, json_t *data)
 {
+    json_t *description = project ? project_describe(project) : NULL;
     json_t *message =
         json_pack("{ss ss sI so? sO?}", "type", "event", "topic", events_topic_name(topic), "time",
-                  (json_int_t)clock_wall(), "project", project_describe(project), "data", data);
+                  (json_int_t)clock_wall(), "project", description, "data", data);
     /* A throwaway VM has its run's id, which must not pass for the id of a project. */
-    if (project->disposable) {
+    if (project && project->disposable) {
         json_object_set_new(message, "run", json_string(project->id));
         json_object_set_new(json_at(message, "project"), "id", json_null());
     }
@@ -88,7 +89,8 @@ void events_publish(enum event_topic topic, const struct project *project, json_
         json_auto_t *message = describe(topic, project, data);
         struct event *event = memory_new(sizeof(*event));
         event->topic = topic;
-        event->project = *project;
+        if (project)
+            event->project = *project;
         control_put(&event->line, message);
         loop_post(deliver, event);
     }

@@ -17,7 +17,10 @@ enum event_topic {
     TOPIC_STORED,     /* {kind}: something that yard keeps has changed */
 };
 
-/* Takes over `data`. It never blocks, and any thread may call it. */
+/*
+ * Takes over `data`. It never blocks, and any thread may call it. An event whose project is NULL
+ * goes only to those who follow all projects.
+ */
 void events_publish(enum event_topic topic, const struct project *project, json_t *data);
 /* Whether anyone follows that topic, so that costly data need not be made in vain. Any thread. */
 bool events_are_wanted(enum event_topic topic);
