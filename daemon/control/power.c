@@ -10,6 +10,7 @@
 #include "daemon/host/findings.h"
 #include "daemon/host/vpn_check.h"
 #include "daemon/job/runtime.h"
+#include "store/workspaces.h"
 
 static void tell_notices(const struct request *request)
 {
@@ -143,6 +144,7 @@ int operation_rm(struct request *request, struct error *error)
         return -1;
     if (!request->vm)
         return 0;
+    AUTO_WORKSPACE_BAN struct workspace_ban *ban = workspaces_ban_new(&request->project);
     if (workspaces_check_removal(request, error) < 0)
         return -1;
     return vm_pursue(request->vm, VM_REMOVE, &request->task, error);

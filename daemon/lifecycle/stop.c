@@ -10,6 +10,7 @@
 #include "daemon/job/runtime.h"
 #include "store/audit.h"
 #include "store/snapshots.h"
+#include "store/workspaces.h"
 
 /* How long a guest may take over each step of a stop before the plug is pulled. */
 enum {
@@ -165,6 +166,8 @@ int stop_and_discard_vm(struct job *job, struct error *error)
 
 int stop_and_remove_project(struct job *job, struct error *error)
 {
+    /* The request has one too, but it may be cancelled while this goes on. */
+    AUTO_WORKSPACE_BAN struct workspace_ban *ban = workspaces_ban_new(&job->project);
     if (stop_and_discard_vm(job, error) < 0)
         return -1;
     audit_record(&job->project, "remove", NULL);
