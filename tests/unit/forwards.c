@@ -6,6 +6,7 @@
 #include "common/loop/loop.h"
 #include "common/text.h"
 #include "daemon/forward/forwards.h"
+#include "daemon/policy/live_policy.h"
 #include "tests/unit/suites.h"
 
 enum {
@@ -159,6 +160,20 @@ START_TEST(a_port_is_open_while_the_guest_reports_it)
     ck_assert(!forwards_hold_port(TRANSPORT_TCP, spare));
     ck_assert_uint_eq(forwards_port_openings(TRANSPORT_TCP, spare), 1);
     while (shop.changes < 2)
+        uv_run(loop_get(), UV_RUN_ONCE);
+}
+
+START_TEST(a_guarded_port_is_given_up_and_opens_again_once_the_guard_ends)
+{
+    report_range(&shop, spare, 1);
+    live_policy_guard_ports(&(struct port_list){&spare, 1}, NULL);
+    forwards_vacate(spare);
+    uv_run(loop_get(), UV_RUN_NOWAIT);
+    ck_assert(!is_taken(spare));
+    ck_assert_uint_eq(port_at(&shop, 0).host_address_count, 0);
+    ck_assert(!forwards_port_is_free(blog.forwards, spare));
+    live_policy_guard_ports(&(struct port_list){0}, NULL);
+    while (!forwards_hold_port(TRANSPORT_TCP, spare))
         uv_run(loop_get(), UV_RUN_ONCE);
 }
 
@@ -376,6 +391,7 @@ TEST_GROUP(forwards)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_port_is_open_while_the_guest_reports_it);
+    tcase_add_test(tests, a_guarded_port_is_given_up_and_opens_again_once_the_guard_ends);
     tcase_add_test(tests, an_older_report_changes_nothing);
     tcase_add_test(tests, the_list_is_sorted_and_leaves_out_nonsense_and_repeats);
     tcase_add_test(tests, remap_and_ignore_decide_the_host_port);
