@@ -368,15 +368,23 @@ bool forwards_port_is_free(const struct forwards *forwards, uint16_t port)
     return !is_ignored(forwards, port) && host_port_is_free(port);
 }
 
-void forwards_vacate(uint16_t host_port)
+/* It tries again, as it does for any port that is taken. */
+static void vacate(uint16_t host_port)
 {
-    LOOP_ASSERT_ON_THREAD();
     const struct forward *held = forward_on_host(TRANSPORT_TCP, host_port);
     if (!held)
         return;
     struct forwards *forwards = held->owner;
     open_forward(forwards, find(forwards, TRANSPORT_TCP, held->guest.port));
     announce(forwards);
+}
+
+void forwards_guard_ports(const struct port_list *ports)
+{
+    LOOP_ASSERT_ON_THREAD();
+    host_port_guard(ports);
+    for (size_t i = 0; i < ports->count; i++)
+        vacate(ports->items[i]);
 }
 
 bool forwards_hold_port(enum transport transport, uint16_t host_port)

@@ -47,8 +47,8 @@ int forwards_claim(struct forwards *forwards, const struct endpoint *guest,
 void forwards_unclaim(struct forwards *forwards, const struct endpoint *guest);
 /* Whether a container could be given this port: it is free on the host and in the guest. */
 bool forwards_port_is_free(const struct forwards *forwards, uint16_t port);
-/* Closes the forward of any VM on a TCP port that is now guarded. It tries again later. */
-void forwards_vacate(uint16_t host_port);
+/* Replaces the TCP ports of the host that no VM may have. A forward on one of them closes. */
+void forwards_guard_ports(const struct port_list *ports);
 /* Whether a host port leads into any VM. */
 bool forwards_hold_port(enum transport transport, uint16_t host_port);
 /* How often it has begun to. This shows a port that opened and closed between two questions. */

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "daemon/policy/live_policy.h"
 
 enum {
     LOW_PORT_SHIFT = 18000,
@@ -12,6 +11,8 @@ enum {
     WORKSPACE_PORTS = 6000,
     WORKSPACE_TRIES = 64,
 };
+
+static struct port_list guarded;
 
 /* Gives 0, or the errno. */
 static int try_listen(const char *host, uint16_t port, enum transport transport)
@@ -30,9 +31,15 @@ uint16_t host_port_permitted(uint16_t port)
     return forbidden ? (uint16_t)(port + LOW_PORT_SHIFT) : port;
 }
 
+void host_port_guard(const struct port_list *ports)
+{
+    port_list_free(&guarded);
+    port_list_add_all(&guarded, ports);
+}
+
 bool host_port_is_guarded(uint16_t port, enum transport transport)
 {
-    return transport == TRANSPORT_TCP && live_policy_guards_port(port);
+    return transport == TRANSPORT_TCP && port_list_has(&guarded, port);
 }
 
 static bool is_free_for(uint16_t port, enum transport transport)

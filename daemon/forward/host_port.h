@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "common/net/address.h"
+#include "common/net/port_list.h"
 
 enum {
     HOST_PORT_FIRST_UNPRIVILEGED = 1024
@@ -17,7 +18,9 @@ uint16_t host_port_permitted(uint16_t port);
  * taken, and seldom one that a project would ask for.
  */
 uint16_t host_port_of_workspace(const char *id, uint16_t guest_port, enum transport transport);
-/* Whether yard's own page has it. Then it is taken on every address, whichever the page uses. */
+/* Replaces the TCP ports that yard's own page has. */
+void host_port_guard(const struct port_list *ports);
+/* Such a port counts as taken on every address, whichever the page uses. */
 bool host_port_is_guarded(uint16_t port, enum transport transport);
 /* Whether nothing has the port, on any address, for TCP or for UDP. */
 bool host_port_is_free(uint16_t port);

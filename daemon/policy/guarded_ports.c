@@ -63,8 +63,7 @@ static void enforce(void *confirmed)
     LIST_FOREACH (guard, &guards, sibling)
         port_list_add(&ports, guard->port);
     live_policy_guard_ports(&ports, confirmed);
-    for (size_t i = 0; i < ports.count; i++)
-        forwards_vacate(ports.items[i]);
+    forwards_guard_ports(&ports);
     port_list_free(&ports);
 }
 

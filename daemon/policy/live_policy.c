@@ -120,12 +120,6 @@ void live_policy_guard_ports(const struct port_list *ports, struct latch *hosts)
         next_generation(policy, &(struct policy_latches){.hosts = hosts});
 }
 
-bool live_policy_guards_port(uint16_t port)
-{
-    LOOP_ASSERT_ON_THREAD();
-    return port_list_has(&guarded_ports, port);
-}
-
 void live_policy_settle_environment(struct live_policy *policy)
 {
     LOOP_ASSERT_ON_THREAD();

@@ -33,7 +33,6 @@ void live_policy_seek_secrets(struct live_policy *policy);
  * be NULL, lasts until that holds for all of them.
  */
 void live_policy_guard_ports(const struct port_list *ports, struct latch *hosts);
-bool live_policy_guards_port(uint16_t port);
 
 /* What a follower must add to if it takes time to obey. Either may be NULL. */
 struct policy_latches {

@@ -6,7 +6,6 @@
 #include "common/loop/loop.h"
 #include "common/text.h"
 #include "daemon/forward/forwards.h"
-#include "daemon/policy/live_policy.h"
 #include "tests/unit/suites.h"
 
 enum {
@@ -166,13 +165,12 @@ START_TEST(a_port_is_open_while_the_guest_reports_it)
 START_TEST(a_guarded_port_is_given_up_and_opens_again_once_the_guard_ends)
 {
     report_range(&shop, spare, 1);
-    live_policy_guard_ports(&(struct port_list){&spare, 1}, NULL);
-    forwards_vacate(spare);
+    forwards_guard_ports(&(struct port_list){&spare, 1});
     uv_run(loop_get(), UV_RUN_NOWAIT);
     ck_assert(!is_taken(spare));
     ck_assert_uint_eq(port_at(&shop, 0).host_address_count, 0);
     ck_assert(!forwards_port_is_free(blog.forwards, spare));
-    live_policy_guard_ports(&(struct port_list){0}, NULL);
+    forwards_guard_ports(&(struct port_list){0});
     while (!forwards_hold_port(TRANSPORT_TCP, spare))
         uv_run(loop_get(), UV_RUN_ONCE);
 }
