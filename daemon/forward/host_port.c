@@ -12,6 +12,8 @@ enum {
     WORKSPACE_TRIES = 64,
 };
 
+static struct port_list guarded;
+
 /* Gives 0, or the errno. */
 static int try_listen(const char *host, uint16_t port, enum transport transport)
 {
@@ -29,9 +31,20 @@ uint16_t host_port_permitted(uint16_t port)
     return forbidden ? (uint16_t)(port + LOW_PORT_SHIFT) : port;
 }
 
+void host_port_guard(const struct port_list *ports)
+{
+    port_list_free(&guarded);
+    port_list_add_all(&guarded, ports);
+}
+
+bool host_port_is_guarded(uint16_t port, enum transport transport)
+{
+    return transport == TRANSPORT_TCP && port_list_has(&guarded, port);
+}
+
 static bool is_free_for(uint16_t port, enum transport transport)
 {
-    if (try_listen("0.0.0.0", port, transport) != 0)
+    if (host_port_is_guarded(port, transport) || try_listen("0.0.0.0", port, transport) != 0)
         return false;
     /* Any other failure means that the host has no IPv6. */
     return try_listen("::", port, transport) != EADDRINUSE;

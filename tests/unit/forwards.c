@@ -162,6 +162,19 @@ START_TEST(a_port_is_open_while_the_guest_reports_it)
         uv_run(loop_get(), UV_RUN_ONCE);
 }
 
+START_TEST(a_guarded_port_is_given_up_and_opens_again_once_the_guard_ends)
+{
+    report_range(&shop, spare, 1);
+    forwards_guard_ports(&(struct port_list){&spare, 1});
+    uv_run(loop_get(), UV_RUN_NOWAIT);
+    ck_assert(!is_taken(spare));
+    ck_assert_uint_eq(port_at(&shop, 0).host_address_count, 0);
+    ck_assert(!forwards_port_is_free(blog.forwards, spare));
+    forwards_guard_ports(&(struct port_list){0});
+    while (!forwards_hold_port(TRANSPORT_TCP, spare))
+        uv_run(loop_get(), UV_RUN_ONCE);
+}
+
 START_TEST(an_older_report_changes_nothing)
 {
     report_list(&shop, 7, json_pack("[o]", json_sprintf("tcp :: %u", spare)));
@@ -376,6 +389,7 @@ TEST_GROUP(forwards)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_port_is_open_while_the_guest_reports_it);
+    tcase_add_test(tests, a_guarded_port_is_given_up_and_opens_again_once_the_guard_ends);
     tcase_add_test(tests, an_older_report_changes_nothing);
     tcase_add_test(tests, the_list_is_sorted_and_leaves_out_nonsense_and_repeats);
     tcase_add_test(tests, remap_and_ignore_decide_the_host_port);
