@@ -112,14 +112,13 @@ static char *spell_command(const struct text_list *rules)
 static void advise_grant(const struct hint_basis *basis, const struct decision *decision,
                          struct hint *hint)
 {
-    AUTO_TEXT_LIST struct text_list rules = {0};
     if (hint->verdict == VERDICT_DENIED) {
-        choose_rules_against_denials(basis, decision, &rules);
+        choose_rules_against_denials(basis, decision, &hint->rules);
     } else {
         AUTO_FREE char *rule = choose_rule(basis, decision);
-        text_list_add(&rules, rule);
+        text_list_add(&hint->rules, rule);
     }
-    hint->command = spell_command(&rules);
+    hint->command = spell_command(&hint->rules);
 
     struct address literal;
     const bool is_named = !address_parse(decision->endpoint.host, &literal);
@@ -177,6 +176,7 @@ struct hint hint_for(const struct hint_basis *basis, const struct decision *deci
 
 void hint_free(struct hint *hint)
 {
+    text_list_free(&hint->rules);
     free(hint->command);
     free(hint->advice);
     *hint = (struct hint){0};

@@ -23,7 +23,8 @@ struct hint_basis {
 
 struct hint {
     enum policy_verdict verdict; /* as it would be now */
-    char *command;               /* a `yard allow` for a shell, or NULL */
+    struct text_list rules;      /* those to allow, if that helps */
+    char *command;               /* a `yard allow` of them for a shell, or NULL */
     char *advice;                /* words for what else helps, or NULL */
 };
 

@@ -27,6 +27,7 @@ static const struct permitted table[] = {
     {"trust", {"id", "approve"}},
     {"net", {"id", "all"}},
     {"grant", {"id", "rules", "allow", "seconds"}},
+    {"revoke", {"id", "rules"}},
     {"approvals", {0}},
     {"decide", {"approval", "allow", "seconds"}},
     {"runs", {"id", "all", "run", "remove", "output", "verify"}},
@@ -52,8 +53,7 @@ static int check_fields(const struct permitted *row, const json_t *request, stru
             return error_set(error, ERROR_FORBIDDEN, "the page may not send the field \"%s\"",
                              field);
     /* Otherwise yardd would take the folder in which `yard ui` was started. */
-    const bool names_all = json_flag(request, "all") && !json_at(request, "run");
-    if (takes(row, "id") && !*json_text(request, "id") && !names_all)
+    if (takes(row, "id") && !*json_text(request, "id") && !json_flag(request, "all"))
         return error_set(error, ERROR_USAGE, "the request must name a project in `id`");
     return 0;
 }

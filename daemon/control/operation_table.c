@@ -56,7 +56,7 @@ const struct operation_row operation_table[] = {
 
     {"runs", operation_runs, .permission = PERMISSION_READ,
      .fields = {{"run", FIELD_STRING}, {"remove", FIELD_BOOLEAN}, {"output", FIELD_BOOLEAN},
-                {"verify", FIELD_BOOLEAN}},
+                {"verify", FIELD_BOOLEAN}, {"all", FIELD_BOOLEAN}},
      .variant = {"remove", NULL, PERMISSION_DATA}, .lists = {"runs", "egress"}},
     {"snapshot", operation_snapshot, .permission = PERMISSION_READ,
      .fields = {{"action", FIELD_STRING}, {"name", FIELD_STRING}},

@@ -16,9 +16,10 @@ static bool may_hear_of_unreadable(const struct request *request)
 static json_t *list_records(const struct request *request)
 {
     AUTO_TEXT_LIST struct text_list problems = {0};
-    json_t *records = runs_list(request->project.path, &problems);
+    const bool wants_all = json_flag(request->message, "all");
+    json_t *records = runs_list(wants_all ? NULL : request->project.path, &problems);
     for (size_t i = json_array_size(records); i-- > 0;)
-        if (!runs_is_of(json_array_get(records, i), &request->project))
+        if (!wants_all && !runs_is_of(json_array_get(records, i), &request->project))
             json_array_remove(records, i);
     for (size_t i = 0; i < problems.count && may_hear_of_unreadable(request); i++)
         task_report(&request->task, TASK_NOTICE, "%s; that run is left out, and its files are kept",
@@ -79,7 +80,10 @@ static int add_evidence(const struct request *request, const json_t *record, str
 
 int operation_runs(struct request *request, struct error *error)
 {
-    if (request_locate(request, error) < 0)
+    const bool wants_all = json_flag(request->message, "all");
+    if (wants_all && json_at(request->message, "run"))
+        return error_set(error, ERROR_USAGE, "`all` is for the list, and not for one `run`");
+    if (!wants_all && request_locate(request, error) < 0)
         return -1;
     if (!json_at(request->message, "run")) {
         /* `remove` is checked as a permission of its own, which does not cover the list. */

@@ -60,6 +60,9 @@ static void add_hint(json_t *entry, const struct hint_basis *basis)
     json_object_set_new(
         entry, "obstacle",
         json_boolean(is_understood && policy_verdict_is_obstacle(decision.verdict)));
+    AUTO_FREE char *rule = is_understood ? decision_own_rule(&decision) : NULL;
+    json_object_set_new(entry, "rule", text_or_null(rule));
+    json_object_set_new(entry, "allow_rules", text_list_to_json(&hint.rules));
     json_object_set_new(entry, "command", text_or_null(was_refused ? hint.command : NULL));
     json_object_set_new(entry, "advice", text_or_null(was_refused ? hint.advice : NULL));
 }

@@ -67,6 +67,10 @@ runChosen({
     await press("Deny site.test");
     await answer("Deny");
     await see("denied", row("site.test"));
+    await press("Remove site.test");
+    await answer("Remove");
+    await see("Nothing beyond yard.yaml");
+    assert.deepEqual(await grants(), []);
     await yard("allow", "other.test");
     await see("allowed", row("other.test"));
     await field.fill("site.test:99999");

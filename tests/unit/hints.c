@@ -156,9 +156,15 @@ START_TEST(the_first_command_works_and_is_not_advised_again)
     ck_assert(!json_flag(before, "allowed_now"));
 
     AUTO_FREE char *words = without_quoting(commands[_i].operands);
+    const json_t *rules = json_at(before, "allow_rules");
+    AUTO_BUFFER struct buffer listed = {0};
+    for (size_t i = 0; i < json_array_size(rules); i++)
+        buffer_printf(&listed, "%s%s", i ? " " : "", json_text_item(rules, i));
+    ck_assert_str_eq(buffer_text(&listed), words);
     json_auto_t *after = hinted(&commands[_i].entry, &commands[_i].rules, words);
     ck_assert(json_flag(after, "allowed_now"));
     ck_assert(json_is_null(json_at(after, "command")));
+    ck_assert_uint_eq(json_array_size(json_at(after, "allow_rules")), 0);
 }
 
 static const struct {

@@ -57,8 +57,5 @@ export function commandLine(words) {
   return spellOut(quoted.join(" "));
 }
 
-/** @type {(text: string) => string} */
-export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-
 /** @type {(filter: string, ...texts: string[]) => boolean} */
 export const matches = (filter, ...texts) => texts.some((text) => text.toLowerCase().includes(filter.toLowerCase()));

@@ -109,6 +109,7 @@
  * @property {Proposal} trust
  * @property {{destinations: (Destination & {project?: Project})[], grants: (Grant & {project?: Project})[]}} net
  * @property {{rules: string[]}} grant
+ * @property {object} revoke
  * @property {{approvals: Approval[]}} approvals
  * @property {object} decide
  * @property {{runs: Run[]} & WholeRun} runs

@@ -27,18 +27,26 @@ export async function askAndGrant(project, rules, allow) {
   return perform({ doing: `${doing} ${list}`, done: `${done} ${list}` }, "grant", { id: project.id, rules, allow, seconds });
 }
 
+/** @type {(project: Project, rule: string) => Promise<void>} */
+async function askAndRemove(project, rule) {
+  if (await confirm(`Remove your rule for ${rule}?`, "Remove", h("p", {}, `The yard.yaml of ${project.name} then decides.`)))
+    await perform({ doing: `Removing ${rule}`, done: `Removed ${rule}` }, "revoke", { id: project.id, rules: [rule] });
+}
+
 /** @type {(grant: Grant & {project: Project}) => Contents} */
 const cellsOf = ({ project, rule, allow, until }) => [
   h("span.mono", {}, rule),
   [allow ? badge("good", "allowed") : badge("bad", "denied"), until > 0 && h("p.muted", {}, `until ${moment(until)}`)],
   nameOf(project),
-  button(allow ? "Deny" : "Allow", () => askAndGrant(project, [rule], !allow), { about: rule }),
+  [
+    button(allow ? "Deny" : "Allow", () => askAndGrant(project, [rule], !allow), { about: rule }),
+    button("Remove", () => askAndRemove(project, rule), { about: rule }),
+  ],
 ];
 
 /** @type {(log: NetworkLog) => Content} */
 function list(log) {
-  // A workspace shares its project's grants.
-  const grants = log.grants().filter(({ project }) => option("project") || !project.workspace);
+  const grants = log.grants();
   if (!grants.length) return empty("Nothing beyond yard.yaml", "What you allow or deny here, or with `yard allow` and `yard deny`, is listed here.");
   return table(["Rule", "Effect", "Project", ""], grants.map((grant) => ({ key: `${grant.project.id} ${grant.rule}`, cells: cellsOf(grant) })));
 }

@@ -86,9 +86,10 @@ export class NetworkLog {
     return [...own, ...this.#ofRuns.values()].filter(({ project }) => isChosen(project)).sort((one, other) => other.last - one.last);
   }
 
-  /** @returns {(Grant & {project: Project})[]} */
+  /** @returns {(Grant & {project: Project})[]} for a workspace, those of its project, which it shares */
   grants() {
-    const logs = [...this.#logs.values()].filter(({ project }) => isChosen(project));
+    const owner = summaryOf(option("project"))?.project.parent ?? option("project");
+    const logs = [...this.#logs.values()].filter(({ project }) => (owner ? project.id === owner : !project.workspace));
     return logs.flatMap(({ project, grants }) => grants.map((grant) => ({ ...grant, project })));
   }
 }

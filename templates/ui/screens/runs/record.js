@@ -4,7 +4,7 @@
 /** @import {Screen} from "../../core/route.js" */
 import { call } from "../../core/control.js";
 import { h } from "../../core/dom.js";
-import { bytes, capitalized, commandLine, counted, moment, plainLine } from "../../core/format.js";
+import { bytes, commandLine, counted, moment, plainLine } from "../../core/format.js";
 import { isStored, nameOf } from "../../core/live.js";
 import { Resource } from "../../core/resource.js";
 import { addressOf, option } from "../../core/route.js";
@@ -70,7 +70,7 @@ function outputOf(run) {
 /** @type {(run: ShownRun) => Content} */
 function recordView(run) {
   const { ok, text } = run.verification;
-  const verdict = h("p", {}, h("strong", {}, ok ? "The signature holds. " : "Not verified. "), prose(capitalized(text)));
+  const verdict = h("p", {}, h("strong", {}, ok ? "The signature holds. " : "Not verified. "), prose(text));
   const summary = facts([
     ["Command", h("code", {}, commandLine(run.command))],
     ["Outcome", [outcomeBadge(run), run.error && [" ", prose(run.error)]]],
