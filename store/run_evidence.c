@@ -13,7 +13,7 @@
 #include "store/audit.h"
 #include "store/runs.h"
 
-#define REPLACEMENT "\xef\xbf\xbd"
+static const char replacement[] = {'\xef', '\xbf', '\xbd'};
 
 enum {
     CHARACTER_LIMIT = 4 /* bytes */
@@ -40,12 +40,12 @@ static size_t take_tail(const char *bytes, size_t length, struct buffer *tail)
     size_t room = RUN_OUTPUT_TAIL_LIMIT;
     while (length) {
         const size_t valid = last_character(bytes, length);
-        const size_t size = valid ? valid : strlen(REPLACEMENT);
+        const size_t size = valid ? valid : sizeof(replacement);
         if (size > room)
             break;
         room -= size;
         length -= MAX(valid, 1);
-        memcpy(text + room, valid ? bytes + length : REPLACEMENT, size);
+        memcpy(text + room, valid ? bytes + length : replacement, size);
     }
     buffer_add(tail, text + room, RUN_OUTPUT_TAIL_LIMIT - room);
     return length;
