@@ -33,13 +33,18 @@ static int control_socket = -1;
 static int claim_home(struct error *error)
 {
     AUTO_FREE char *path = path_join(home_places()->state, "yardd.lock");
-    AUTO_FREE char *socket = places_control_socket(home_places());
     const int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0) {
         if (errno == EWOULDBLOCK)
             return error_fail(error, "another yardd is running for %s", home_places()->state);
         return error_errno(error, "cannot lock %s", path);
     }
+    return 0;
+}
+
+static int listen_for_clients(struct error *error)
+{
+    AUTO_FREE char *socket = places_control_socket(home_places());
     control_socket = io_listen(socket, 0600);
     return control_socket < 0 ? error_errno(error, "cannot listen on %s", socket) : 0;
 }
@@ -105,8 +110,9 @@ int main(int argc, char **argv)
     config_know_backends(registry_names(), ownership_fit_plan);
     vpn_check_use(vpn_check_ask_host);
     loop_open();
-    if (guarded_ports_recover(&error) < 0) {
-        log_line("%s; %s", error.message, error.hint);
+    /* A client shows why yardd has ended only if it could never connect. */
+    if (guarded_ports_recover(&error) < 0 || listen_for_clients(&error) < 0) {
+        log_line("%s%s%s", error.message, *error.hint ? "; " : "", error.hint);
         return 1;
     }
 
