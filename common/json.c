@@ -61,14 +61,6 @@ bool json_has_text(const json_t *array, const char *text)
     return false;
 }
 
-bool json_has_number(const json_t *array, json_int_t number)
-{
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (json_integer_value(json_array_get(array, i)) == number)
-            return true;
-    return false;
-}
-
 json_t *json_obtain_object(json_t *parent, const char *name)
 {
     if (!json_is_object(json_object_get(parent, name)))

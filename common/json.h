@@ -18,7 +18,6 @@ const char *json_text_item(const json_t *array, size_t index);
 /* An array's strings, borrowed, then `spare` empty places and a NULL. Caller frees the vector. */
 const char **json_to_arguments(const json_t *array, size_t spare);
 bool json_has_text(const json_t *array, const char *text);
-bool json_has_number(const json_t *array, json_int_t number);
 /* The member of that name, which is first made an empty object unless it is an object. Borrowed. */
 json_t *json_obtain_object(json_t *parent, const char *name);
 /* Holds `value`, which may be NULL, in place of what the slot held. */

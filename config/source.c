@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/json.h"
 #include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/os/path.h"

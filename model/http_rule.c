@@ -172,13 +172,6 @@ void http_rules_copy(struct http_rules *to, const struct http_rules *from)
     http_rules_add_json(to, array);
 }
 
-bool http_rules_equal(const struct http_rules *a, const struct http_rules *b)
-{
-    json_auto_t *first = http_rules_to_json(a);
-    json_auto_t *second = http_rules_to_json(b);
-    return json_equal(first, second);
-}
-
 void http_rules_free(struct http_rules *rules)
 {
     for (size_t i = 0; i < rules->count; i++) {

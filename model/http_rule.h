@@ -35,5 +35,4 @@ json_t *http_rules_to_json(const struct http_rules *rules);
 bool http_rules_add_json(struct http_rules *rules, const json_t *array);
 /* Overwrites `to`, and frees nothing that it held. */
 void http_rules_copy(struct http_rules *to, const struct http_rules *from);
-bool http_rules_equal(const struct http_rules *a, const struct http_rules *b);
 void http_rules_free(struct http_rules *rules);

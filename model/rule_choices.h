@@ -4,8 +4,6 @@
 #include "model/decision.h"
 #include "model/plan.h"
 
-#define AUTO_RULE_CHOICES __attribute__((cleanup(rule_choices_free)))
-
 /* A zeroed struct is an empty list. */
 struct rule_choices {
     struct rule_choice *items;

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "common/text.h"
 #include "store/project.h"
 
 #define RECORD "shared-files.json"

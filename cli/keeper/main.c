@@ -23,7 +23,6 @@
 #include "cli/keeper/scope.h"
 #include "common/log.h"
 #include "common/os/path.h"
-#include "common/os/process.h"
 #include "common/os/program.h"
 #include "common/os/systemd.h"
 #include "common/text.h"

@@ -7,7 +7,6 @@
 #include "cli/verbs.h"
 #include "cli/yardd.h"
 #include "common/os/io.h"
-#include "common/os/process.h"
 #include "common/os/system.h"
 #include "common/text.h"
 

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/output.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
 #include "common/escape.h"

@@ -6,7 +6,6 @@
 #include "cli/yardd.h"
 #include "common/buffer.h"
 #include "common/text.h"
-#include "common/units.h"
 
 enum {
     COMMAND_SHOWN = 40, /* bytes */

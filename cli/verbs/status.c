@@ -4,7 +4,6 @@
 #include "cli/yardd.h"
 #include "common/buffer.h"
 #include "common/text.h"
-#include "common/units.h"
 
 static void print_isolation(const json_t *status)
 {

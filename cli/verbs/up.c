@@ -9,8 +9,6 @@
 #include "cli/shell/exports.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
-#include "common/text.h"
-#include "common/units.h"
 
 static void print_plan(const json_t *plan)
 {

@@ -161,8 +161,8 @@ bool address_from_socket(const struct sockaddr *socket, struct address *address)
     return true;
 }
 
-socklen_t address_to_socket(const struct address *address, uint16_t port,
-                            struct sockaddr_storage *socket)
+static socklen_t address_to_socket(const struct address *address, uint16_t port,
+                                   struct sockaddr_storage *socket)
 {
     *socket = (struct sockaddr_storage){0};
     if (address_is_v4(address)) {

@@ -61,8 +61,6 @@ struct address address_unwrap(const struct address *address);
 enum address_class address_classify(const struct address *address, unsigned *prefix);
 
 bool address_from_socket(const struct sockaddr *socket, struct address *address);
-socklen_t address_to_socket(const struct address *address, uint16_t port,
-                            struct sockaddr_storage *socket);
 /* Each gives a non-blocking socket, or -1 with errno set. A connection may still be under way. */
 int address_connect(const struct address *address, uint16_t port, enum transport transport);
 int address_listen(const struct address *address, uint16_t port, enum transport transport);

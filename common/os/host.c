@@ -6,7 +6,6 @@
 
 #include "common/os/file.h"
 #include "common/text.h"
-#include "common/units.h"
 
 static const struct host_architecture architectures[] = {
     {"x86_64", "amd64", "pc", "ttyS0", NULL, true},

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "common/os/file.h"
-#include "common/os/host.h"
 #include "common/os/system.h"
 #include "common/text.h"
 
