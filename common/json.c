@@ -107,3 +107,17 @@ int json_write_stored(const char *path, json_int_t version, json_t *object, stru
     AUTO_FREE char *text = json_dumps(object, JSON_INDENT(2) | JSON_SORT_KEYS);
     return file_replace(path, text, strlen(text), error);
 }
+
+static int add_stored_name(void *names, const char *folder, const char *file)
+{
+    static const char ending[] = ".json";
+    (void)folder;
+    if (text_ends(file, ending))
+        text_list_add_format(names, "%.*s", (int)(strlen(file) - strlen(ending)), file);
+    return 0;
+}
+
+void json_list_stored(const char *folder, struct text_list *names)
+{
+    file_each(folder, add_stored_name, names);
+}

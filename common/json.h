@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/error.h"
+#include "common/text_list.h"
 
 /* Follows a dotted path such as "network.mode". The result is borrowed, and may be NULL. */
 json_t *json_at(const json_t *object, const char *path);
@@ -29,3 +30,5 @@ json_t *json_printable(const char *text);
 /* A stored object carries its format's version. These block. A missing file gives NULL. */
 int json_read_stored(const char *path, json_int_t version, json_t **object, struct error *error);
 int json_write_stored(const char *path, json_int_t version, json_t *object, struct error *error);
+/* Adds NAME for each file NAME.json in the folder, in order. */
+void json_list_stored(const char *folder, struct text_list *names);

@@ -1,5 +1,4 @@
 #include "common/places.h"
-#include "common/os/account.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,10 +8,12 @@
 #include <unistd.h>
 
 #include "common/digest.h"
+#include "common/os/account.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/system.h"
 #include "common/text.h"
+#include "common/units.h"
 
 /* A socket's path ends at 108 bytes, and libvirt adds up to 68 to this. */
 enum {
@@ -27,13 +28,17 @@ char *places_home(const struct task *task)
     return account_home();
 }
 
+char *places_absolute(const char *path)
+{
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    return path_absolute(here ? here : "/", path);
+}
+
 static char *choose(const struct task *task, const char *own, const char *xdg, const char *usual)
 {
     const char *value = task_getenv(task, own);
-    if (value && *value) {
-        AUTO_FREE char *here = getcwd(NULL, 0);
-        return path_absolute(here ? here : "/", value);
-    }
+    if (value && *value)
+        return places_absolute(value);
     value = task_getenv(task, xdg);
     if (value && value[0] == '/')
         return path_absolute(value, "yard");
@@ -147,4 +152,10 @@ char *places_template(const char *name)
 {
     static const char *const folders[] = {"../share/yard", "../templates", TEMPLATES_FOLDER};
     return find_near_program(folders, COUNT_OF(folders), name);
+}
+
+int places_read_template(const char *name, struct buffer *text, struct error *error)
+{
+    AUTO_FREE char *path = places_template(name);
+    return file_read(path, MIB, text, error);
 }

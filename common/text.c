@@ -19,6 +19,11 @@ char *text_copy(const char *text)
     return text_slice(text, strlen(text));
 }
 
+char *text_copy_optional(const char *text)
+{
+    return text ? text_copy(text) : NULL;
+}
+
 char *text_vformat(const char *format, va_list arguments)
 {
     char *text = NULL;
@@ -50,6 +55,11 @@ bool text_equal(const char *a, const char *b)
     return a && b && strcmp(a, b) == 0;
 }
 
+bool text_equal_optional(const char *a, const char *b)
+{
+    return a == b || text_equal(a, b);
+}
+
 bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -76,6 +86,12 @@ bool text_to_number(const char *text, uint64_t maximum, uint64_t *number)
     errno = 0;
     *number = strtoull(text, NULL, 10);
     return errno == 0 && *number <= maximum;
+}
+
+size_t text_bom_length(const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return text_starts(text, mark) ? strlen(mark) : 0;
 }
 
 char *text_trim(char *text)

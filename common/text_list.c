@@ -1,6 +1,7 @@
 #include "common/text_list.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/escape.h"
 #include "common/text.h"
@@ -53,6 +54,17 @@ bool text_list_equal(const struct text_list *a, const struct text_list *b)
         if (!text_equal(a->items[i], b->items[i]))
             return false;
     return true;
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void text_list_sort(struct text_list *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof(*list->items), compare_texts);
 }
 
 void text_list_free(struct text_list *list)

@@ -22,6 +22,8 @@ void text_list_add_all(struct text_list *list, const struct text_list *others);
 
 bool text_list_has(const struct text_list *list, const char *text);
 bool text_list_equal(const struct text_list *a, const struct text_list *b);
+/* By their bytes. */
+void text_list_sort(struct text_list *list);
 /* Leaves it empty. */
 void text_list_free(struct text_list *list);
 

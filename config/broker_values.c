@@ -90,5 +90,5 @@ static json_t *to_ask_timeout(const char *text, struct error *error)
 
 const struct value_type value_ask_timeout = {
     .convert = to_ask_timeout,
-    .pattern = "^([0-9.]+ *(s|m|h|d|(sec|second|min|minute|hr|hour|day)s?) *)+$",
+    .pattern = "^" VALUE_DURATION_PATTERN "$",
 };

@@ -89,8 +89,7 @@ static const char *read_section(const char *at, struct buffer *section)
 json_t *git_program_settings(const char *config_text)
 {
     /* A value that goes on in the next line could hide a setting from us, so it counts too. */
-    AUTO_FREE char *text =
-        text_copy(config_text + (text_starts(config_text, "\xef\xbb\xbf") ? 3 : 0));
+    AUTO_FREE char *text = text_copy(config_text + text_bom_length(config_text));
     AUTO_BUFFER struct buffer section = {0};
     json_t *found = json_array();
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {

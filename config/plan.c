@@ -257,7 +257,7 @@ static void overlay_shares(struct share_list *shares)
         if (!file_exists(share_source(share)))
             continue;
         struct share *copy = share_list_add(&kept, share->path, false);
-        copy->source = share->source ? text_copy(share->source) : NULL;
+        copy->source = text_copy_optional(share->source);
         copy->is_file = share->is_file;
         copy->overlay = share->writable || share->overlay;
         if (!copy->overlay) {

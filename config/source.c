@@ -42,7 +42,7 @@ static int decode(const struct buffer *raw, struct config_source *source, struct
 
     AUTO_BUFFER struct buffer text = {0};
     size_t line = 1;
-    const char *at = decoded + (text_starts(decoded, "\xef\xbb\xbf") ? 3 : 0);
+    const char *at = decoded + text_bom_length(decoded);
     for (; *at; at++) {
         if (at[0] == '\r' && at[1] == '\n')
             continue;

@@ -9,11 +9,6 @@
 #include "config/parse.h"
 #include "store/audit.h"
 
-static bool same(const char *a, const char *b)
-{
-    return a == b || text_equal(a, b);
-}
-
 /* It runs as root in the guest and says what to boot, so it is as much config as yard.yaml. */
 static int read_template(const struct project *project, const json_t *document,
                          struct trusted *proposed, struct error *error)
@@ -84,13 +79,14 @@ int trust_read(const struct project *project, const struct task *task, struct tr
 
 bool trust_config_differs(const struct trust *trust)
 {
-    return trust->proposal_broken || !same(trust->held.text, trust->proposed.text) ||
-           !same(trust->held.template, trust->proposed.template);
+    return trust->proposal_broken || !text_equal_optional(trust->held.text, trust->proposed.text) ||
+           !text_equal_optional(trust->held.template, trust->proposed.template);
 }
 
 bool trust_is_pending(const struct trust *trust)
 {
-    return trust_config_differs(trust) || !same(trust->held.git_folder, trust->proposed.git_folder);
+    return trust_config_differs(trust) ||
+           !text_equal_optional(trust->held.git_folder, trust->proposed.git_folder);
 }
 
 struct digest_text trust_digest(const struct trust *trust)

@@ -136,7 +136,7 @@ static json_t *to_idle(const char *text, struct error *error)
 
 const struct value_type value_idle = {
     .convert = to_idle,
-    .pattern = "^(never|([0-9.]+ *(s|m|h|d|(sec|second|min|minute|hr|hour|day)s?) *)+)$",
+    .pattern = "^(never|" VALUE_DURATION_PATTERN ")$",
 };
 
 static json_t *to_backend(const char *text, struct error *error)

@@ -34,6 +34,8 @@ struct value_type {
     bool exclusive;                   /* a section that takes only one of its keys */
 };
 
+#define VALUE_DURATION_PATTERN "([0-9.]+ *(s|m|h|d|(sec|second|min|minute|hr|hour|day)s?) *)+"
+
 /* For a `convert` to return. */
 #define REFUSE(error, ...) (error_record(error, ERROR_CONFIG, __VA_ARGS__), NULL)
 

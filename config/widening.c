@@ -187,17 +187,12 @@ void widening_describe_git(const struct plan *before, const struct plan *after,
                                      : "the VM can commit, and change branches");
 }
 
-static bool same_optional(const char *a, const char *b)
-{
-    return a == b || text_equal(a, b);
-}
-
 void widening_describe_lima(const struct plan *before, const struct plan *after,
                             struct text_list *sentences)
 {
-    const bool same = same_optional(before->lima.template, after->lima.template) &&
-                      same_optional(before->lima.template_text, after->lima.template_text) &&
-                      same_optional(before->lima.vm_type, after->lima.vm_type);
+    const bool same = text_equal_optional(before->lima.template, after->lima.template) &&
+                      text_equal_optional(before->lima.template_text, after->lima.template_text) &&
+                      text_equal_optional(before->lima.vm_type, after->lima.vm_type);
     if (after->lima.template && !same)
         text_list_add_format(sentences, "Lima makes the VM from %s", after->lima.template);
 }

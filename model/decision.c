@@ -1,7 +1,5 @@
 #include "model/decision.h"
 
-#include <string.h>
-
 #include "common/protocol/channel.h"
 #include "common/text.h"
 
@@ -83,7 +81,5 @@ char *decision_own_rule(const struct decision *decision)
     const bool is_web_port = endpoint->port == 80 || endpoint->port == 443;
     if (endpoint->port == RULE_ANY_PORT || (is_named(decision) && is_web_port))
         return text_copy(endpoint->host);
-    if (strchr(endpoint->host, ':'))
-        return text_format("[%s]:%u", endpoint->host, endpoint->port);
-    return text_format("%s:%u", endpoint->host, endpoint->port);
+    return endpoint_host_and_port(endpoint->host, endpoint->port);
 }

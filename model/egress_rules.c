@@ -4,23 +4,18 @@
 
 #include "common/text.h"
 
-static char *copy_optional(const char *text)
-{
-    return text ? text_copy(text) : NULL;
-}
-
 void egress_rules_copy(struct egress_rules *to, const struct egress_rules *from)
 {
     *to = (struct egress_rules){
         .generation = from->generation,
-        .proxy.http = copy_optional(from->proxy.http),
-        .proxy.https = copy_optional(from->proxy.https),
-        .proxy.all = copy_optional(from->proxy.all),
-        .proxy.exceptions = copy_optional(from->proxy.exceptions),
-        .ssh_agent_socket = copy_optional(from->ssh_agent_socket),
+        .proxy.http = text_copy_optional(from->proxy.http),
+        .proxy.https = text_copy_optional(from->proxy.https),
+        .proxy.all = text_copy_optional(from->proxy.all),
+        .proxy.exceptions = text_copy_optional(from->proxy.exceptions),
+        .ssh_agent_socket = text_copy_optional(from->ssh_agent_socket),
         .image_cache.limit = from->image_cache.limit,
-        .image_cache.folder = copy_optional(from->image_cache.folder),
-        .image_cache.certificates = copy_optional(from->image_cache.certificates),
+        .image_cache.folder = text_copy_optional(from->image_cache.folder),
+        .image_cache.certificates = text_copy_optional(from->image_cache.certificates),
         .project = from->project,
         .ask_seconds = from->ask_seconds,
     };
@@ -44,14 +39,9 @@ void egress_rules_free(struct egress_rules *rules)
     *rules = (struct egress_rules){0};
 }
 
-static bool same_optional(const char *a, const char *b)
-{
-    return a == b || text_equal(a, b);
-}
-
 bool egress_rules_same_cache(const struct egress_rules *a, const struct egress_rules *b)
 {
     return a->image_cache.limit == b->image_cache.limit &&
-           same_optional(a->image_cache.folder, b->image_cache.folder) &&
-           same_optional(a->image_cache.certificates, b->image_cache.certificates);
+           text_equal_optional(a->image_cache.folder, b->image_cache.folder) &&
+           text_equal_optional(a->image_cache.certificates, b->image_cache.certificates);
 }

@@ -8,8 +8,6 @@
 #include "common/escape.h"
 #include "common/text.h"
 
-#define ALL_PATHS "/**"
-
 enum reading {
     READING_SLASHES_KEPT, /* %2F is part of a name, as in a package's "@scope%2Fname" */
     READING_DECODED,
@@ -156,7 +154,7 @@ static bool glob(const char *pattern, const char *path)
 
 bool http_path_matches(const char *pattern, const char *path)
 {
-    if (text_equal(pattern, ALL_PATHS))
+    if (text_equal(pattern, HTTP_ANY_PATH))
         return true;
     if (http_path_problem(path))
         return false;

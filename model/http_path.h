@@ -8,6 +8,8 @@
 
 #include <stdbool.h>
 
+#define HTTP_ANY_PATH "/**"
+
 enum {
     HTTP_PATH_LIMIT = 8192,
     HTTP_PATTERN_LIMIT = 512,

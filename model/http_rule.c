@@ -5,7 +5,6 @@
 #include "common/buffer.h"
 #include "common/json.h"
 #include "common/text.h"
-#include "model/http_path.h"
 
 /* The hosts and ports that it narrows, as an ordinary rule. */
 static struct rule reach_of(const struct http_rule *rule)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "common/text_list.h"
+#include "model/http_path.h"
 #include "model/rule.h"
 
 #define HTTP_ANY_METHOD "*"
-#define HTTP_ANY_PATH "/**"
 
 struct http_rule {
     struct rule host; /* a name or a wildcard. Without ports, it narrows every port */

@@ -43,7 +43,7 @@ static const struct plan_member owners[] = {
 
 static void copy_text(char **to, char *const *from)
 {
-    *to = *from ? text_copy(*from) : NULL;
+    *to = text_copy_optional(*from);
 }
 
 static void free_text(char **text)

@@ -145,7 +145,7 @@ bool secret_may_go_to(const struct secret *secret, const struct endpoint *endpoi
 void secret_set_value(struct secret *secret, const char *value)
 {
     free(secret->value);
-    secret->value = value ? text_copy(value) : NULL;
+    secret->value = text_copy_optional(value);
 }
 
 void secret_free(struct secret *secret)

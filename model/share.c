@@ -38,7 +38,7 @@ struct share *share_list_add_copy(struct share_list *list, const struct share *o
     struct share *copy = share_list_add(list, original->path, original->writable);
     if (!copy)
         return NULL;
-    copy->source = original->source ? text_copy(original->source) : NULL;
+    copy->source = text_copy_optional(original->source);
     copy->is_file = original->is_file;
     copy->overlay = original->overlay;
     text_list_add_all(&copy->readonly, &original->readonly);
@@ -124,7 +124,7 @@ static int read_share(json_t *object, struct share_list *list, struct error *err
     struct share *share = share_list_add(list, path, writable);
     if (!share)
         return error_fail(error, "%s is shared twice", path);
-    share->source = source ? text_copy(source) : NULL;
+    share->source = text_copy_optional(source);
     share->overlay = overlay;
     share->is_file = is_file;
     if (!read_paths(pinned, &share->pinned))

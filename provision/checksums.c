@@ -5,7 +5,6 @@
 
 #include "common/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 
 enum {
@@ -56,7 +55,7 @@ char *checksums_find(const struct buffer *list, const char *name, struct error *
         error_record(error, ERROR_FAILED, "it is not text in ASCII or UTF-8");
         return NULL;
     }
-    if (search(after(text, BYTE_ORDER_MARK), name, &found, error) < 0)
+    if (search(text + text_bom_length(text), name, &found, error) < 0)
         return NULL;
     return text_format("sha256:%s", found);
 }

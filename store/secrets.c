@@ -9,15 +9,13 @@
 #include "common/text.h"
 #include "store/home.h"
 
-#define ENDING ".json"
-
 enum {
     SECRET_VERSION = 1
 };
 
 static char *path_of(const char *name)
 {
-    return text_format("%s/%s" ENDING, home_secrets(), name);
+    return text_format("%s/%s.json", home_secrets(), name);
 }
 
 static int check_stored(const char *name, const struct secret *secret, struct error *error)
@@ -70,15 +68,7 @@ int secrets_remove(const char *name, struct error *error)
     return error_hint(error, "`yard secret ls` lists them");
 }
 
-static int add_name(void *names, const char *folder, const char *file)
-{
-    (void)folder;
-    if (text_ends(file, ENDING))
-        text_list_add_format(names, "%.*s", (int)(strlen(file) - strlen(ENDING)), file);
-    return 0;
-}
-
 void secrets_list_names(struct text_list *names)
 {
-    file_each(home_secrets(), add_name, names);
+    json_list_stored(home_secrets(), names);
 }

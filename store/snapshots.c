@@ -14,7 +14,6 @@
 #include "store/data_disk.h"
 
 #define FOLDER "snapshots"
-#define EXTENSION ".json"
 
 enum {
     SNAPSHOT_VERSION = 1,
@@ -35,7 +34,7 @@ static void snapshot_free(struct snapshot *snapshot)
 
 static char *record_path(const struct project *project, const char *name)
 {
-    AUTO_FREE char *relative = text_format(FOLDER "/%s" EXTENSION, name);
+    AUTO_FREE char *relative = text_format(FOLDER "/%s.json", name);
     return project_file(project, relative);
 }
 
@@ -105,19 +104,11 @@ char *snapshots_find(const struct project *project, const char *name, struct err
     return text_copy(snapshot.chain.items[0]);
 }
 
-static int add_name(void *names, const char *folder, const char *file)
-{
-    (void)folder;
-    if (text_ends(file, EXTENSION))
-        text_list_add_format(names, "%.*s", (int)(strlen(file) - strlen(EXTENSION)), file);
-    return 0;
-}
-
 static struct text_list list_names(const struct project *project)
 {
     AUTO_FREE char *folder = project_file(project, FOLDER);
     struct text_list names = {0};
-    file_each(folder, add_name, &names);
+    json_list_stored(folder, &names);
     return names;
 }
 

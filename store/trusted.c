@@ -11,11 +11,6 @@ enum {
     TRUSTED_VERSION = 1
 };
 
-static char *copy_optional(const char *text)
-{
-    return text ? text_copy(text) : NULL;
-}
-
 static bool is_optional_text(const json_t *value)
 {
     return json_is_string(value) || json_is_null(value);
@@ -33,9 +28,9 @@ static int read_members(const json_t *stored, const char *path, struct trusted *
                        (!template || json_is_string(template)) && json_is_boolean(approved);
     if (!whole)
         return error_fail(error, "%s is damaged: a member is missing or has the wrong type", path);
-    trusted->text = copy_optional(json_string_value(text));
-    trusted->git_folder = copy_optional(json_string_value(git_folder));
-    trusted->template = copy_optional(json_string_value(template));
+    trusted->text = text_copy_optional(json_string_value(text));
+    trusted->git_folder = text_copy_optional(json_string_value(git_folder));
+    trusted->template = text_copy_optional(json_string_value(template));
     trusted->approved = json_is_true(approved);
     return 0;
 }
@@ -72,9 +67,9 @@ int trusted_write(const struct project *project, const struct trusted *trusted, 
 void trusted_replace(struct trusted *to, const struct trusted *from)
 {
     const struct trusted copy = {
-        .text = copy_optional(from->text),
-        .git_folder = copy_optional(from->git_folder),
-        .template = copy_optional(from->template),
+        .text = text_copy_optional(from->text),
+        .git_folder = text_copy_optional(from->git_folder),
+        .template = text_copy_optional(from->template),
         .approved = from->approved,
     };
     trusted_free(to);

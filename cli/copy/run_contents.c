@@ -18,7 +18,6 @@
 
 #define RECORD_LIMIT (16 * MIB)
 #define TAR_LIMIT (2 * GIB)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reading {
     struct run_files files;
@@ -186,8 +185,7 @@ static int read_folder(struct reading *reading, const char *folder, struct error
 static int parse_record(struct reading *reading, json_t **record, struct error *error)
 {
     struct buffer *text = &reading->record;
-    if (text_starts(buffer_text(text), BYTE_ORDER_MARK))
-        buffer_drop(text, strlen(BYTE_ORDER_MARK));
+    buffer_drop(text, text_bom_length(buffer_text(text)));
     json_error_t problem;
     *record = json_loadb(buffer_text(text), text->length, JSON_REJECT_DUPLICATES, &problem);
     if (!*record)

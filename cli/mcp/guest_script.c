@@ -9,7 +9,6 @@
 #include "cli/mcp/scoped.h"
 #include "cli/session/command.h"
 #include "common/os/clock.h"
-#include "common/os/file.h"
 #include "common/os/io.h"
 #include "common/os/program.h"
 #include "common/places.h"
@@ -19,7 +18,6 @@
 enum {
     REPORT_MS = 1000,
     ENDING_MS = 10000, /* how long a script has to stop by itself */
-    SCRIPT_LIMIT = 64 * 1024,
     INPUT_BLOCK = 64 * 1024,
 };
 
@@ -170,9 +168,8 @@ int guest_script_run(struct call *call, const struct guest_script *script,
                      struct guest_outcome *outcome, struct error *error)
 {
     AUTO_FREE char *name = text_format("mcp/%s", script->name);
-    AUTO_FREE char *path = places_template(name);
     AUTO_BUFFER struct buffer text = {0};
-    if (file_read(path, SCRIPT_LIMIT, &text, error) < 0)
+    if (places_read_template(name, &text, error) < 0)
         return -1;
     json_t *fields = json_pack("{ss sb}", "workspace", script->workspace, "keep_variables", true);
     AUTO_CLOSE int fd = -1;

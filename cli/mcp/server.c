@@ -10,8 +10,6 @@
 #include "common/os/io.h"
 #include "common/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     LINE_LIMIT_MIB = 8,
     LINE_LIMIT = LINE_LIMIT_MIB * 1024 * 1024,
@@ -32,8 +30,7 @@ static void send_error(json_t *response)
 
 static void handle_line(struct methods_peer *peer, struct buffer *line)
 {
-    if (text_starts(buffer_text(line), BYTE_ORDER_MARK))
-        buffer_drop(line, strlen(BYTE_ORDER_MARK));
+    buffer_drop(line, text_bom_length(buffer_text(line)));
     if (strspn(buffer_text(line), " \t\r") == line->length)
         return;
     json_error_t problem;

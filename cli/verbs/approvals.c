@@ -1,20 +1,18 @@
 #include <poll.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
+#include "common/net/endpoint.h"
 #include "common/os/clock.h"
 #include "common/text.h"
 #include "common/units.h"
 
 static char *destination_of(const json_t *approval)
 {
-    const char *host = json_text(approval, "host");
-    const uintmax_t port = json_count(approval, "port");
-    return strchr(host, ':') ? text_format("[%s]:%ju", host, port)
-                             : text_format("%s:%ju", host, port);
+    const uint16_t port = (uint16_t)json_count(approval, "port");
+    return endpoint_host_and_port(json_text(approval, "host"), port);
 }
 
 static struct units_text time_left(const json_t *approval)

@@ -5,7 +5,6 @@
 #include "cli/verbs.h"
 #include "common/buffer.h"
 #include "common/escape.h"
-#include "common/os/file.h"
 #include "common/places.h"
 #include "common/text.h"
 
@@ -44,9 +43,8 @@ static int run_completion(const struct invocation *invocation, struct error *err
         return error_set(error, ERROR_USAGE,
                          "`yard completion` takes bash, zsh or fish, not \"%s\"", shell);
     AUTO_FREE char *name = text_format("completion/yard.%s", shell);
-    AUTO_FREE char *path = places_template(name);
     AUTO_BUFFER struct buffer script = {0};
-    if (file_read(path, 65536, &script, error) < 0)
+    if (places_read_template(name, &script, error) < 0)
         return -1;
     if (text_equal(shell, "zsh"))
         puts("#compdef yard");

@@ -10,14 +10,12 @@
 #include "cli/verbs.h"
 #include "common/digest.h"
 #include "common/escape.h"
-#include "common/os/file.h"
 #include "common/os/system.h"
 #include "common/places.h"
 #include "common/text.h"
 
 enum {
-    SCRIPT_LIMIT = 65536,
-    STATE_LENGTH = 16,
+    STATE_LENGTH = 16
 };
 
 /* One of the hook's own, which the shell's children do not inherit. */
@@ -35,10 +33,9 @@ static void print_shell_variable(enum exports_format format, const char *name, c
 static int print_script(const char *shell, enum exports_format format, struct error *error)
 {
     AUTO_FREE char *name = text_format("hook/yard.%s", shell);
-    AUTO_FREE char *path = places_template(name);
     AUTO_FREE char *program = system_own_program();
     AUTO_BUFFER struct buffer script = {0};
-    if (file_read(path, SCRIPT_LIMIT, &script, error) < 0)
+    if (places_read_template(name, &script, error) < 0)
         return -1;
     print_shell_variable(format, "_yard_program", *program ? program : "yard");
     fputs(buffer_text(&script), stdout);

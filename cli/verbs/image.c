@@ -1,10 +1,10 @@
+#include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
-#include "common/os/path.h"
+#include "common/places.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -55,8 +55,7 @@ static int run_image(const struct invocation *invocation, struct error *error)
         return error_set(
             error, ERROR_USAGE,
             "--digest is only for `yard image import`, and its value must start with sha256:");
-    AUTO_FREE char *here = getcwd(NULL, 0);
-    AUTO_FREE char *path = file ? path_absolute(here ? here : "/", file) : text_copy("");
+    AUTO_FREE char *path = file ? places_absolute(file) : text_copy("");
     json_auto_t *as_text = json_string(path);
     if (!as_text)
         return error_set(error, ERROR_USAGE, "the file's path is not valid UTF-8");

@@ -1,15 +1,12 @@
 #include "cli/verbs.h"
 #include "common/buffer.h"
-#include "common/os/file.h"
 #include "common/places.h"
-#include "common/units.h"
 
 static int run_schema(const struct invocation *invocation, struct error *error)
 {
     (void)invocation;
-    AUTO_FREE char *path = places_template("yard.schema.json");
     AUTO_BUFFER struct buffer schema = {0};
-    if (file_read(path, MIB, &schema, error) < 0)
+    if (places_read_template("yard.schema.json", &schema, error) < 0)
         return -1;
     fputs(buffer_text(&schema), stdout);
     return 0;

@@ -6,7 +6,7 @@
 #include "cli/verbs.h"
 #include "cli/yardd.h"
 #include "common/os/io.h"
-#include "common/os/path.h"
+#include "common/places.h"
 #include "common/secrets/secret_value.h"
 #include "common/text.h"
 #include "model/secret.h"
@@ -34,8 +34,7 @@ static json_t *origin_of(enum secret_source source, const char *given)
 {
     if (source != SECRET_FILE)
         return json_string(given);
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    AUTO_FREE char *path = path_absolute(folder ? folder : "/", given);
+    AUTO_FREE char *path = places_absolute(given);
     return json_string(path);
 }
 

@@ -143,15 +143,12 @@ static bool read_all(struct reader *reader, struct git_settings *settings)
 
 bool git_settings_parse(const char *text, size_t length, struct git_settings *settings)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     AUTO_FREE char *plain = memory_new(length + 1);
     size_t kept = 0;
     for (size_t i = 0; i < length; i++)
         if (text[i] != '\r' || i + 1 == length || text[i + 1] != '\n')
             plain[kept++] = text[i];
-    struct reader reader = {.at = plain};
-    if (text_starts(plain, byte_order_mark))
-        reader.at += strlen(byte_order_mark);
+    struct reader reader = {.at = plain + text_bom_length(plain)};
     const bool is_valid = read_all(&reader, settings);
     buffer_free(&reader.section);
     return is_valid && strlen(plain) == kept;

@@ -72,3 +72,10 @@ char *endpoint_target(enum transport transport, const char *host, uint16_t port)
 {
     return text_format("%s %s %u", transport_name(transport), host, port);
 }
+
+char *endpoint_host_and_port(const char *host, uint16_t port)
+{
+    if (strchr(host, ':'))
+        return text_format("[%s]:%u", host, port);
+    return text_format("%s:%u", host, port);
+}

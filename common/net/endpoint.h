@@ -23,3 +23,5 @@ bool endpoint_equal(const struct endpoint *a, const struct endpoint *b);
 bool endpoint_parse(const char *target, struct endpoint *endpoint);
 /* Caller frees. */
 char *endpoint_target(enum transport transport, const char *host, uint16_t port);
+/* "HOST:PORT", with an IPv6 address in brackets. Caller frees. */
+char *endpoint_host_and_port(const char *host, uint16_t port);

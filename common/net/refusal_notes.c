@@ -1,8 +1,7 @@
 #include "common/net/refusal_notes.h"
 
-#include <string.h>
-
 #include "common/buffer.h"
+#include "common/net/endpoint.h"
 
 enum {
     NOTE_LIMIT = 5
@@ -12,13 +11,13 @@ enum {
 static void add_destination(struct buffer *note, const json_t *entry)
 {
     const char *host = json_text(entry, "host");
-    const uint64_t port = json_count(entry, "port");
-    if (port == 0 || port == 80 || port == 443)
+    const uint16_t port = (uint16_t)json_count(entry, "port");
+    if (port == 0 || port == 80 || port == 443) {
         buffer_add_text(note, host);
-    else if (strchr(host, ':'))
-        buffer_printf(note, "[%s]:%ju", host, (uintmax_t)port);
-    else
-        buffer_printf(note, "%s:%ju", host, (uintmax_t)port);
+        return;
+    }
+    AUTO_FREE char *destination = endpoint_host_and_port(host, port);
+    buffer_add_text(note, destination);
 }
 
 /* The command comes last, so that it can be copied up to the end of the line. Caller frees. */

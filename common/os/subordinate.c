@@ -1,10 +1,10 @@
 #include "common/os/subordinate.h"
-#include "common/os/account.h"
 
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "common/os/account.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/text.h"

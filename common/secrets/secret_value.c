@@ -14,9 +14,7 @@ static void add_text(const struct buffer *bytes, struct buffer *text)
 {
     const char *data = buffer_text(bytes);
     const bool is_wide = text_starts(data, "\xff\xfe") || text_starts(data, "\xfe\xff");
-    size_t start = is_wide ? 2 : 0;
-    if (text_starts(data, "\xef\xbb\xbf"))
-        start = 3;
+    const size_t start = is_wide ? 2 : text_bom_length(data);
     for (size_t i = start; i < bytes->length; i++)
         if (data[i] || !is_wide)
             buffer_add(text, &data[i], 1);

@@ -3,8 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,15 +120,9 @@ int run_files_add_folder(struct run_files *files, const char *folder, struct err
     return add_children(files, AT_FDCWD, folder, "", error);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static struct digest_text digest_sorted(struct text_list *list)
 {
-    if (list->count)
-        qsort(list->items, list->count, sizeof(*list->items), compare_texts);
+    text_list_sort(list);
     struct digest digest;
     digest_start(&digest);
     for (size_t i = 0; i < list->count; i++)

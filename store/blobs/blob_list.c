@@ -16,11 +16,6 @@ enum {
     FILE_LIMIT = 20000
 };
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int compare_uses(const void *a, const void *b)
 {
     const struct blob_entry *first = a, *second = b;
@@ -39,8 +34,7 @@ static void list_names(int folder, struct text_list *names)
         if (strspn(entry->d_name, "0123456789abcdef") == BLOB_DIGEST_LENGTH)
             text_list_add(names, entry->d_name);
     closedir(entries);
-    if (names->count)
-        qsort(names->items, names->count, sizeof(char *), compare_names);
+    text_list_sort(names);
 }
 
 /* Caller frees. */
