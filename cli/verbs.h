@@ -50,6 +50,19 @@ extern const struct verb *const verbs[];
 
 /* An option's last value, or NULL. */
 const char *invocation_value(const struct invocation *invocation, const char *name);
+/* The same as a duration. `seconds` gets 0 if the option was not given. */
+int invocation_duration(const struct invocation *invocation, const char *name, uint64_t *seconds,
+                        struct error *error);
+
+/* An option that only one of a verb's actions takes. */
+struct action_option {
+    const char *option, *action;
+};
+
+/* Refuses an option that belongs to another action. `options` ends with a NULL option. */
+int invocation_check_action(const struct invocation *invocation, const char *verb,
+                            const char *action, const struct action_option *options,
+                            struct error *error);
 
 #define VERB(name) extern const struct verb verb_##name;
 #include "cli/verb_list.h"

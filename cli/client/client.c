@@ -191,24 +191,36 @@ static void add_page(json_t *whole, json_t *page)
 }
 
 /* A yardd from before paging ignores `limit`. It gives the whole list, and no `next`. */
-json_t *client_list(const struct client *client, const char *operation, json_t *fields,
-                    struct error *error)
+json_t *client_list_through(client_requester *requester, void *context, const char *operation,
+                            json_t *fields, struct error *error)
 {
     json_auto_t *request = fields ? fields : json_object();
     if (!json_at(request, "limit"))
         json_object_set_new(request, "limit", json_integer(PAGE_ITEMS));
-    json_auto_t *whole = client_call(client, operation, json_incref(request), error);
+    json_auto_t *whole = requester(context, operation, json_incref(request), error);
     if (!whole)
         return NULL;
     while (*json_text(whole, "next")) {
         json_object_set(request, "after", json_at(whole, "next"));
-        json_auto_t *page = client_call(client, operation, json_incref(request), error);
+        json_auto_t *page = requester(context, operation, json_incref(request), error);
         if (!page)
             return NULL;
         add_page(whole, page);
     }
     json_object_del(whole, "next");
     return json_incref(whole);
+}
+
+static json_t *request_page(void *client, const char *operation, json_t *fields,
+                            struct error *error)
+{
+    return client_call(client, operation, fields, error);
+}
+
+json_t *client_list(const struct client *client, const char *operation, json_t *fields,
+                    struct error *error)
+{
+    return client_list_through(request_page, (void *)client, operation, fields, error);
 }
 
 int client_subscribe(const struct client *client, json_t *fields, struct error *error)

@@ -27,6 +27,13 @@ json_t *client_call(const struct client *client, const char *operation, json_t *
 /* The same for an operation that gives a list. It reads all the pages, and joins them. */
 json_t *client_list(const struct client *client, const char *operation, json_t *fields,
                     struct error *error);
+/* Makes one request, as client_call does. */
+typedef json_t *client_requester(void *context, const char *operation, json_t *fields,
+                                 struct error *error);
+/* client_list, for a caller that has its own way to make each request. */
+json_t *client_list_through(client_requester *requester, void *context, const char *operation,
+                            json_t *fields, struct error *error);
+
 /*
  * One request whose connection goes on, as a session, a subscription or the life of a scope.
  * `fd` gets the connection, or -1 if there is no result. Nothing past the result has been read.

@@ -1,10 +1,8 @@
 #include "cli/mcp/guest_script.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "cli/mcp/scoped.h"
 #include "cli/session/command.h"
@@ -46,17 +44,6 @@ static void queue_input(struct transfer *transfer)
     transfer->credit -= length;
     if (!left)
         transfer->input = NULL;
-}
-
-/* A connection that is lost is noticed when it is read. */
-static void send_some(struct transfer *transfer)
-{
-    struct buffer *outgoing = &transfer->outgoing;
-    const ssize_t count = write(transfer->fd, buffer_text(outgoing), outgoing->length);
-    if (count >= 0)
-        buffer_drop(outgoing, (size_t)count);
-    else if (errno != EAGAIN)
-        buffer_drop(outgoing, outgoing->length);
 }
 
 static int take_frame(struct transfer *transfer, const struct session_frame *frame,
@@ -114,7 +101,7 @@ static int await_exit(struct transfer *transfer, const struct task *task, struct
         if (task_wait(task, transfer->fd, events, REPORT_MS, error) < 0)
             return -1;
         if (transfer->outgoing.length)
-            send_some(transfer);
+            session_send_some(transfer->fd, &transfer->outgoing);
         const bool is_readable = poll(&(struct pollfd){transfer->fd, POLLIN, 0}, 1, 0) > 0;
         if (is_readable && receive(transfer, error) < 0)
             return -1;
@@ -133,7 +120,7 @@ static void stop(struct transfer *transfer)
     if (await_exit(transfer, &ending, &ignored) == 0)
         return;
     session_put_number(&transfer->outgoing, SESSION_SIGNAL, SIGKILL);
-    send_some(transfer);
+    session_send_some(transfer->fd, &transfer->outgoing);
 }
 
 static int supervise(struct transfer *transfer, const struct task *task, int seconds,

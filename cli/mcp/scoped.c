@@ -6,10 +6,6 @@
 #include "cli/client/client.h"
 #include "common/text.h"
 
-enum {
-    PAGE_ITEMS = 1000
-};
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static json_t *scope; /* the result of the latest `scope` */
 static int life = -1; /* the socket lasts as long as this connection */
@@ -86,22 +82,12 @@ json_t *scoped_call(struct call *call, const char *operation, json_t *fields, st
     return scoped_open(call, operation, fields, &fd, error);
 }
 
-json_t *scoped_list(struct call *call, const char *operation, json_t *fields, const char *list,
-                    struct error *error)
+static json_t *request_page(void *call, const char *operation, json_t *fields, struct error *error)
 {
-    json_auto_t *request = fields;
-    json_object_set_new(request, "limit", json_integer(PAGE_ITEMS));
-    json_auto_t *whole = scoped_call(call, operation, json_incref(request), error);
-    if (!whole)
-        return NULL;
-    while (*json_text(whole, "next")) {
-        json_object_set(request, "after", json_at(whole, "next"));
-        json_auto_t *page = scoped_call(call, operation, json_incref(request), error);
-        if (!page)
-            return NULL;
-        json_array_extend(json_at(whole, list), json_at(page, list));
-        json_object_set_new(whole, "next", json_string(json_text(page, "next")));
-    }
-    json_object_del(whole, "next");
-    return json_incref(whole);
+    return scoped_call(call, operation, fields, error);
+}
+
+json_t *scoped_list(struct call *call, const char *operation, json_t *fields, struct error *error)
+{
+    return client_list_through(request_page, call, operation, fields, error);
 }

@@ -9,10 +9,8 @@
 /* Binds this process to the project of the current folder. Call it first. */
 int scoped_begin(struct error *error);
 
-/* Each is as its namesake in client.h, and also ends when the call is cancelled. `list` names the
- * paged list. */
+/* Each is as its namesake in client.h, and also ends when the call is cancelled. */
 json_t *scoped_call(struct call *call, const char *operation, json_t *fields, struct error *error);
-json_t *scoped_list(struct call *call, const char *operation, json_t *fields, const char *list,
-                    struct error *error);
+json_t *scoped_list(struct call *call, const char *operation, json_t *fields, struct error *error);
 json_t *scoped_open(struct call *call, const char *operation, json_t *fields, int *fd,
                     struct error *error);

@@ -67,6 +67,15 @@ void session_add_variable(struct session *session, const char *name, const char 
     session_put_text(&session->opening, SESSION_VARIABLE, pair);
 }
 
+void session_send_some(int fd, struct buffer *outgoing)
+{
+    const ssize_t count = write(fd, buffer_text(outgoing), outgoing->length);
+    if (count >= 0)
+        buffer_drop(outgoing, (size_t)count);
+    else if (errno != EAGAIN)
+        buffer_drop(outgoing, outgoing->length);
+}
+
 static void put_size(struct buffer *outgoing)
 {
     struct winsize window = {0};
@@ -199,13 +208,8 @@ static int pump_all(struct pump *pump, int signals, struct error *error)
             /* The meter may have kept quiet about the last bytes before a stall. */
             meter_add(session->meter, 0);
         }
-        if (watched[0].revents & POLLOUT) {
-            const ssize_t count = write(session->fd, pump->outgoing.data, pump->outgoing.length);
-            if (count >= 0)
-                buffer_drop(&pump->outgoing, (size_t)count);
-            else if (errno != EAGAIN)
-                buffer_drop(&pump->outgoing, pump->outgoing.length);
-        }
+        if (watched[0].revents & POLLOUT)
+            session_send_some(session->fd, &pump->outgoing);
         if ((watched[0].revents & ~POLLOUT) && receive(pump, error) < 0)
             return -1;
         if (watched[1].revents)

@@ -30,3 +30,5 @@ void session_add_arguments(struct session *session, const char *const *arguments
 void session_add_variable(struct session *session, const char *name, const char *value);
 /* Runs the command, and ends the session. Gives the command's status, or -1. */
 int session_run(struct session *session, struct error *error);
+/* Writes what a non-blocking connection takes now. One that is lost is noticed when it is read. */
+void session_send_some(int fd, struct buffer *outgoing);

@@ -5,10 +5,9 @@
 
 static int grant(const struct invocation *invocation, bool allow, struct error *error)
 {
-    const char *duration = invocation_value(invocation, "for");
-    uint64_t seconds = 0;
-    if (duration && units_parse_duration(duration, &seconds, error) < 0)
-        return error_wrap(error, "--for");
+    uint64_t seconds;
+    if (invocation_duration(invocation, "for", &seconds, error) < 0)
+        return -1;
     json_t *rules = json_array();
     for (size_t i = 0; i < invocation->operand_count; i++)
         json_array_append_new(rules, json_printable(invocation->operands[i]));

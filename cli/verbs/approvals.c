@@ -107,10 +107,9 @@ static int run_approvals(const struct invocation *invocation, struct error *erro
 
 static int decide(const struct invocation *invocation, bool allow, struct error *error)
 {
-    const char *duration = invocation_value(invocation, "for");
-    uint64_t seconds = 0;
-    if (duration && units_parse_duration(duration, &seconds, error) < 0)
-        return error_wrap(error, "--for");
+    uint64_t seconds;
+    if (invocation_duration(invocation, "for", &seconds, error) < 0)
+        return -1;
     json_t *fields = json_pack("{so sb sI}", "approval", json_printable(invocation->operands[0]),
                                "allow", allow, "seconds", (json_int_t)seconds);
     json_auto_t *result = yardd_call("decide", fields, error);

@@ -144,24 +144,13 @@ static int restart(const struct invocation *invocation, struct error *error)
     return 0;
 }
 
-static int check_options(const struct invocation *invocation, const char *action,
-                         struct error *error)
-{
-    static const struct {
-        const char *option, *action;
-    } owners[] = {
-        {"all", "ls"}, {"limit", "ls"}, {"before", "ls"}, {"key", "verify"}, {"head", "verify"}};
-    for (size_t i = 0; i < COUNT_OF(owners); i++)
-        if (json_at(invocation->options, owners[i].option) && !text_equal(action, owners[i].action))
-            return error_set(error, ERROR_USAGE, "--%s is only for `yard audit %s`",
-                             owners[i].option, owners[i].action);
-    return 0;
-}
+static const struct action_option action_options[] = {
+    {"all", "ls"}, {"limit", "ls"}, {"before", "ls"}, {"key", "verify"}, {"head", "verify"}, {0}};
 
 static int run_audit(const struct invocation *invocation, struct error *error)
 {
     const char *action = invocation->operand_count ? invocation->operands[0] : "ls";
-    if (check_options(invocation, action, error) < 0)
+    if (invocation_check_action(invocation, "audit", action, action_options, error) < 0)
         return -1;
     if (text_equal(action, "ls"))
         return list(invocation, error);

@@ -47,13 +47,13 @@ static void print_removed(const json_t *removed)
 
 static int run_cache(const struct invocation *invocation, struct error *error)
 {
+    static const struct action_option owners[] = {{"unused-for", "prune"}, {0}};
     const char *action = invocation->operands[0];
-    const char *duration = invocation_value(invocation, "unused-for");
-    uint64_t seconds = 0;
-    if (duration && !text_equal(action, "prune"))
-        return error_set(error, ERROR_USAGE, "--unused-for is only for `yard cache prune`");
-    if (duration && units_parse_duration(duration, &seconds, error) < 0)
-        return error_wrap(error, "--unused-for");
+    if (invocation_check_action(invocation, "cache", action, owners, error) < 0)
+        return -1;
+    uint64_t seconds;
+    if (invocation_duration(invocation, "unused-for", &seconds, error) < 0)
+        return -1;
     json_t *fields =
         json_pack("{so sI}", "action", json_printable(action), "seconds", (json_int_t)seconds);
     json_auto_t *result = yardd_list("cache", fields, error);

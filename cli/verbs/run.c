@@ -30,10 +30,9 @@ static json_t *describe(const struct invocation *invocation, uint64_t seconds)
 
 static int run_run(const struct invocation *invocation, struct error *error)
 {
-    const char *timeout = invocation_value(invocation, "timeout");
-    uint64_t seconds = 0;
-    if (timeout && units_parse_duration(timeout, &seconds, error) < 0)
-        return error_wrap(error, "--timeout");
+    uint64_t seconds;
+    if (invocation_duration(invocation, "timeout", &seconds, error) < 0)
+        return -1;
     if (variables_check(invocation, error) < 0)
         return -1;
     if (protections_offer(PROTECTIONS_TRUST, error) < 0)

@@ -72,25 +72,15 @@ static int remove_one(const struct invocation *invocation, const char *name, str
     return result ? 0 : -1;
 }
 
-static int check_options(const struct invocation *invocation, const char *action,
-                         struct error *error)
-{
-    static const struct {
-        const char *option, *action;
-    } uses[] = {{"from", "new"}, {"force", "rm"}, {"stat", "diff"}, {"digest", "apply"}};
-    for (size_t i = 0; i < COUNT_OF(uses); i++)
-        if (json_at(invocation->options, uses[i].option) && !text_equal(action, uses[i].action))
-            return error_set(error, ERROR_USAGE, "--%s is only for `yard workspace %s`",
-                             uses[i].option, uses[i].action);
-    return 0;
-}
+static const struct action_option action_options[] = {
+    {"from", "new"}, {"force", "rm"}, {"stat", "diff"}, {"digest", "apply"}, {0}};
 
 static int run_workspace(const struct invocation *invocation, struct error *error)
 {
     const char *action = invocation->operands[0];
     char *const *rest = invocation->operands + 1;
     size_t count = invocation->operand_count - 1;
-    if (check_options(invocation, action, error) < 0)
+    if (invocation_check_action(invocation, "workspace", action, action_options, error) < 0)
         return -1;
     if (text_equal(action, "ls") && count == 0)
         return list(invocation, error);

@@ -44,7 +44,7 @@ static int diff_workspace(struct call *call, const json_t *arguments, json_t *re
     json_object_set(fields, "workspace", json_at(arguments, "workspace"));
     if (json_at(arguments, "paths"))
         json_object_set(fields, "paths", json_at(arguments, "paths"));
-    json_auto_t *diff = scoped_list(call, "changes", fields, "changes", error);
+    json_auto_t *diff = scoped_list(call, "changes", fields, error);
     if (!diff)
         return -1;
     const json_t *changes = json_at(diff, "changes");

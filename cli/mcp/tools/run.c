@@ -28,7 +28,7 @@ static void mention_refusals(struct call *call, const char *workspace, int64_t s
 {
     struct error ignored;
     json_t *fields = json_pack("{ss sI}", "workspace", workspace, "since", (json_int_t)since);
-    json_auto_t *log = scoped_list(call, "net", fields, "destinations", &ignored);
+    json_auto_t *log = scoped_list(call, "net", fields, &ignored);
     AUTO_TEXT_LIST struct text_list notes = {0};
     refusal_notes_add(&notes, json_at(log, "destinations"));
     for (size_t i = 0; i < notes.count; i++)
