@@ -10,5 +10,5 @@ char *git_shared_folder(const char *project);
 json_t *git_program_settings(const char *config_text);
 /* Those of the project's repository, and anything else there that sends git elsewhere. */
 json_t *git_risks(const char *project);
-/* The user's own name and email, as a git config. Caller frees. */
+/* A git config for a VM, with the name and email that the user's git reports. Caller frees. */
 char *git_identity(const struct task *task);
