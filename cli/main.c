@@ -128,30 +128,30 @@ int main(int argc, char **argv)
     struct error error;
     json_auto_t *options = json_object();
     struct invocation invocation = {.options = options};
-    bool lost = false;
+    bool has_bad_option = false;
     int first = 1;
     for (; first < argc && is_global_option(argv[first]); first++) {
         const char letter = argv[first][1];
         const char *value = argv[first] + 2;
         if (!*value && first + 1 < argc)
             value = argv[++first];
-        lost = lost || take_global_option(letter, value, &error) < 0;
+        has_bad_option = has_bad_option || take_global_option(letter, value, &error) < 0;
     }
     const char *word = first < argc ? argv[first] : "--help";
     if (text_equal(word, "--version")) {
         puts("yard " PACKAGE_VERSION);
         return 0;
     }
-    if (!lost &&
+    if (!has_bad_option &&
         (text_equal(word, "--help") || text_equal(word, "-h") || text_equal(word, "help"))) {
         help_overview();
         return 0;
     }
     struct error ignored;
-    const struct verb *verb = find_verb(word, lost ? &ignored : &error);
+    const struct verb *verb = find_verb(word, has_bad_option ? &ignored : &error);
     error.code = ERROR_USAGE;
     const int status =
-        verb && !lost ? run(verb, argc - first, argv + first, &invocation, &error) : -1;
+        verb && !has_bad_option ? run(verb, argc - first, argv + first, &invocation, &error) : -1;
     if (status >= 0 && fflush(stdout) != 0) {
         perror("yard: cannot write the output");
         return 1;

@@ -84,13 +84,23 @@ static int read_header(struct secret *secret, const char *header, struct error *
     return 0;
 }
 
+static bool find_source(const char *name, enum secret_source *source)
+{
+    for (enum secret_source each = SECRET_STORED; secret_source_names[each]; each++) {
+        if (text_equal(name, secret_source_names[each])) {
+            *source = each;
+            return true;
+        }
+    }
+    return false;
+}
+
 static int read_source(struct secret *secret, const json_t *object, struct error *error)
 {
     const char *source = json_text(object, "source");
     secret->origin = text_copy(json_text(object, "origin"));
-    while (*source && !text_equal(source, secret_source_names[secret->source]))
-        if (!secret_source_names[++secret->source])
-            return error_set(error, ERROR_USAGE, "\"%s\" is not a source of a secret", source);
+    if (*source && !find_source(source, &secret->source))
+        return error_set(error, ERROR_USAGE, "\"%s\" is not a source of a secret", source);
     if (secret->source == SECRET_FILE && secret->origin[0] != '/')
         return error_set(error, ERROR_USAGE, "the path of a secret's file must be absolute");
     if (secret->source == SECRET_VARIABLE && !is_variable_name(secret->origin))

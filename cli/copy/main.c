@@ -2,6 +2,7 @@
  * yard-tar: the host's half of `yard cp`, and what unpacks, exports and verifies runs. It is a
  * program of its own because libarchive takes longer to load than most of yard's verbs take to run.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -43,37 +44,62 @@ static int verify(char **arguments)
     return error.code == ERROR_USAGE ? EXIT_USAGE : 1;
 }
 
+/* tar pads its output, and the sender must not be cut off before it has finished. */
+static void skip_padding(int fd)
+{
+    enum {
+        MOST_READS = 64
+    };
+    char padding[16384];
+    for (int i = 0; i < MOST_READS; i++)
+        if (read(fd, padding, sizeof(padding)) <= 0)
+            return;
+}
+
+/* For `yard cp`, which has a pipe. */
+static int unpack_input(const char *target, struct error *error)
+{
+    if (tree_unpack(STDIN_FILENO, target, error) < 0)
+        return -1;
+    skip_padding(STDIN_FILENO);
+    return 0;
+}
+
+/* For yardd, which has a run's results in a file. */
+static int unpack_file(const char *target, const char *path, struct error *error)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(error, "cannot read %s", path);
+    return tree_unpack(fd, target, error);
+}
+
+static int run(int argc, char **argv, struct error *error)
+{
+    if (argc == 4 && text_equal(argv[1], "export"))
+        return export(argv[2], argv[3], error);
+    output_expect_progress();
+    if (argc == 4 && text_equal(argv[1], "pack")) {
+        const struct tree_source source = {.path = argv[2], .top = argv[3]};
+        return tree_pack(&source, STDOUT_FILENO, NULL, error);
+    }
+    if (argc == 3 && text_equal(argv[1], "unpack"))
+        return unpack_input(argv[2], error);
+    if (argc == 4 && text_equal(argv[1], "unpack"))
+        return unpack_file(argv[2], argv[3], error);
+    if (argc == 5 && text_equal(argv[1], "changes"))
+        return run_changes_unpack(argv[2], argv[3], argv[4], error);
+    return error_fail(
+        error, "yard-tar is a helper that yard starts by itself; to copy files, run `yard cp`");
+}
+
 int main(int argc, char **argv)
 {
     if (argc >= 4 && text_equal(argv[1], "verify"))
         return verify(argv + 2);
     struct error error;
-    int result = -1;
-    const bool exports = argc == 4 && text_equal(argv[1], "export");
-    if (!exports)
-        output_expect_progress();
-    /* yardd names a file, where `yard cp` has a pipe. */
-    if (argc == 4 && text_equal(argv[1], "unpack") && freopen(argv[3], "r", stdin))
-        argc--;
-    if (exports)
-        result = export(argv[2], argv[3], &error);
-    else if (argc == 4 && text_equal(argv[1], "pack"))
-        result = tree_pack(&(struct tree_source){.path = argv[2], .top = argv[3]}, STDOUT_FILENO,
-                           NULL, &error);
-    else if (argc == 3 && text_equal(argv[1], "unpack"))
-        result = tree_unpack(STDIN_FILENO, argv[2], &error);
-    else if (argc == 5 && text_equal(argv[1], "changes"))
-        result = run_changes_unpack(argv[2], argv[3], argv[4], &error);
-    else
-        error_fail(&error,
-                   "yard-tar is a helper that yard starts by itself; to copy files, run `yard cp`");
-    /* tar pads its output, and the sender must not be cut off before it has finished. */
-    char padding[16384];
-    for (int i = 0;
-         result == 0 && argc == 3 && i < 64 && read(STDIN_FILENO, padding, sizeof(padding)) > 0;
-         i++)
-        continue;
-    if (result < 0)
-        output_error(&error);
-    return result < 0;
+    if (run(argc, argv, &error) >= 0)
+        return 0;
+    output_error(&error);
+    return 1;
 }

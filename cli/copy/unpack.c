@@ -39,6 +39,12 @@ static int write_file(struct archive *tar, struct archive_entry *entry, int fold
     return archive_read_data_into_fd(tar, fd) == ARCHIVE_OK ? futimens(fd, times) : -1;
 }
 
+static int make_folder(struct archive_entry *entry, int folder, const char *name)
+{
+    const mode_t mode = (archive_entry_perm(entry) & 0777) | 0700;
+    return mkdirat(folder, name, mode) == 0 || errno == EEXIST ? 0 : -1;
+}
+
 /* `relative` starts with the target's own name. */
 static int place(struct archive *tar, struct archive_entry *entry, const char *base,
                  const char *relative)
@@ -50,20 +56,16 @@ static int place(struct archive *tar, struct archive_entry *entry, const char *b
     if (folder < 0)
         return -1;
     if (type == AE_IFDIR)
-        return mkdirat(folder, name, (archive_entry_perm(entry) & 0777) | 0700) < 0 &&
-                       errno != EEXIST
-                   ? -1
-                   : 0;
-    if (archive_entry_hardlink(entry) ||
-        (type != AE_IFREG && !(type == AE_IFLNK && link && stays_inside(relative, link)))) {
+        return make_folder(entry, folder, name);
+    const bool is_inner_link = type == AE_IFLNK && link && stays_inside(relative, link);
+    if (archive_entry_hardlink(entry) || (type != AE_IFREG && !is_inner_link)) {
         output_notice("left out %s, which is a special file or a link that leads outside the copy",
                       relative);
         return 0;
     }
     if (unlinkat(folder, name, 0) < 0 && errno != ENOENT)
         return -1;
-    return type == AE_IFLNK && link ? symlinkat(link, folder, name)
-                                    : write_file(tar, entry, folder, name);
+    return is_inner_link ? symlinkat(link, folder, name) : write_file(tar, entry, folder, name);
 }
 
 static int unpack_entries(struct archive *tar, const char *target, struct error *error)

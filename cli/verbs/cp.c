@@ -72,16 +72,9 @@ static int measure(const struct copy *copy, uint64_t *total, struct error *error
     return 0;
 }
 
-/* Runs yard-tar at one end of a pipe, and the session at the other. */
-static int run_both_ends(const struct copy *copy, struct error *error)
+/* A link in a share is the VM's to change, so it must not choose the host's file. */
+static int refuse_links(const char *host_path, const json_t *reply, struct error *error)
 {
-    const bool inward = copy->inward;
-    const char *host_path = copy->host_path;
-    struct session session;
-    json_t *fields = json_pack("{sb}", "keep_variables", true);
-    json_auto_t *reply = session_open(&session, "box", fields, error);
-    if (!reply)
-        return -1;
     AUTO_FREE char *here = getcwd(NULL, 0);
     AUTO_FREE char *spelled =
         host_path[0] == '/' ? text_copy(host_path) : path_join(here ? here : "/", host_path);
@@ -89,6 +82,36 @@ static int run_both_ends(const struct copy *copy, struct error *error)
     for (size_t i = 0; i < json_array_size(shares); i++)
         if (file_refuse_links(spelled, json_text(json_array_get(shares, i), "path"), error) < 0)
             return -1;
+    return 0;
+}
+
+/* `fd` is its end of the pipe. */
+static pid_t start_helper(const struct copy *copy, int fd, struct error *error)
+{
+    AUTO_FREE char *helper = places_program("yard-tar");
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fd, copy->inward ? STDOUT_FILENO : STDIN_FILENO);
+    pid_t child;
+    const int failure =
+        posix_spawn(&child, helper, &actions, NULL, (char *const *)copy->host_arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        return error_fail(error, "cannot start %s: %s", helper, strerror(failure));
+    return child;
+}
+
+/* Runs yard-tar at one end of a pipe, and the session at the other. */
+static int run_both_ends(const struct copy *copy, struct error *error)
+{
+    const bool inward = copy->inward;
+    struct session session;
+    json_t *fields = json_pack("{sb}", "keep_variables", true);
+    json_auto_t *reply = session_open(&session, "box", fields, error);
+    if (!reply)
+        return -1;
+    if (refuse_links(copy->host_path, reply, error) < 0)
+        return -1;
     struct meter meter = {.task = &progress_task,
                           .what = inward ? "Copying into the VM" : "Copying out of the VM"};
     if (measure(copy, &meter.total, error) < 0)
@@ -97,17 +120,11 @@ static int run_both_ends(const struct copy *copy, struct error *error)
     int ends[2];
     if (system_pipe(ends) < 0)
         return error_errno(error, "cannot make a pipe");
-    AUTO_CLOSE int ours = ends[!inward], theirs = ends[inward];
-    AUTO_FREE char *helper = places_program("yard-tar");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, theirs, inward ? STDOUT_FILENO : STDIN_FILENO);
-    pid_t child;
-    const int failure =
-        posix_spawn(&child, helper, &actions, NULL, (char *const *)copy->host_arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure)
-        return error_fail(error, "cannot start %s: %s", helper, strerror(failure));
+    AUTO_CLOSE int ours = inward ? ends[0] : ends[1];
+    AUTO_CLOSE int theirs = inward ? ends[1] : ends[0];
+    const pid_t child = start_helper(copy, theirs, error);
+    if (child < 0)
+        return -1;
     memory_close_at(&theirs);
 
     AUTO_BUFFER struct buffer unwanted = {0};

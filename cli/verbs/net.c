@@ -1,4 +1,3 @@
-#include <string.h>
 #include <time.h>
 
 #include "cli/output.h"
@@ -6,6 +5,7 @@
 #include "cli/suggested_list.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
+#include "common/net/endpoint.h"
 #include "common/os/clock.h"
 #include "common/os/task.h"
 #include "common/text.h"
@@ -42,15 +42,26 @@ static json_t *describe_remedy(const json_t *entry)
 static json_t *row_of(const json_t *entry)
 {
     const char *host = json_text(entry, "host"), *transport = json_text(entry, "transport");
-    const bool allowed = json_flag(entry, "allowed"), six = strchr(host, ':');
+    const bool allowed = json_flag(entry, "allowed");
+    AUTO_FREE char *with_port = endpoint_host_and_port(host, (uint16_t)json_count(entry, "port"));
     json_t *destination = text_equal(transport, "dns")
                               ? json_string(host)
-                              : json_sprintf("%s%s%s:%ju/%s", six ? "[" : "", host, six ? "]" : "",
-                                             (uintmax_t)json_count(entry, "port"), transport);
+                              : json_sprintf("%s/%s", with_port, transport);
     return json_pack("[soosso]", allowed ? "allowed" : "refused", destination,
                      json_sprintf("%ju", (uintmax_t)json_count(entry, "count")),
                      describe_time(json_count(entry, "last")).text,
                      allowed ? "" : json_text(entry, "reason"), describe_remedy(entry));
+}
+
+static void print_entry(const json_t *entry, bool json)
+{
+    if (json) {
+        AUTO_FREE char *line = json_dumps(entry, JSON_COMPACT);
+        puts(line);
+        return;
+    }
+    json_auto_t *rows = json_pack("[o]", row_of(entry));
+    output_table(rows);
 }
 
 /* Entries from the very millisecond of the answer are left for the next round. */
@@ -63,14 +74,9 @@ static int follow(bool json, struct error *error)
         since = json_count(log, "now");
         size_t index;
         json_t *entry;
-        json_array_foreach (json_at(log, "destinations"), index, entry) {
-            json_auto_t *rows = json_pack("[o]", row_of(entry));
-            AUTO_FREE char *line = json_dumps(entry, JSON_COMPACT);
-            if (json_count(entry, "last") < since && json)
-                puts(line);
-            else if (json_count(entry, "last") < since)
-                output_table(rows);
-        }
+        json_array_foreach (json_at(log, "destinations"), index, entry)
+            if (json_count(entry, "last") < since)
+                print_entry(entry, json);
         fflush(stdout);
     }
     return -1;

@@ -50,7 +50,9 @@ static char *proxy_command(const char *id)
     buffer_add_text(&command, "env");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *value = getenv(names[i]);
-        AUTO_FREE char *real = value && i < 2 ? realpath(value, NULL) : NULL;
+        const bool may_be_relative =
+            text_equal(names[i], "YARD_HOME") || text_equal(names[i], "YARD_CACHE");
+        AUTO_FREE char *real = value && may_be_relative ? realpath(value, NULL) : NULL;
         AUTO_FREE char *quoted = value ? escape_sh(real ? real : value) : NULL;
         if (quoted)
             buffer_printf(&command, " %s=%s", names[i], quoted);

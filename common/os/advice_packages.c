@@ -19,10 +19,10 @@ enum family {
 static const struct {
     const char *id, *command;
 } families[FAMILY_COUNT] = {
-    {"debian", "sudo apt-get install"},
-    {"fedora", "sudo dnf install"},
-    {"arch", "sudo pacman -S"},
-    {"suse", "sudo zypper install"},
+    [FAMILY_DEBIAN] = {"debian", "sudo apt-get install"},
+    [FAMILY_FEDORA] = {"fedora", "sudo dnf install"},
+    [FAMILY_ARCH] = {"arch", "sudo pacman -S"},
+    [FAMILY_SUSE] = {"suse", "sudo zypper install"},
 };
 
 /* By family. NULL where it has no package. */

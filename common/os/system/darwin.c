@@ -260,9 +260,6 @@ bool system_changes_read(int fd, system_change_handler *handler, void *context)
 
 ssize_t system_copy_part(int from, int to, size_t most)
 {
-    (void)from;
-    (void)to;
-    (void)most;
-    errno = ENOSYS;
-    return -1;
+    (void)from, (void)to, (void)most;
+    return unavailable();
 }
