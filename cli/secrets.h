@@ -8,6 +8,7 @@ enum secrets_need {
     SECRETS_ANEW,
 };
 
-/* Of those that the project's trusted config names. With no secret defined, it asks yardd nothing.
+/*
+ * Of those that the project's trusted config names. With no secret defined, it asks yardd nothing.
  */
 int secrets_supply(enum secrets_need need, struct error *error);

@@ -3,7 +3,8 @@
 
 #include "common/text_list.h"
 
-/* What Docker understands before the name: its registry and "library/", as far as they are missing.
+/*
+ * What Docker understands before the name: its registry and "library/", as far as they are missing.
  */
 const char *image_reference_prefix(const char *name);
 

@@ -50,7 +50,8 @@ const char *config_restart_reason(const struct plan *running, const struct plan 
 void config_list_widenings(const struct plan *before, const struct plan *after,
                            struct text_list *sentences);
 
-/* The plans that a VM obeys, each in some of the keys. For one that has yet to start, all are one.
+/*
+ * The plans that a VM obeys, each in some of the keys. For one that has yet to start, all are one.
  */
 struct config_standing {
     const struct plan *started; /* the one that it started with */

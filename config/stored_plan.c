@@ -34,8 +34,8 @@ json_t *config_plan_to_json(const struct plan *plan)
 }
 
 /*
- * When d810583 or 3ec38a8 could not read a project's config, it cut the plan's network down to
- * this and took out `ssh`. A sleeping VM that woke afterwards was stored so.
+ * An earlier yard stored such a plan for a VM whose config it could not read: only this is left
+ * of `network`, and nothing of `ssh`.
  */
 static bool is_cut_off(const json_t *object)
 {

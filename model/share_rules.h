@@ -13,7 +13,8 @@
 #define SHARE_STAGING_PREFIX ".yard-apply-"
 
 enum {
-    /* The guest forgets files when it remembers more than this. It is refused at four times that.
+    /*
+     * The guest forgets files when it remembers more than this. It is refused at four times that.
      */
     SHARE_FILE_LIMIT = 250000
 };

@@ -25,7 +25,8 @@ struct suggestion {
     size_t count;
 };
 
-/* Fills an empty suggestion. It keeps the config's own words, then takes sets, then single hosts.
+/*
+ * Fills an empty suggestion. It keeps the config's own words, then takes sets, then single hosts.
  */
 void suggestion_make(const struct hint_basis *basis, const struct decision *decisions, size_t count,
                      struct suggestion *suggestion);

@@ -154,7 +154,8 @@ static bool is_marked(const char *folder)
     return false;
 }
 
-/* Known projects come first, so that a mark which a guest plants in a subfolder counts for nothing.
+/*
+ * Known projects come first, so that a mark which a guest plants in a subfolder counts for nothing.
  */
 int project_locate(const char *folder, const struct task *task, struct project *project,
                    struct error *error)

@@ -1,4 +1,5 @@
-/* Stored files that yard can make again if they are damaged, but must not take from a newer yard.
+/*
+ * Stored files that yard can make again if they are damaged, but must not take from a newer yard.
  */
 #pragma once
 

@@ -54,6 +54,7 @@ void client_cancel(int fd);
 
 /* Gives a connection on which no event from now on is lost unnoticed, or -1. */
 int client_subscribe(const struct client *client, json_t *fields, struct error *error);
-/* The next message of the type `event` or `missed`. Nothing is read ahead, so `fd` can be polled.
+/*
+ * The next message of the type `event` or `missed`. Nothing is read ahead, so `fd` can be polled.
  */
 json_t *client_next_event(int fd, struct error *error);

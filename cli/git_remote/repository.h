@@ -14,7 +14,8 @@ struct repository {
  * nor a secret's command is pointed at the repository.
  */
 void repository_open(struct repository *repository);
-/* Adds a few hundred commits that it has and a workspace is likely to have, given that one's ids.
+/*
+ * Adds a few hundred commits that it has and a workspace is likely to have, given that one's ids.
  */
 int repository_list_commits(const struct repository *repository, const struct text_list *theirs,
                             struct text_list *commits, struct error *error);

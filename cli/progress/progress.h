@@ -11,7 +11,8 @@
 
 /* False if YARD_PROGRESS turns it off. */
 bool progress_is_wanted(void);
-/* A wait within another is a part of that one, and keeps its stage. The last end clears the line.
+/*
+ * A wait within another is a part of that one, and keeps its stage. The last end clears the line.
  */
 void progress_begin(const char *stage);
 void progress_end(void);

@@ -18,7 +18,8 @@
 #include "common/text.h"
 #include "common/units.h"
 
-/* Leaves the alternate screen, and shows the cursor; no colours, mouse reports or bracketed paste.
+/*
+ * Leaves the alternate screen, and shows the cursor; no colours, mouse reports or bracketed paste.
  */
 #define TERMINAL_RESET                                                                             \
     "\033[?1049l\033[?25h\033[0m\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[?2004l\033[?"     \

@@ -19,8 +19,10 @@ struct session {
     struct meter *meter;     /* if set, counts the input and the output */
 };
 
-/* Asks yardd for a session, with the standard streams. Takes over `fields`. Gives the result or
- * NULL. */
+/*
+ * Asks yardd for a session, with the standard streams. Takes over `fields`. Gives the result or
+ * NULL.
+ */
 json_t *session_open(struct session *session, const char *operation, json_t *fields,
                      struct error *error);
 /* The same, without printing yardd's news. */

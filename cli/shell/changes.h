@@ -1,6 +1,6 @@
 /*
- * What must change in this process's variables, which are its shell's. Each result is {NAME:
- * VALUE}, where null unsets the variable.
+ * What must change in this process's variables, which are its shell's. Each result is
+ * {NAME: VALUE}, where null unsets the variable.
  *
  * A value of the user's own that yard displaces is kept in a second variable, and comes back once
  * yard has no value for that name. So the shell holds all the state, and its children inherit it.
@@ -14,7 +14,8 @@ enum changes_memory {
     CHANGES_REMEMBER,
 };
 
-/* Sets `variables`, and takes away what else would lead clients elsewhere or was another project's.
+/*
+ * Sets `variables`, and takes away what else would lead clients elsewhere or was another project's.
  */
 json_t *changes_to_enter(const json_t *variables, enum changes_memory memory);
 /* Takes away all of yard's values, and brings back the user's. */

@@ -52,8 +52,9 @@ static void print_for_fish(const char *name, const char *value)
         AUTO_FREE char *quoted = escape_fish(value);
         printf("set -gx %s %s;\n", name, quoted);
     } else if (changes_is_rival(name)) {
-        /* To erase a universal variable would take it from every shell for good, so an
-         * empty one hides it.
+        /*
+         * To erase a universal variable would take it from every shell for good, so an empty one
+         * hides it.
          */
         printf("if set -qU %s; set -gx %s ''; else; set -e %s; end;\n", name, name, name);
     } else {

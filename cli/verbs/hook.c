@@ -1,5 +1,7 @@
-/* Each shell gets its script from templates/hook, which then runs `yard hook --since` again and
- * again. */
+/*
+ * Each shell gets its script from templates/hook, which then runs `yard hook --since` again and
+ * again.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -28,7 +30,8 @@ static void print_shell_variable(enum exports_format format, const char *name, c
         printf("%s=%s\n", name, quoted);
 }
 
-/* By its full path, so that a PATH which changes with the folder cannot put another in its place.
+/*
+ * By its full path, so that a PATH which changes with the folder cannot put another in its place.
  */
 static int print_script(const char *shell, enum exports_format format, struct error *error)
 {
@@ -61,7 +64,8 @@ static struct digest_text state_of(const char *folder, const char *outcome)
     return digest_finish(&digest, STATE_LENGTH);
 }
 
-/* While the state stays the same it prints nothing, so what the user sets by hand holds until a cd.
+/*
+ * While the state stays the same it prints nothing, so what the user sets by hand holds until a cd.
  */
 static void print_changes(enum exports_format format, const char *since)
 {

@@ -25,7 +25,8 @@ static int connect_to(const char *id, struct error *error)
     return session_run(&session, error);
 }
 
-/* ssh expands % in all three of the settings that hold paths. A quoted one takes backslashes too.
+/*
+ * ssh expands % in all three of the settings that hold paths. A quoted one takes backslashes too.
  */
 static void print_setting(const char *name, const char *value, bool quoted)
 {

@@ -1,5 +1,7 @@
-/* It does its own percent-encoding, since the agent would have to carry curl into each guest for
- * it. */
+/*
+ * It does its own percent-encoding, since the agent would have to carry curl into each guest for
+ * it.
+ */
 #include "common/http/engine_url.h"
 
 #include <ctype.h>

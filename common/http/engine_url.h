@@ -7,8 +7,10 @@
 
 #define AUTO_ENGINE_URL __attribute__((cleanup(engine_url_free)))
 
-/* yardd adds this field to a request: the VM's ports that are others on the host, as
- * "80/tcp=18080". */
+/*
+ * yardd adds this field to a request: the VM's ports that are others on the host, as
+ * "80/tcp=18080".
+ */
 #define ENGINE_MOVED_PORTS "Yard-Moved-Ports"
 
 /*

@@ -21,8 +21,10 @@ struct http_gate_hooks {
     /* These two are the relay's. The first may be NULL. */
     void (*from_server)(void *context, const char *data, size_t length);
     void (*closed)(void *context);
-    /* Another target for a request that the owner does not get, which the gate frees, or NULL. May
-     * be NULL. */
+    /*
+     * Another target for a request that the owner does not get, which the gate frees, or NULL. May
+     * be NULL.
+     */
     char *(*retarget)(const char *method, const char *target);
     /* The same for such a request's whole head. */
     char *(*amend)(const char *head);

@@ -33,7 +33,8 @@ void loop_assert_thread(bool on_loop, const char *function);
 void loop_post(loop_function *function, void *context);
 /* From another thread: the same, and waits for it. */
 void loop_call(loop_function *function, void *context);
-/* From any thread: runs `work` on a thread of its own, then `done`, which may be NULL, on the loop.
+/*
+ * From any thread: runs `work` on a thread of its own, then `done`, which may be NULL, on the loop.
  */
 void loop_job(loop_function *work, loop_function *done, void *context);
 

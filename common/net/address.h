@@ -42,7 +42,7 @@ struct address_block {
     enum address_class class;
 };
 
-/* Every block that is not public, narrowest first, ending with a NULL range. */
+/* Every block that is not public, each before any that holds it. The last has a NULL range. */
 extern const struct address_block address_blocks[];
 
 bool address_parse(const char *text, struct address *address);

@@ -1,4 +1,4 @@
-/* Starts other programs, always from an argument vector. Every call blocks. */
+/* Starts other programs in the root folder, always from an argument vector. Every call blocks. */
 #pragma once
 
 #include <stdbool.h>

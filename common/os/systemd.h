@@ -6,7 +6,9 @@
 bool systemd_runs(void);
 /* The folder of this process's cgroup, whose last name is the unit's; or "". Caller frees. */
 char *systemd_own_cgroup(void);
-/* yard-keeper's guard holds this lock on the cgroup that it guards. Gives an inheritable
- * descriptor. */
+/*
+ * yard-keeper's guard holds this lock on the cgroup that it guards. Gives an inheritable
+ * descriptor.
+ */
 int systemd_lock_own_cgroup(void);
 bool systemd_is_guarded(void);

@@ -1,7 +1,7 @@
 /*
  * How podman in a guest reaches the image cache. To podman, the cache is a mirror of each registry,
- * with a name such as "registry.test.443.cache.yard.internal". Pure. The caller frees each `char
- * *`.
+ * with a name such as "registry.test.443.cache.yard.internal". Pure.
+ * The caller frees each `char *` result.
  */
 #pragma once
 

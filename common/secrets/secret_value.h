@@ -1,4 +1,5 @@
-/* A secret's value as text, and the placeholder that looks like it. Pure, but for its randomness.
+/*
+ * A secret's value as text, and the placeholder that looks like it. Pure, but for its randomness.
  */
 #pragma once
 

@@ -236,8 +236,10 @@ struct timespec system_modified(const struct stat *facts)
     return facts->st_mtim;
 }
 
-/* A fresh state each time, so that a VPN's resolver counts as soon as it is set. */
-/* Not res_nquery, which keeps to itself a reply that has an error or no records. */
+/*
+ * It takes a fresh state each time, so that a VPN's resolver counts as soon as it is set.
+ * res_nquery would keep to itself a reply that has an error or no records.
+ */
 size_t system_ask_resolver(const char *name, int type, uint8_t *reply, size_t room)
 {
     struct __res_state resolver = {0};
