@@ -17,6 +17,11 @@
 #include "common/text.h"
 #include "common/units.h"
 
+enum {
+    /* A copy cannot be cancelled, and a VM may have written its source. */
+    COPY_LIMIT = 256 * 1024 * 1024
+};
+
 bool file_exists(const char *path)
 {
     struct stat facts;
@@ -81,25 +86,57 @@ int file_commit(const char *from, const char *to, struct error *error)
     return 0;
 }
 
+/* Puts the draft in the place of `path` if `result`, that of writing it, is good. */
+static int end_draft(const char *draft, const char *path, int result, struct error *error)
+{
+    if (result == 0)
+        result = file_commit(draft, path, error);
+    if (result < 0)
+        unlink(draft);
+    return result;
+}
+
 int file_replace(const char *path, const void *data, size_t length, struct error *error)
 {
     AUTO_FREE char *draft = text_format("%s.XXXXXX", path);
     AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
     if (fd < 0)
         return error_errno(error, "cannot write %s", path);
-    const int result = io_write(fd, data, length) < 0 ? error_errno(error, "cannot write %s", path)
-                                                      : file_commit(draft, path, error);
-    if (result < 0)
-        unlink(draft);
-    return result;
+    const int result =
+        io_write(fd, data, length) < 0 ? error_errno(error, "cannot write %s", path) : 0;
+    return end_draft(draft, path, result, error);
+}
+
+/* The paths are for messages. */
+static int copy_content(int source, const char *from, int target, const char *to,
+                        struct error *error)
+{
+    char block[65536];
+    size_t total = 0;
+    ssize_t count;
+    while ((count = read(source, block, sizeof(block))) > 0) {
+        total += (size_t)count;
+        if (total > COPY_LIMIT) {
+            errno = EFBIG;
+            return error_fail(error, "%s: it is longer than %d bytes", from, COPY_LIMIT);
+        }
+        if (io_write(target, block, (size_t)count) < 0)
+            return error_errno(error, "cannot write %s", to);
+    }
+    return count < 0 ? error_errno(error, "cannot read %s", from) : 0;
 }
 
 int file_copy(const char *from, const char *to, struct error *error)
 {
-    AUTO_BUFFER struct buffer content = {0};
-    if (file_read(from, 256 * MIB, &content, error) < 0)
-        return -1;
-    return file_replace(to, content.data, content.length, error);
+    AUTO_CLOSE int source = open(from, O_RDONLY | O_CLOEXEC);
+    if (source < 0)
+        return error_errno(error, "cannot read %s", from);
+    AUTO_FREE char *draft = text_format("%s.XXXXXX", to);
+    AUTO_CLOSE int target = mkostemp(draft, O_CLOEXEC);
+    if (target < 0)
+        return error_errno(error, "cannot write %s", to);
+    const int result = copy_content(source, from, target, to, error);
+    return end_draft(draft, to, result, error);
 }
 
 int file_make_folders(const char *path, mode_t mode, struct error *error)

@@ -20,7 +20,7 @@ int file_write(const char *path, const char *text, mode_t mode, struct error *er
 int file_replace(const char *path, const void *data, size_t length, struct error *error);
 /* Syncs `from`, renames it and syncs the folder. */
 int file_commit(const char *from, const char *to, struct error *error);
-/* Like file_replace, with another file's content. */
+/* Like file_replace, with the content of another file of at most 256 MiB. */
 int file_copy(const char *from, const char *to, struct error *error);
 
 int file_make_folders(const char *path, mode_t mode, struct error *error);
