@@ -41,6 +41,7 @@ json_t *caller_settings(void)
         "SSH_AUTH_SOCK",
         "SSL_CERT_FILE",
         "GIT_CONFIG_GLOBAL",
+        "GIT_CONFIG_SYSTEM",
         "DOCKER_CONFIG",
         (OWN_VALUE_PREFIX "DOCKER_CONFIG"),
         "DOCKER_CONTEXT",

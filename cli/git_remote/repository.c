@@ -20,8 +20,10 @@ void repository_open(struct repository *repository)
     for (size_t i = 0; i < environment->count; i++) {
         const char *pair = environment->items[i];
         AUTO_FREE char *name = text_slice(pair, strcspn(pair, "="));
-        /* yardd takes the user's name from that file. */
-        if (text_starts(name, "GIT_") && !text_equal(name, "GIT_CONFIG_GLOBAL"))
+        /* yardd reads those files, for the user's name and for what git on the host runs. */
+        const bool names_config =
+            text_equal(name, "GIT_CONFIG_GLOBAL") || text_equal(name, "GIT_CONFIG_SYSTEM");
+        if (text_starts(name, "GIT_") && !names_config)
             unsetenv(name);
     }
     /* A partial clone would ask its own remote for each id that the guest names. */
