@@ -61,14 +61,6 @@ bool json_has_text(const json_t *array, const char *text)
     return false;
 }
 
-bool json_has_number(const json_t *array, json_int_t number)
-{
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (json_integer_value(json_array_get(array, i)) == number)
-            return true;
-    return false;
-}
-
 json_t *json_obtain_object(json_t *parent, const char *name)
 {
     if (!json_is_object(json_object_get(parent, name)))
@@ -114,4 +106,18 @@ int json_write_stored(const char *path, json_int_t version, json_t *object, stru
         return error_fail(error, "cannot write %s: its text is not valid UTF-8", path);
     AUTO_FREE char *text = json_dumps(object, JSON_INDENT(2) | JSON_SORT_KEYS);
     return file_replace(path, text, strlen(text), error);
+}
+
+static int add_stored_name(void *names, const char *folder, const char *file)
+{
+    static const char ending[] = ".json";
+    (void)folder;
+    if (text_ends(file, ending))
+        text_list_add_format(names, "%.*s", (int)(strlen(file) - strlen(ending)), file);
+    return 0;
+}
+
+void json_list_stored(const char *folder, struct text_list *names)
+{
+    file_each(folder, add_stored_name, names);
 }

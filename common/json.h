@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/error.h"
+#include "common/text_list.h"
 
 /* Follows a dotted path such as "network.mode". The result is borrowed, and may be NULL. */
 json_t *json_at(const json_t *object, const char *path);
@@ -18,7 +19,6 @@ const char *json_text_item(const json_t *array, size_t index);
 /* An array's strings, borrowed, then `spare` empty places and a NULL. Caller frees the vector. */
 const char **json_to_arguments(const json_t *array, size_t spare);
 bool json_has_text(const json_t *array, const char *text);
-bool json_has_number(const json_t *array, json_int_t number);
 /* The member of that name, which is first made an empty object unless it is an object. Borrowed. */
 json_t *json_obtain_object(json_t *parent, const char *name);
 /* Holds `value`, which may be NULL, in place of what the slot held. */
@@ -30,3 +30,5 @@ json_t *json_printable(const char *text);
 /* A stored object carries its format's version. These block. A missing file gives NULL. */
 int json_read_stored(const char *path, json_int_t version, json_t **object, struct error *error);
 int json_write_stored(const char *path, json_int_t version, json_t *object, struct error *error);
+/* Adds NAME for each file NAME.json in the folder, in order. */
+void json_list_stored(const char *folder, struct text_list *names);

@@ -5,7 +5,6 @@
 #include "common/buffer.h"
 #include "common/json.h"
 #include "common/text.h"
-#include "model/http_path.h"
 
 /* The hosts and ports that it narrows, as an ordinary rule. */
 static struct rule reach_of(const struct http_rule *rule)
@@ -170,13 +169,6 @@ void http_rules_copy(struct http_rules *to, const struct http_rules *from)
     json_auto_t *array = http_rules_to_json(from);
     *to = (struct http_rules){0};
     http_rules_add_json(to, array);
-}
-
-bool http_rules_equal(const struct http_rules *a, const struct http_rules *b)
-{
-    json_auto_t *first = http_rules_to_json(a);
-    json_auto_t *second = http_rules_to_json(b);
-    return json_equal(first, second);
 }
 
 void http_rules_free(struct http_rules *rules)

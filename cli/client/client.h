@@ -27,6 +27,13 @@ json_t *client_call(const struct client *client, const char *operation, json_t *
 /* The same for an operation that gives a list. It reads all the pages, and joins them. */
 json_t *client_list(const struct client *client, const char *operation, json_t *fields,
                     struct error *error);
+/* Makes one request, as client_call does. */
+typedef json_t *client_requester(void *context, const char *operation, json_t *fields,
+                                 struct error *error);
+/* client_list, for a caller that has its own way to make each request. */
+json_t *client_list_through(client_requester *requester, void *context, const char *operation,
+                            json_t *fields, struct error *error);
+
 /*
  * One request whose connection goes on, as a session, a subscription or the life of a scope.
  * `fd` gets the connection, or -1 if there is no result. Nothing past the result has been read.
@@ -47,6 +54,7 @@ void client_cancel(int fd);
 
 /* Gives a connection on which no event from now on is lost unnoticed, or -1. */
 int client_subscribe(const struct client *client, json_t *fields, struct error *error);
-/* The next message of the type `event` or `missed`. Nothing is read ahead, so `fd` can be polled.
+/*
+ * The next message of the type `event` or `missed`. Nothing is read ahead, so `fd` can be polled.
  */
 json_t *client_next_event(int fd, struct error *error);

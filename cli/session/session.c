@@ -18,7 +18,8 @@
 #include "common/text.h"
 #include "common/units.h"
 
-/* Leaves the alternate screen, and shows the cursor; no colours, mouse reports or bracketed paste.
+/*
+ * Leaves the alternate screen, and shows the cursor; no colours, mouse reports or bracketed paste.
  */
 #define TERMINAL_RESET                                                                             \
     "\033[?1049l\033[?25h\033[0m\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[?2004l\033[?"     \
@@ -65,6 +66,15 @@ void session_add_variable(struct session *session, const char *name, const char 
 {
     AUTO_FREE char *pair = text_format("%s=%s", name, value);
     session_put_text(&session->opening, SESSION_VARIABLE, pair);
+}
+
+void session_send_some(int fd, struct buffer *outgoing)
+{
+    const ssize_t count = write(fd, buffer_text(outgoing), outgoing->length);
+    if (count >= 0)
+        buffer_drop(outgoing, (size_t)count);
+    else if (errno != EAGAIN)
+        buffer_drop(outgoing, outgoing->length);
 }
 
 static void put_size(struct buffer *outgoing)
@@ -199,13 +209,8 @@ static int pump_all(struct pump *pump, int signals, struct error *error)
             /* The meter may have kept quiet about the last bytes before a stall. */
             meter_add(session->meter, 0);
         }
-        if (watched[0].revents & POLLOUT) {
-            const ssize_t count = write(session->fd, pump->outgoing.data, pump->outgoing.length);
-            if (count >= 0)
-                buffer_drop(&pump->outgoing, (size_t)count);
-            else if (errno != EAGAIN)
-                buffer_drop(&pump->outgoing, pump->outgoing.length);
-        }
+        if (watched[0].revents & POLLOUT)
+            session_send_some(session->fd, &pump->outgoing);
         if ((watched[0].revents & ~POLLOUT) && receive(pump, error) < 0)
             return -1;
         if (watched[1].revents)

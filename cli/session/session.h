@@ -19,8 +19,10 @@ struct session {
     struct meter *meter;     /* if set, counts the input and the output */
 };
 
-/* Asks yardd for a session, with the standard streams. Takes over `fields`. Gives the result or
- * NULL. */
+/*
+ * Asks yardd for a session, with the standard streams. Takes over `fields`. Gives the result or
+ * NULL.
+ */
 json_t *session_open(struct session *session, const char *operation, json_t *fields,
                      struct error *error);
 /* The same, without printing yardd's news. */
@@ -30,3 +32,5 @@ void session_add_arguments(struct session *session, const char *const *arguments
 void session_add_variable(struct session *session, const char *name, const char *value);
 /* Runs the command, and ends the session. Gives the command's status, or -1. */
 int session_run(struct session *session, struct error *error);
+/* Writes what a non-blocking connection takes now. One that is lost is noticed when it is read. */
+void session_send_some(int fd, struct buffer *outgoing);

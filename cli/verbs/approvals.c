@@ -1,20 +1,18 @@
 #include <poll.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "cli/yardd.h"
+#include "common/net/endpoint.h"
 #include "common/os/clock.h"
 #include "common/text.h"
 #include "common/units.h"
 
 static char *destination_of(const json_t *approval)
 {
-    const char *host = json_text(approval, "host");
-    const uintmax_t port = json_count(approval, "port");
-    return strchr(host, ':') ? text_format("[%s]:%ju", host, port)
-                             : text_format("%s:%ju", host, port);
+    const uint16_t port = (uint16_t)json_count(approval, "port");
+    return endpoint_host_and_port(json_text(approval, "host"), port);
 }
 
 static struct units_text time_left(const json_t *approval)
@@ -109,10 +107,9 @@ static int run_approvals(const struct invocation *invocation, struct error *erro
 
 static int decide(const struct invocation *invocation, bool allow, struct error *error)
 {
-    const char *duration = invocation_value(invocation, "for");
-    uint64_t seconds = 0;
-    if (duration && units_parse_duration(duration, &seconds, error) < 0)
-        return error_wrap(error, "--for");
+    uint64_t seconds;
+    if (invocation_duration(invocation, "for", &seconds, error) < 0)
+        return -1;
     json_t *fields = json_pack("{so sb sI}", "approval", json_printable(invocation->operands[0]),
                                "allow", allow, "seconds", (json_int_t)seconds);
     json_auto_t *result = yardd_call("decide", fields, error);

@@ -1,5 +1,7 @@
-/* Each shell gets its script from templates/hook, which then runs `yard hook --since` again and
- * again. */
+/*
+ * Each shell gets its script from templates/hook, which then runs `yard hook --since` again and
+ * again.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,14 +12,12 @@
 #include "cli/verbs.h"
 #include "common/digest.h"
 #include "common/escape.h"
-#include "common/os/file.h"
 #include "common/os/system.h"
 #include "common/places.h"
 #include "common/text.h"
 
 enum {
-    SCRIPT_LIMIT = 65536,
-    STATE_LENGTH = 16,
+    STATE_LENGTH = 16
 };
 
 /* One of the hook's own, which the shell's children do not inherit. */
@@ -30,15 +30,15 @@ static void print_shell_variable(enum exports_format format, const char *name, c
         printf("%s=%s\n", name, quoted);
 }
 
-/* By its full path, so that a PATH which changes with the folder cannot put another in its place.
+/*
+ * By its full path, so that a PATH which changes with the folder cannot put another in its place.
  */
 static int print_script(const char *shell, enum exports_format format, struct error *error)
 {
     AUTO_FREE char *name = text_format("hook/yard.%s", shell);
-    AUTO_FREE char *path = places_template(name);
     AUTO_FREE char *program = system_own_program();
     AUTO_BUFFER struct buffer script = {0};
-    if (file_read(path, SCRIPT_LIMIT, &script, error) < 0)
+    if (places_read_template(name, &script, error) < 0)
         return -1;
     print_shell_variable(format, "_yard_program", *program ? program : "yard");
     fputs(buffer_text(&script), stdout);
@@ -64,7 +64,8 @@ static struct digest_text state_of(const char *folder, const char *outcome)
     return digest_finish(&digest, STATE_LENGTH);
 }
 
-/* While the state stays the same it prints nothing, so what the user sets by hand holds until a cd.
+/*
+ * While the state stays the same it prints nothing, so what the user sets by hand holds until a cd.
  */
 static void print_changes(enum exports_format format, const char *since)
 {
