@@ -156,6 +156,11 @@ bool queue_has_done(uint64_t number)
     return batches_done >= number;
 }
 
+uint64_t queue_last_sent(void)
+{
+    return batches_sent;
+}
+
 int queue_delay(void)
 {
     if (batches_done < batches_sent || usual.count + urgent.count == 0)

@@ -41,6 +41,7 @@ void queue_drop_news_of(uint64_t folder, const char *name);
 void queue_hear_agent(void);
 bool queue_has_agent(void);
 bool queue_has_done(uint64_t batch);
+uint64_t queue_last_sent(void);
 /* How long until a batch is due, in milliseconds, or -1 if none is waiting to be sent. */
 int queue_delay(void);
 /* Adds the bytes of the next batch. */

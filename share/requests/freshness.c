@@ -40,12 +40,30 @@ static void send_back(fuse_req_t request)
     fuse_reply_err(request, ESTALE);
 }
 
-static bool waits_for_refresh(fuse_req_t request, struct node *node)
+void freshness_note_told(struct node *node)
+{
+    const bool is_agents = pause_request_is_agents();
+    node->has_crossed_replies = !is_agents && !queue_has_done(node->told_in_batch);
+    if (is_agents)
+        node->told_in_batch = queue_last_sent();
+}
+
+/*
+ * The guest's kernel takes a size in only when the thread that asked runs again. So a reply to the
+ * agent may not count yet, or may come to undo a later one, even in the middle of a read.
+ */
+static bool is_size_in_doubt(const struct node *node)
+{
+    return node->has_crossed_replies || !queue_has_done(node->told_in_batch);
+}
+
+/* `may_block_agent` is for a request that holds a lock which the refresh needs. */
+static bool waits_for_refresh(fuse_req_t request, struct node *node, bool may_block_agent)
 {
     if (!pause_is_possible() || !node->has_name)
         return false;
     const struct change refresh = {.kind = REPLAY_REFRESH, .place = {node->parent->id, node->name}};
-    pause_until(queue_add_urgent(&refresh), node->id, REFRESH_WAIT_MS);
+    pause_until(queue_add_urgent(&refresh), may_block_agent ? node->id : 0, REFRESH_WAIT_MS);
     fuse_reply_none(request);
     return true;
 }
@@ -62,18 +80,19 @@ bool freshness_delays_open(fuse_req_t request, struct node *node, const struct e
     const bool is_replaced = entry->borrows_fd && !node->is_removed;
     if (pause_has_ended())
         return false;
+    const bool is_second_try = takes_second_try(fuse_req_ctx(request)->pid);
+    if (!is_second_try && (has_other_size || has_other_time || is_replaced)) {
+        send_back(request);
+        return true;
+    }
     /* A file that is mounted by itself has no name that the second try could have looked up. */
-    if (takes_second_try(fuse_req_ctx(request)->pid))
-        return has_other_size && waits_for_refresh(request, node);
-    if (!has_other_size && !has_other_time && !is_replaced)
-        return false;
-    send_back(request);
-    return true;
+    const bool needs_refresh = has_other_size || (!is_emptied && is_size_in_doubt(node));
+    return needs_refresh && waits_for_refresh(request, node, false);
 }
 
 bool freshness_delays_read(fuse_req_t request, struct node *node, const struct entry *entry,
                            off_t end)
 {
     const bool would_be_cut = end >= node->told_size && entry->facts.stat.st_size > node->told_size;
-    return would_be_cut && waits_for_refresh(request, node);
+    return would_be_cut && waits_for_refresh(request, node, true);
 }

@@ -50,6 +50,11 @@ bool pause_has_ended(void)
     return has_ended;
 }
 
+bool pause_request_is_agents(void)
+{
+    return is_from_agent;
+}
+
 void pause_until(uint64_t batch, uint64_t node, int longest_ms)
 {
     const int64_t now = clock_now();

@@ -22,5 +22,6 @@ bool pause_is_over(struct pause *pause);
 /* For the request itself. After asking, it must end without a reply. */
 bool pause_is_possible(void);
 bool pause_has_ended(void);
+bool pause_request_is_agents(void);
 void pause_until(uint64_t batch, uint64_t node, int longest_ms);
 void pause_note_told(uint64_t node);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "share/requests/freshness.h"
 #include "share/requests/telling.h"
 #include "share/tree/resolve.h"
 
@@ -141,6 +142,7 @@ static void set_attributes(fuse_req_t request, fuse_ino_t id, struct stat *wante
         node->told_size = attributes.st_size;
         node->told_mtime = 0;
     }
+    freshness_note_told(node);
     fuse_reply_attr(request, &attributes, 0);
 }
 

@@ -6,6 +6,7 @@
 #include "share/changes/watches.h"
 #include "share/filter/checkouts.h"
 #include "share/host/rules.h"
+#include "share/requests/freshness.h"
 #include "share/requests/pause.h"
 
 /* How long the guest may go by a name or by attributes. The agent refreshes most of them sooner. */
@@ -60,6 +61,7 @@ static struct stat tell(struct node *node, const struct entry *entry)
     attributes.st_ino = tell_inode_number(attributes.st_dev, attributes.st_ino);
     node->told_size = attributes.st_size;
     node->told_mtime = disk_nanoseconds(attributes.st_mtim);
+    freshness_note_told(node);
     pause_note_told(node->id);
     return attributes;
 }

@@ -116,7 +116,7 @@ static void keep_reply(void *reply, const struct iovec *parts, size_t count)
         buffer_add(reply, parts[i].iov_base, parts[i].iov_len);
 }
 
-void share_bench_send(const struct fuse_in_header *header, const void *body, size_t length,
+bool share_bench_send(const struct fuse_in_header *header, const void *body, size_t length,
                       struct buffer *reply)
 {
     /* With no slack after it, so that a sanitizer sees any read beyond its end. */
@@ -127,6 +127,8 @@ void share_bench_send(const struct fuse_in_header *header, const void *body, siz
     memcpy(bytes + 1, body, length);
     const struct buffer request = {.data = (char *)bytes, .length = size};
     struct pause pause = {0};
+    bool was_paused = false;
     while (!dispatch_request(&request, &pause, keep_reply, reply))
-        continue;
+        was_paused = true;
+    return was_paused;
 }

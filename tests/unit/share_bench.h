@@ -1,5 +1,4 @@
-/* The file server in this process, on a folder of its own, and requests as a guest could send them.
- */
+/* The file server in this process, on a folder of its own, and requests as a guest sends them. */
 #pragma once
 
 #include <linux/fuse.h>
@@ -19,6 +18,6 @@ void share_bench_end(void);
 bool share_bench_is_intact(void);
 const char *share_bench_folder(void);
 
-/* Sends a request with that body, and adds the whole reply. */
-void share_bench_send(const struct fuse_in_header *header, const void *body, size_t length,
+/* Sends a request with that body, and adds the whole reply. Gives whether it was paused first. */
+bool share_bench_send(const struct fuse_in_header *header, const void *body, size_t length,
                       struct buffer *reply);

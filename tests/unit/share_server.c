@@ -5,6 +5,7 @@
 
 #include "common/protocol/replay.h"
 #include "guest/share/mounted.h"
+#include "share/changes/queue.h"
 #include "share/git/checks.h"
 #include "tests/unit/share_bench.h"
 #include "tests/unit/share_properties.h"
@@ -43,6 +44,58 @@ START_TEST(a_malformed_request_is_refused)
     share_bench_end();
     ck_assert_uint_eq(reply.length, sizeof(struct fuse_out_header));
     ck_assert_int_eq(((struct fuse_out_header *)reply.data)->error, -malformed[_i].failure);
+}
+
+static uint64_t look_up(uint64_t folder, const char *name)
+{
+    AUTO_BUFFER struct buffer reply = {0};
+    const struct fuse_in_header header = {.opcode = FUSE_LOOKUP, .nodeid = folder};
+    share_bench_send(&header, name, strlen(name) + 1, &reply);
+    ck_assert_uint_gt(reply.length, sizeof(struct fuse_out_header));
+    return ((struct fuse_entry_out *)(reply.data + sizeof(struct fuse_out_header)))->nodeid;
+}
+
+/* The agent makes its call for a change of the file, and does not yet say that it has done so. */
+static void begin_replay(uint64_t folder, uint64_t file)
+{
+    AUTO_BUFFER struct buffer bytes = {0};
+    queue_add(&(struct change){.kind = REPLAY_MODIFY, .place = {folder, "file"}});
+    queue_take_batch(&bytes);
+    const struct fuse_in_header header = {
+        .opcode = FUSE_SETATTR, .nodeid = file, .gid = REPLAY_FIRST_GROUP};
+    const struct fuse_setattr_in touch = {.valid = FATTR_MTIME};
+    share_bench_send(&header, &touch, sizeof(touch), &bytes);
+}
+
+static bool open_waits(uint64_t file)
+{
+    AUTO_BUFFER struct buffer reply = {0};
+    const struct fuse_in_header header = {.opcode = FUSE_OPEN, .nodeid = file};
+    const struct fuse_open_in to_read = {0};
+    const bool was_paused = share_bench_send(&header, &to_read, sizeof(to_read), &reply);
+    ck_assert_int_eq(((struct fuse_out_header *)reply.data)->error, 0);
+    return was_paused;
+}
+
+START_TEST(an_open_waits_while_a_reply_to_the_agent_may_change_the_size)
+{
+    share_bench_start();
+    queue_hear_agent();
+    const uint64_t folder = look_up(1, "0"), file = look_up(folder, "file");
+    ck_assert(!open_waits(file));
+    begin_replay(folder, file);
+    ck_assert(open_waits(file));
+    queue_clear();
+    ck_assert(!open_waits(file));
+
+    /* The guest may have dropped the reply to this look-up in favour of the agent's. */
+    begin_replay(folder, file);
+    look_up(folder, "file");
+    queue_clear();
+    ck_assert(open_waits(file));
+    look_up(folder, "file");
+    ck_assert(!open_waits(file));
+    share_bench_end();
 }
 
 static const struct {
@@ -168,6 +221,7 @@ START_TEST(the_agent_finds_what_a_container_mounts_and_covers)
 TEST_GROUP(share_server)
 {
     ADD_TABLE(tests, a_malformed_request_is_refused, malformed);
+    tcase_add_test(tests, an_open_waits_while_a_reply_to_the_agent_may_change_the_size);
     ADD_TABLE(tests, random_input_gets_past_no_rule, random_inputs);
     ADD_TABLE(tests, an_index_may_name_only_files_of_the_checkout, indexes);
     ADD_TABLE(tests, gits_files_are_read_as_git_reads_them, edits);
