@@ -235,6 +235,7 @@ START_TEST(a_forced_removal_of_an_image_spares_its_containers)
     assert_json(bench_request("DELETE /images/app:1?force=1", NULL).result, "",
                 "[{'Untagged':'app:1'}]");
     ck_assert_uint_eq(bench_request("DELETE /images/f00d?force=1", NULL).status, 409);
+    ck_assert_uint_eq(bench_request("DELETE /images/f00d?force=t", NULL).status, 409);
     ck_assert_ptr_null(strstr(bench_podman_log(), "DELETE"));
     bench_podman_answers("GET */containers/json*", 200, "[]");
     assert_has(bench_request("DELETE /images/app:1?force=1", NULL).url, "force=1");

@@ -3,12 +3,7 @@
 
 #include "common/text.h"
 #include "guest/engine/repairs/functions.h"
-
-static bool is_forced(const struct transaction *transaction)
-{
-    AUTO_FREE char *force = engine_url_get(&transaction->url, "force");
-    return text_equal(force, "1") || strcasecmp(force, "true") == 0;
-}
+#include "guest/engine/repairs/query.h"
 
 static const char *without_algorithm(const char *id)
 {
@@ -46,7 +41,7 @@ static void remove_all_names(struct transaction *transaction, const char *id, co
 
 void forced_image_removal_spare_containers(struct transaction *transaction)
 {
-    if (!is_forced(transaction))
+    if (!query_flag(&transaction->url, "force"))
         return;
     const char *name = transaction->url.path + strlen("/images/");
     AUTO_FREE char *encoded = engine_url_encode(name);
