@@ -10,7 +10,6 @@
 #include "common/loop/loop.h"
 #include "common/loop/mux.h"
 #include "common/loop/relay.h"
-#include "common/os/io.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
 

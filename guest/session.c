@@ -10,7 +10,6 @@
 #include "common/loop/loop.h"
 #include "common/loop/relay.h"
 #include "common/os/io.h"
-#include "common/os/process.h"
 #include "common/protocol/session.h"
 #include "guest/command.h"
 

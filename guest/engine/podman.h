@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/http/http_message.h"
-#include "common/json.h"
 
 /* `request` has its fields and body. Gives the reply's status, or 0 if none came. */
 unsigned podman_send(const char *socket, const char *method, const char *url,

@@ -5,7 +5,6 @@
 
 #include "common/text.h"
 #include "guest/engine/podman.h"
-#include "guest/engine/repairs/table.h"
 
 static char *route_of(const char *method, const struct engine_url *url)
 {

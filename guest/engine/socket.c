@@ -6,7 +6,6 @@
 #include "common/loop/listener.h"
 #include "common/os/io.h"
 #include "common/protocol/channel.h"
-#include "guest/engine/connection.h"
 
 enum {
     PASSED_FD = 3

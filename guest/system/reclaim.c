@@ -1,14 +1,11 @@
 #include "guest/system/reclaim.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "common/loop/loop.h"
-#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/host.h"
-#include "common/units.h"
 #include "model/share_rules.h"
 
 enum {

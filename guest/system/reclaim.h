@@ -1,8 +1,6 @@
 /* Gives back what the guest's caches cost the host: its own memory, and the file server's. */
 #pragma once
 
-#include "common/error.h"
-
 void reclaim_start(void);
 /* Empties the caches now. Blocks. */
 void reclaim_memory(void);

@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "common/units.h"
 
+#define MANIFEST_NAME "manifest"
 #define FORMAT_NAME "yard-baseline "
 #define FIRST_LINE FORMAT_NAME "1\n"
 #define NO_HASH "-"

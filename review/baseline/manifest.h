@@ -8,7 +8,6 @@
 #include "review/files/content.h"
 
 #define AUTO_MANIFEST __attribute__((cleanup(manifest_free)))
-#define MANIFEST_NAME "manifest"
 
 /* The values are stored. */
 enum manifest_kind {

@@ -3,8 +3,6 @@
 
 #include "review/baseline/manifest.h"
 
-#define AUTO_CHANGE_LIST __attribute__((cleanup(change_list_free)))
-
 struct change {
     char *path;
     const struct manifest_entry *base; /* NULL for a new path */

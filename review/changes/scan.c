@@ -1,7 +1,6 @@
 #include "review/changes/scan.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/text.h"

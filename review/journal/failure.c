@@ -1,7 +1,6 @@
 #include "review/journal/failure.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/escape.h"

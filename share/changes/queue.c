@@ -9,6 +9,9 @@
 #include "share/host/notices.h"
 #include "share/tree/nodes.h"
 
+/* A name in the top folder, which no share has. */
+#define PLACE_ELSEWHERE "elsewhere"
+
 enum {
     QUEUE_LIMIT = 32768,
     URGENT_LIMIT = 1024,
@@ -30,11 +33,6 @@ static bool has_agent;
 bool place_is(const struct place *place, uint64_t folder, const char *name)
 {
     return place->folder == folder && text_equal(place->name, name);
-}
-
-bool place_is_elsewhere(const struct place *place)
-{
-    return place_is(place, NODE_TOP, PLACE_ELSEWHERE);
 }
 
 struct place place_elsewhere(void)
@@ -170,7 +168,7 @@ int queue_delay(void)
 
 static char *served_path(const struct place *place)
 {
-    if (place_is_elsewhere(place))
+    if (place_is(place, NODE_TOP, PLACE_ELSEWHERE))
         return text_copy(PLACE_ELSEWHERE);
     const struct node *folder = node_find(place->folder);
     return folder ? node_served_path(folder, place->name) : NULL;

@@ -5,9 +5,6 @@
 
 #include "common/protocol/replay.h"
 
-/* The name in the top folder that stands for a place outside the watched folders. */
-#define PLACE_ELSEWHERE "elsewhere"
-
 /* A name in a folder, which the guest may have forgotten since. */
 struct place {
     uint64_t folder;
@@ -25,7 +22,7 @@ struct change {
 };
 
 bool place_is(const struct place *place, uint64_t folder, const char *name);
-bool place_is_elsewhere(const struct place *place);
+/* Stands for any place outside the watched folders. */
 struct place place_elsewhere(void);
 
 /* These copy the texts, and do nothing until the agent has spoken. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "common/os/path.h"
-#include "common/text.h"
 #include "share/filter/access.h"
 #include "share/filter/checkouts.h"
 #include "share/filter/copies.h"

@@ -5,7 +5,6 @@
 #include "share/git/folders.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 #include "common/os/path.h"
 #include "common/text.h"

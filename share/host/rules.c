@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/os/path.h"
-#include "common/text.h"
 #include "model/path_pattern.h"
 #include "share/host/fold.h"
 

@@ -7,7 +7,6 @@
 
 #include "common/os/io.h"
 #include "common/protocol/build_session.h"
-#include "common/text.h"
 #include "guest/builder/client/session.h"
 #include "guest/builder/wire/event.h"
 #include "guest/builder/wire/threads.h"

@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "common/text.h"
-
 bool query_flag(const struct engine_url *url, const char *name)
 {
     static const char *const false_words[] = {"", "0", "no", "false", "none"};

@@ -1,4 +1,3 @@
-#include "common/text.h"
 #include "guest/engine/repairs/functions.h"
 
 enum {

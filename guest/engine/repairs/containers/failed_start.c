@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "common/text.h"
 #include "guest/engine/repairs/functions.h"
 
 /* `docker run --rm` waits for the removal, also after a start that has failed. */

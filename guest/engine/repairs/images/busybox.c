@@ -4,7 +4,6 @@
  */
 #include "guest/engine/repairs/images/busybox.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/text.h"

@@ -1,5 +1,4 @@
 /* The options of POST /build, which libraries use, and docker if it has no buildx. */
-#include <string.h>
 
 #include "common/text.h"
 #include "guest/engine/repairs/functions.h"

@@ -1,5 +1,4 @@
 /* podman's Docker API describes an image in the OCI's terms, which lack some of Docker's fields. */
-#include "common/text.h"
 #include "guest/engine/repairs/functions.h"
 
 void image_config_add_healthcheck(struct transaction *transaction)

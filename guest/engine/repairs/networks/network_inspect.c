@@ -2,7 +2,6 @@
 #include <limits.h>
 #include <string.h>
 
-#include "common/text.h"
 #include "guest/engine/repairs/functions.h"
 
 static bool bit_at(const uint8_t *address, size_t place)

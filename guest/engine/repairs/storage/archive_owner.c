@@ -1,4 +1,3 @@
-#include "common/text.h"
 #include "guest/engine/repairs/functions.h"
 
 /* Docker gives the files to the container's user only if the container names one. */
