@@ -101,11 +101,9 @@ int engine_release(const json_t *request, json_t *result, struct error *error)
 static void run_resumption(void *context)
 {
     (void)context;
-    static const char script[] = GUEST_SCRIPTS "/resume-containers", option[] = "--background";
     struct command command = COMMAND_EMPTY;
-    command_add_argument(&command, script, strlen(script));
-    command_add_argument(&command, option, strlen(option));
-    command_set_folder(&command, "/", 1);
+    text_list_add(&command.arguments, GUEST_SCRIPTS "/resume-containers");
+    text_list_add(&command.arguments, "--background");
     struct error error;
     if (command_start(&command, 0, &error) < 0)
         log_line("yard-agent: cannot start the containers again: %s", error.message);

@@ -13,9 +13,7 @@ static int read_ours(int repo, struct change *change)
     AUTO_CLOSE int fd = content_open(repo, change->path, ours);
     if (fd < 0)
         return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
-    if (ours->kind != CONTENT_FILE)
-        return 0;
-    return ours->size <= CONTENT_TEXT_LIMIT ? content_load(fd, ours) : content_stream(fd, -1, ours);
+    return ours->kind == CONTENT_FILE ? content_load_if_short(fd, ours) : 0;
 }
 
 static git_merge_file_input merge_input(const struct content *content)

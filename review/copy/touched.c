@@ -1,3 +1,4 @@
+/* copy_touched of copy.h. */
 #include <string.h>
 
 #include "common/text.h"
@@ -42,11 +43,7 @@ static int record(const struct recording *recording, const char *path, struct er
     struct manifest_entry *entry = manifest_add(recording->files, path, MANIFEST_UNKNOWN);
     if (!content_is_present(&content))
         return 0;
-    int result = 0;
-    if (content.kind == CONTENT_FILE && content.size <= CONTENT_TEXT_LIMIT)
-        result = content_load(fd, &content);
-    else if (content.kind == CONTENT_FILE)
-        result = content_stream(fd, -1, &content);
+    const int result = content.kind == CONTENT_FILE ? content_load_if_short(fd, &content) : 0;
     struct stat after;
     if (result < 0 || fstat(fd, &after) < 0)
         return error_errno(error, "cannot read %s", path);

@@ -115,6 +115,13 @@ int content_stream(int fd, int output, struct content *content)
     return 0;
 }
 
+int content_load_if_short(int fd, struct content *content)
+{
+    if (content->size <= CONTENT_TEXT_LIMIT)
+        return content_load(fd, content);
+    return content_stream(fd, -1, content);
+}
+
 int content_read_file(int root, const char *path, size_t limit, struct content *content)
 {
     AUTO_CLOSE int fd = content_open(root, path, content);

@@ -36,11 +36,13 @@ struct content {
     struct stat facts;
 };
 
-/* Fills in all but a file's bytes and hash, and gives a descriptor for the two calls below. */
+/* Fills in all but a file's bytes and hash, and gives a descriptor for the three calls below. */
 int content_open(int root, const char *path, struct content *content);
 /* Both are for a file, and find its hash. The second writes it to `output`, unless that is -1. */
 int content_load(int fd, struct content *content);
 int content_stream(int fd, int output, struct content *content);
+/* The first of those up to CONTENT_TEXT_LIMIT; of a longer file it only finds the hash. */
+int content_load_if_short(int fd, struct content *content);
 /* Opens and loads what must be a regular file of at most `limit` bytes. */
 int content_read_file(int root, const char *path, size_t limit, struct content *content);
 

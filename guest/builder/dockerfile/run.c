@@ -24,10 +24,10 @@ static int add_secret_variable(const struct scope *scope, struct step *step, jso
                           json_text(mount, "env"));
     AUTO_FREE char *pair = text_format("%s=%s", variable, id);
     AUTO_FREE char *script = text_format("secret-%s-%s", variable, digest_of_text(pair, 8).text);
-    const char *required = json_text(mount, "required");
+    const bool is_required = words_is_true(json_text(mount, "required"));
     json_object_set_new(scope->result->secrets, script,
                         json_pack("{so ss sb}", "id", json_string_nocheck(id), "variable", variable,
-                                  "required", *required && strchr("tT1", *required)));
+                                  "required", is_required));
     text_list_add_format(&step->flags,
                          "--mount=type=secret,id=%s,target=" SCRIPTS_FOLDER
                          "%s,mode=0444,required=true",

@@ -83,6 +83,11 @@ void words_split(const char *text, struct text_list *items)
             text_list_add(items, item);
 }
 
+bool words_is_true(const char *text)
+{
+    return *text && strchr("tT1", *text);
+}
+
 char *words_lower_case(const char *text)
 {
     char *lowered = text_copy(text);

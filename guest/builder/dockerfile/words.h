@@ -14,4 +14,6 @@ char *words_unquote(const char *word);
 char *words_expand(const char *word, const json_t *variables);
 /* Adds the items of a list with commas between them. */
 void words_split(const char *text, struct text_list *items);
+/* As Go reads a boolean, but by its first letter. "" is false. */
+bool words_is_true(const char *text);
 char *words_lower_case(const char *text);

@@ -6,11 +6,11 @@
 #include "common/image_reference.h"
 #include "common/json.h"
 #include "common/os/file.h"
-#include "common/os/path.h"
 #include "common/text.h"
 #include "guest/builder/client/receive.h"
 #include "guest/builder/client/session.h"
 #include "guest/builder/dockerfile/translation.h"
+#include "guest/builder/dockerfile/words.h"
 #include "guest/builder/solve/remote.h"
 
 #define IGNORE_FILE ".dockerignore"
@@ -35,10 +35,8 @@ static char *fetch_local(const struct contexts *contexts, struct receive_request
 /* Gives 1, or 0 if there is no such file. A link is followed only within the folder. */
 static int read_text(const char *folder, const char *name, struct buffer *text, struct error *error)
 {
-    AUTO_FREE char *top = realpath(folder, NULL);
-    AUTO_FREE char *path = path_join(folder, name);
-    AUTO_FREE char *real = realpath(path, NULL);
-    if (!top || !real || !path_below(top, real))
+    AUTO_FREE char *real = workspace_find_inside(folder, name);
+    if (!real)
         return 0;
     return file_read(real, TEXT_LIMIT, text, error) < 0 ? -1 : 1;
 }
@@ -47,7 +45,7 @@ static char *fetch_remote(const struct contexts *contexts, const char *url, cons
                           struct error *error)
 {
     const char *keep = json_text(contexts->options->arguments, "BUILDKIT_CONTEXT_KEEP_GIT_DIR");
-    return remote_fetch(contexts->job, url, lone_name, *keep && strchr("tT1", *keep), error);
+    return remote_fetch(contexts->job, url, lone_name, words_is_true(keep), error);
 }
 
 int contexts_fetch_dockerfile(struct contexts *contexts, struct error *error)

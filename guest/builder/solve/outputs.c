@@ -23,9 +23,10 @@ static const struct {
     {"tar", OUTPUT_TAR},    {"docker", OUTPUT_DOCKER_ARCHIVE}, {"oci", OUTPUT_OCI_ARCHIVE},
 };
 
+/* An attribute without a value is switched on. */
 static bool is_true(const char *value)
 {
-    return !*value || strchr("tT1", *value);
+    return !*value || words_is_true(value);
 }
 
 /* These ask for what happens anyway, or concern only the client. */

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -72,13 +71,10 @@ static int check_out(const struct job *job, const char *address, const char *rev
 
 static char *find_part(const char *folder, const char *part, struct error *error)
 {
-    AUTO_FREE char *top = realpath(folder, NULL);
-    AUTO_FREE char *path = path_join(folder, part);
-    AUTO_FREE char *real = realpath(path, NULL);
-    if (top && real && path_below(top, real))
-        return text_copy(real);
-    error_fail(error, "the repository has no folder %s", part);
-    return NULL;
+    char *real = workspace_find_inside(folder, part);
+    if (!real)
+        error_fail(error, "the repository has no folder %s", part);
+    return real;
 }
 
 char *remote_fetch(const struct job *job, const char *url, const char *lone_name, bool keep_git,

@@ -65,6 +65,14 @@ char *workspace_path(struct workspace *workspace, const char *folder)
     return text_format("%s/%u", folder, ++workspace->names);
 }
 
+char *workspace_find_inside(const char *folder, const char *name)
+{
+    AUTO_FREE char *top = realpath(folder, NULL);
+    AUTO_FREE char *path = path_join(folder, name);
+    AUTO_FREE char *real = realpath(path, NULL);
+    return top && real && path_below(top, real) ? text_copy(real) : NULL;
+}
+
 void workspace_close(struct workspace *workspace)
 {
     if (!workspace->folder)

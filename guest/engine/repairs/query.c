@@ -41,8 +41,8 @@ json_t *query_filters(const struct engine_url *url)
     return json_incref(filters);
 }
 
-void query_set_filters(struct engine_url *url, const json_t *filters)
+void query_set_json(struct engine_url *url, const char *name, const json_t *value)
 {
-    AUTO_FREE char *text = json_dumps(filters, JSON_COMPACT);
-    engine_url_set(url, "filters", text);
+    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT);
+    engine_url_set(url, name, text);
 }

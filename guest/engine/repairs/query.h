@@ -7,4 +7,4 @@
 bool query_flag(const struct engine_url *url, const char *name);
 /* The filters as {NAME: [VALUE]}, in whichever form they came. NULL if they are malformed. */
 json_t *query_filters(const struct engine_url *url);
-void query_set_filters(struct engine_url *url, const json_t *filters);
+void query_set_json(struct engine_url *url, const char *name, const json_t *value);

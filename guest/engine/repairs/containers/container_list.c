@@ -13,7 +13,7 @@ void container_list_with_paused(struct transaction *transaction)
     if (query_flag(url, "all") || is_limited || !filters || json_object_get(filters, "status"))
         return;
     json_object_set_new(filters, "status", json_pack("[ss]", "running", "paused"));
-    query_set_filters(url, filters);
+    query_set_json(url, "filters", filters);
 }
 
 /* What podman's own list says of the running containers that have a health check. */

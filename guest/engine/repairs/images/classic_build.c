@@ -2,12 +2,7 @@
 
 #include "common/text.h"
 #include "guest/engine/repairs/functions.h"
-
-static void set_json(struct engine_url *url, const char *name, const json_t *value)
-{
-    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT);
-    engine_url_set(url, name, text);
-}
+#include "guest/engine/repairs/query.h"
 
 void classic_build_list_hosts(struct engine_url *url)
 {
@@ -16,7 +11,7 @@ void classic_build_list_hosts(struct engine_url *url)
     if (hosts.count == 0 || text_starts(hosts.items[0], "["))
         return;
     json_auto_t *list = text_list_to_json(&hosts);
-    set_json(url, "extrahosts", list);
+    query_set_json(url, "extrahosts", list);
 }
 
 void classic_build_set_network(struct engine_url *url)
@@ -29,7 +24,7 @@ void classic_build_set_network(struct engine_url *url)
     const bool is_none = text_equal(mode, "none");
     json_auto_t *namespaces =
         json_pack("[{ss so}]", "Name", "network", "Path", json_printable(is_none ? "" : mode));
-    set_json(url, "nsoptions", namespaces);
+    query_set_json(url, "nsoptions", namespaces);
     engine_url_set(url, "networkmode", is_none ? "NetworkDisabled" : "NetworkEnabled");
 }
 
