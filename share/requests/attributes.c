@@ -5,58 +5,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "common/os/clock.h"
-#include "share/changes/queue.h"
 #include "share/changes/watches.h"
 #include "share/filter/permit.h"
+#include "share/requests/cover_wait.h"
 #include "share/requests/operations.h"
-#include "share/requests/pause.h"
 #include "share/requests/telling.h"
 #include "share/tree/handles.h"
 #include "share/tree/resolve.h"
-
-enum {
-    COVER_WAIT_MS = 20000,
-    /* A container that was started before the mount never gets it, and must not wait each time. */
-    COVER_AGAIN_MS = 5000,
-};
-
-static struct {
-    uint64_t node, batch;
-    int64_t asked_at;
-} cover_requests[16];
-
-/* The batch in which the agent mounts that cover. */
-static uint64_t ask_for_cover(const struct node *node, char *path)
-{
-    static size_t next;
-    for (size_t i = 0; i < COUNT_OF(cover_requests); i++)
-        if (cover_requests[i].node == node->id &&
-            clock_now() - cover_requests[i].asked_at < COVER_AGAIN_MS)
-            return cover_requests[i].batch;
-    next = (next + 1) % COUNT_OF(cover_requests);
-    cover_requests[next].node = node->id;
-    cover_requests[next].asked_at = clock_now();
-    cover_requests[next].batch =
-        queue_add_urgent(&(struct change){.kind = REPLAY_COVER, .path = path});
-    return cover_requests[next].batch;
-}
-
-/* Whoever is about to enter a bare cover waits for its mount, and is then sent along the path
- * again. */
-static bool diverts_from_cover(fuse_req_t request, const struct node *node, char *path)
-{
-    if (pause_has_ended()) {
-        fuse_reply_err(request, ESTALE);
-        return true;
-    }
-    const uint64_t batch = pause_is_possible() ? ask_for_cover(node, path) : 0;
-    if (queue_has_done(batch))
-        return false;
-    pause_until(batch, 0, COVER_WAIT_MS);
-    fuse_reply_none(request);
-    return true;
-}
 
 static int resolve_open_or_named(struct node *node, const struct fuse_file_info *file,
                                  struct entry *entry)
@@ -78,7 +33,7 @@ static void get_attributes(fuse_req_t request, fuse_ino_t id, struct fuse_file_i
         attributes.st_nlink = 0;
         fuse_reply_attr(request, &attributes, 0);
     } else if (failure || entry.cover != COVER_HERE ||
-               !diverts_from_cover(request, node, entry.path)) {
+               !cover_wait_delays_attributes(request, node, entry.path)) {
         tell_reply_attributes(request, failure, node, &entry);
     }
 }

@@ -4,20 +4,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/os/path.h"
-#include "common/text.h"
 #include "share/changes/watches.h"
-#include "share/filter/checkouts.h"
 #include "share/filter/permit.h"
-#include "share/host/rules.h"
+#include "share/requests/cover_wait.h"
 #include "share/requests/operations.h"
-#include "share/requests/pause.h"
 #include "share/requests/telling.h"
 #include "share/tree/resolve.h"
-
-enum {
-    UNCOVER_WAIT_MS = 20000
-};
 
 static void look_up(fuse_req_t request, fuse_ino_t parent_id, const char *name)
 {
@@ -52,18 +44,6 @@ static void note_gone(struct node *node, const struct entry *entry)
         node_drop_identity(node);
 }
 
-/* A worktree is being removed, and its guest-only folders must not stand in the way. */
-static bool waits_for_uncovering(const struct entry *entry)
-{
-    if (!rules_given()->guest_only.count || !text_equal(path_name(entry->path), ".git"))
-        return false;
-    AUTO_FREE char *checkout = path_parent(entry->path);
-    if (!pause_is_possible() || !checkout_is_other(checkout))
-        return false;
-    pause_until(watches_queue_covers(checkout, false), 0, UNCOVER_WAIT_MS);
-    return true;
-}
-
 static void remove_name(fuse_req_t request, struct node *parent, const char *name, int flags)
 {
     AUTO_ENTRY struct entry entry = ENTRY_NONE;
@@ -71,10 +51,8 @@ static void remove_name(fuse_req_t request, struct node *parent, const char *nam
     int failure = find_changeable(parent, name, &entry);
     if (!failure)
         failure = permit_removal(&entry);
-    if (!failure && waits_for_uncovering(&entry)) {
-        fuse_reply_none(request);
+    if (!failure && cover_wait_delays_removal(request, &entry))
         return;
-    }
     if (!failure)
         failure = resolve_folder_of(&entry, &folder);
     if (!failure) {
