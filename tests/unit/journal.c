@@ -1,27 +1,18 @@
-/*
- * The journal, on a tmpfs in a namespace of the test's own. To kill or to race an apply at every
- * step, a child runs it under ptrace, and is held before one of its system calls.
- */
+/* The journal, on a tmpfs in a namespace of the test's own. */
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/text.h"
 #include "review/journal/journal.h"
+#include "tests/unit/stepper.h"
 #include "tests/unit/suites.h"
 
 #define MINE "the user's edit"
@@ -190,84 +181,13 @@ static void prepare_all(void)
     prepare(changes, COUNT_OF(changes));
 }
 
-/* Has the tracer stop this process before each call whose effect others can see. */
-static int stop_at_steps(void)
-{
-    static const unsigned steps[] = {
-        SYS_write,  SYS_renameat2, SYS_unlinkat, SYS_mkdirat, SYS_symlinkat, SYS_syncfs,
-#ifdef SYS_rename
-        SYS_rename, SYS_renameat,  SYS_unlink,   SYS_mkdir,   SYS_rmdir,
-#endif
-    };
-    struct sock_filter code[COUNT_OF(steps) + 3] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        [COUNT_OF(steps) + 1] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
-    };
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        code[i + 1] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, steps[i],
-                                                   COUNT_OF(steps) - i, 0);
-    const struct sock_fprog filter = {COUNT_OF(code), code};
-    if (ptrace(PTRACE_TRACEME, 0, 0, 0) < 0 || raise(SIGSTOP) != 0)
-        return -1;
-    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
-}
-
-/* Lets the child go on to its next step, or to its end. Gives what waitpid does. */
-static int resume(pid_t child)
-{
-    int status;
-    ptrace(PTRACE_CONT, child, 0, 0);
-    waitpid(child, &status, 0);
-    return status;
-}
-
-/* Runs `work` in a child, which is held before that step. Gives 0 if the work ends sooner. */
-static pid_t hold_at(int (*work)(void), int step)
-{
-    const pid_t child = fork();
-    if (child == 0)
-        _exit(stop_at_steps() < 0 || work() < 0);
-    waitpid(child, NULL, 0);
-    ck_assert_int_eq(ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL),
-                     0);
-    for (; step >= 0; step--) {
-        const int status = resume(child);
-        if (!WIFSTOPPED(status)) {
-            ck_assert_int_eq(status, 0);
-            return 0;
-        }
-    }
-    return child;
-}
-
-static bool kill_at(int (*work)(void), int step)
-{
-    const pid_t child = hold_at(work, step);
-    if (!child)
-        return false;
-    kill(child, SIGKILL);
-    waitpid(child, NULL, 0);
-    return true;
-}
-
-/* Gives whether its work succeeded. */
-static bool release(pid_t child)
-{
-    int status = resume(child);
-    while (WIFSTOPPED(status))
-        status = resume(child);
-    ck_assert(WIFEXITED(status));
-    return WEXITSTATUS(status) == 0;
-}
-
 /* Kills an apply when it has taken all its steps but the last. */
 static void break_off(void)
 {
     static int step;
     for (;; step++) {
         prepare_all();
-        ck_assert(kill_at(apply, step));
+        ck_assert(stepper_kill_at(apply, step));
         if (strstr(tree(), "to-file 644 arrives"))
             return;
     }
@@ -291,7 +211,7 @@ START_TEST(an_apply_that_is_killed_at_any_step_is_whole_or_nothing)
 {
     int rolled_back = 0;
     int finished = 0;
-    for (int step = 0; prepare_all(), kill_at(apply, step); step++) {
+    for (int step = 0; prepare_all(), stepper_kill_at(apply, step); step++) {
         assert_works(recover());
         ck_assert(!file_exists("home/journal/draft"));
         if (text_equal(tree(), new_tree)) {
@@ -313,7 +233,7 @@ START_TEST(an_undo_that_is_killed_at_any_step_is_whole_or_nothing)
     for (;; step++) {
         prepare_all();
         assert_works(apply());
-        if (!kill_at(undo, step))
+        if (!stepper_kill_at(undo, step))
             break;
         assert_works(recover());
         if (text_equal(tree(), new_tree))
@@ -328,7 +248,7 @@ END_TEST
 START_TEST(a_recovery_that_is_killed_at_any_step_can_be_repeated)
 {
     int step = 0;
-    for (; break_off(), kill_at(recover, step); step++) {
+    for (; break_off(), stepper_kill_at(recover, step); step++) {
         assert_works(recover());
         ck_assert_msg(text_equal(tree(), old_tree), "at step %d: %s", step, tree());
     }
@@ -390,9 +310,9 @@ START_TEST(an_edit_at_any_step_of_an_apply_stays)
 {
     int refused = 0;
     pid_t child;
-    for (int step = 0; prepare_all(), (child = hold_at(apply, step)); step++) {
+    for (int step = 0; prepare_all(), (child = stepper_hold_at(apply, step)); step++) {
         races[_i].edit(races[_i].path);
-        const bool is_applied = release(child);
+        const bool is_applied = stepper_release(child);
         AUTO_FREE char *content = file_text(races[_i].path);
         ck_assert_msg(text_equal(content, MINE), "at step %d: %s", step, tree());
         assert_has(tree(), is_applied ? "inner 644 inner" : "to-folder -> nowhere");
@@ -408,9 +328,9 @@ START_TEST(a_file_that_the_user_removes_at_any_step_stays_removed)
 {
     pid_t child;
     int step = 0;
-    for (; prepare_all(), (child = hold_at(apply, step)); step++) {
+    for (; prepare_all(), (child = stepper_hold_at(apply, step)); step++) {
         const bool is_removed = unlink("repo/emptied/gone") == 0;
-        release(child);
+        stepper_release(child);
         ck_assert_msg(!is_removed || !file_exists("repo/emptied/gone"), "at step %d", step);
     }
     ck_assert_int_gt(step, COUNT_OF(changes));
@@ -436,10 +356,10 @@ START_TEST(a_folder_that_becomes_a_link_at_any_step_is_not_followed)
     prepare(inside, COUNT_OF(inside));
     int refused = 0;
     pid_t child;
-    for (int step = 0; reset(), (child = hold_at(apply, step)); step++) {
+    for (int step = 0; reset(), (child = stepper_hold_at(apply, step)); step++) {
         ck_assert_int_eq(rename("repo/emptied", "repo/aside"), 0);
         put("repo/emptied", "->../outside");
-        refused += !release(child);
+        refused += !stepper_release(child);
         AUTO_BUFFER struct buffer outside = {0};
         file_each("outside", describe_entry, &outside);
         ck_assert_str_eq(buffer_text(&outside), "gone 644 gone; ");
@@ -461,11 +381,11 @@ END_TEST
 START_TEST(applies_take_turns)
 {
     prepare_all();
-    const pid_t first = hold_at(apply, 5);
+    const pid_t first = stepper_hold_at(apply, 5);
     const struct task hurried = task_within(NULL, 1);
     ck_assert_int_eq(file_lock("home/journal/lock", &hurried, NULL, &error), -1);
     ck_assert_int_eq(error.code, ERROR_DEADLINE);
-    ck_assert(release(first));
+    ck_assert(stepper_release(first));
 }
 END_TEST
 
