@@ -18,9 +18,9 @@ int authority_call_set(const json_t *request, json_t *result, struct error *erro
     AUTO_TEXT_LIST struct text_list registries = {0};
     if (!withdraws && registries_list(request, &registries, error) < 0)
         return -1;
-    const struct authority_order order = {
+    const struct authority_request change = {
         .authority = authority, .registries = &registries, .is_final = json_flag(request, "final")};
-    const int changed = authority_change(&order, error);
+    const int changed = authority_change(&change, error);
     /* podman reads the roots once, for its first TLS connection. A look-up comes before that. */
     if (changed > 0 && standin_any_given())
         engine_nap_renew();

@@ -72,11 +72,11 @@ static int change(const char *authority, const struct text_list *registries, str
     return 1;
 }
 
-int authority_change(const struct authority_order *order, struct error *error)
+int authority_change(const struct authority_request *request, struct error *error)
 {
     pthread_mutex_lock(&lock);
-    const int result = is_final ? 0 : change(order->authority, order->registries, error);
-    is_final |= order->is_final;
+    const int result = is_final ? 0 : change(request->authority, request->registries, error);
+    is_final |= request->is_final;
     pthread_mutex_unlock(&lock);
     return result;
 }

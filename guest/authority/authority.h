@@ -6,13 +6,13 @@
 
 #include "common/text_list.h"
 
-struct authority_order {
+struct authority_request {
     const char *authority; /* what pem_marked gives, or "" to withdraw it */
     const struct text_list *registries;
-    bool is_final; /* later orders are ignored */
+    bool is_final; /* later requests are ignored */
 };
 
 /* Gives 1 if the certificate is another than before, 0 if not, or -1. */
-int authority_change(const struct authority_order *order, struct error *error);
+int authority_change(const struct authority_request *request, struct error *error);
 /* Adds to the variables of a command in the box, if there is an authority. */
 void authority_add_variables(const char *folder, struct text_list *variables);

@@ -29,7 +29,7 @@ enum outcome {
     OUTCOME_FAILED,
 };
 
-struct visit {
+struct installation {
     const char *id;
     const char *authority;
     const struct text_list *environment;
@@ -115,26 +115,26 @@ static int enter(pid_t pid, struct error *error)
     return 0;
 }
 
-static enum outcome install_for_java(const struct visit *visit, const char *roots,
+static enum outcome install_for_java(const struct installation *installation, const char *roots,
                                      struct error *error)
 {
     AUTO_TEXT_LIST struct text_list stores = {0};
-    java_find_stores(visit->environment, &stores);
+    java_find_stores(installation->environment, &stores);
     /* A JDK that comes later is not covered, since its installation may still be under way. */
     const bool has_options =
-        file_exists(TRUST_KEYSTORE) || trust_variables_name_keystore(visit->environment);
-    if (has_options || is_build_step(visit->id) || !java_can_cover(&stores)) {
-        if (java_put_keystore(&stores, roots, visit->authority, error) < 0)
+        file_exists(TRUST_KEYSTORE) || trust_variables_name_keystore(installation->environment);
+    if (has_options || is_build_step(installation->id) || !java_can_cover(&stores)) {
+        if (java_put_keystore(&stores, roots, installation->authority, error) < 0)
             return OUTCOME_FAILED;
         return JAVA_NEEDS_OPTIONS;
     }
     for (size_t i = 0; i < stores.count; i++)
-        if (java_cover(stores.items[i], visit->authority, error) < 0)
+        if (java_cover(stores.items[i], installation->authority, error) < 0)
             return OUTCOME_FAILED;
     return JAVA_IS_COVERED;
 }
 
-static enum outcome install(pid_t pid, const struct visit *visit, struct error *error)
+static enum outcome install(pid_t pid, const struct installation *installation, struct error *error)
 {
     /* An image without roots may be about to install some, which the variables would hide. */
     AUTO_FREE char *roots_of_vm = file_text(TRUST_DEBIAN_BUNDLE);
@@ -145,13 +145,13 @@ static enum outcome install(pid_t pid, const struct visit *visit, struct error *
     /* A container that is older than the authority has no such mount. */
     if (file_make_folders(TRUST_FOLDER, 0755, error) < 0)
         return OUTCOME_FAILED;
-    if (trust_files_put_bundle(TRUST_AUTHORITY, visit->authority, "", error) < 0)
+    if (trust_files_put_bundle(TRUST_AUTHORITY, installation->authority, "", error) < 0)
         return OUTCOME_FAILED;
-    if (trust_files_put_bundle(TRUST_BUNDLE, visit->authority, roots, error) < 0)
+    if (trust_files_put_bundle(TRUST_BUNDLE, installation->authority, roots, error) < 0)
         return OUTCOME_FAILED;
-    if (trust_files_merge(visit->authority, visit->environment, error) < 0)
+    if (trust_files_merge(installation->authority, installation->environment, error) < 0)
         return OUTCOME_FAILED;
-    return install_for_java(visit, roots, error);
+    return install_for_java(installation, roots, error);
 }
 
 static json_t *read_state(const char *states, const char *id, const char *name)
@@ -160,15 +160,15 @@ static json_t *read_state(const char *states, const char *id, const char *name)
     return runtime_spec_read(path);
 }
 
-static enum outcome pay_visit(const char *states, const struct visit *visit)
+static enum outcome install_in_child(const char *states, const struct installation *installation)
 {
-    json_auto_t *status = read_state(states, visit->id, "status");
+    json_auto_t *status = read_state(states, installation->id, "status");
     const pid_t child = start_child();
     if (child != 0)
         return await_child(child);
     struct error error;
-    const enum outcome outcome = install((pid_t)json_count(status, "pid"), visit, &error);
-    if (outcome == OUTCOME_FAILED && !visit->is_further_process)
+    const enum outcome outcome = install((pid_t)json_count(status, "pid"), installation, &error);
+    if (outcome == OUTCOME_FAILED && !installation->is_further_process)
         dprintf(STDERR_FILENO, "yard: a container did not get the project's authority: %s\n",
                 error.message);
     _exit((int)outcome);
@@ -179,17 +179,18 @@ void container_trust_install(const char *states, const char *id, const char *aut
     json_auto_t *config = read_state(states, id, "config.json");
     AUTO_TEXT_LIST struct text_list environment = {0};
     text_list_add_json(&environment, json_at(config, "process.env"));
-    const struct visit visit = {.id = id, .authority = authority, .environment = &environment};
-    pay_visit(states, &visit);
+    const struct installation installation = {
+        .id = id, .authority = authority, .environment = &environment};
+    install_in_child(states, &installation);
 }
 
 bool container_trust_join(const char *states, const char *id, const char *authority,
                           const char *folder, struct text_list *environment)
 {
     set_variables(folder, environment);
-    const struct visit visit = {
+    const struct installation installation = {
         .id = id, .authority = authority, .environment = environment, .is_further_process = true};
-    const enum outcome outcome = pay_visit(states, &visit);
+    const enum outcome outcome = install_in_child(states, &installation);
     if (outcome == JAVA_NEEDS_OPTIONS)
         trust_variables_set_java(environment);
     return outcome != OUTCOME_FAILED;

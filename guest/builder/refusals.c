@@ -11,7 +11,7 @@
 #include "common/text.h"
 
 enum {
-    LINE_LIMIT = 64,
+    CONNECTION_LIMIT = 64,
     ANSWER_LIMIT = 16384,
     ANSWER_MS = 30000,
     REASON_LIMIT = 2500,
@@ -19,41 +19,42 @@ enum {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* The oldest comes first, and yardd tells it the most. */
-static int lines[LINE_LIMIT];
-static size_t line_count;
+static int connections[CONNECTION_LIMIT];
+static size_t connection_count;
 
-static int take_line(size_t index)
+static int take_at(size_t index)
 {
-    const int fd = lines[index];
-    line_count--;
-    memmove(&lines[index], &lines[index + 1], (line_count - index) * sizeof(*lines));
+    const int fd = connections[index];
+    connection_count--;
+    memmove(&connections[index], &connections[index + 1],
+            (connection_count - index) * sizeof(*connections));
     return fd;
 }
 
-/* yardd says nothing unasked, so a line that can be read has ended. */
-static void drop_ended_lines(void)
+/* yardd says nothing unasked, so a connection that can be read has ended. */
+static void drop_ended(void)
 {
-    for (size_t i = line_count; i-- > 0;)
-        if (poll(&(struct pollfd){.fd = lines[i], .events = POLLIN}, 1, 0) != 0)
-            close(take_line(i));
+    for (size_t i = connection_count; i-- > 0;)
+        if (poll(&(struct pollfd){.fd = connections[i], .events = POLLIN}, 1, 0) != 0)
+            close(take_at(i));
 }
 
-void refusals_keep_line(int fd)
+void refusals_keep_connection(int fd)
 {
     pthread_mutex_lock(&lock);
-    drop_ended_lines();
-    if (line_count < LINE_LIMIT)
-        lines[line_count++] = fd;
+    drop_ended();
+    if (connection_count < CONNECTION_LIMIT)
+        connections[connection_count++] = fd;
     else
         close(fd);
     pthread_mutex_unlock(&lock);
 }
 
-static int take_oldest_line(void)
+static int take_oldest(void)
 {
     pthread_mutex_lock(&lock);
-    drop_ended_lines();
-    const int fd = line_count ? take_line(0) : -1;
+    drop_ended();
+    const int fd = connection_count ? take_at(0) : -1;
     pthread_mutex_unlock(&lock);
     return fd;
 }
@@ -63,7 +64,7 @@ void refusals_add_hints(int64_t begun, struct error *error)
     /* A client hands the error of one call back to the builder, and so it ends a second one. */
     if (error->code == ERROR_CANCELLED || strstr(error->message, "\nyard refused "))
         return;
-    AUTO_CLOSE int fd = take_oldest_line();
+    AUTO_CLOSE int fd = take_oldest();
     AUTO_FREE char *question = text_format("%jd", (intmax_t)(clock_now() - begun));
     if (fd < 0 || io_write(fd, question, strlen(question)) < 0 || shutdown(fd, SHUT_WR) < 0)
         return;

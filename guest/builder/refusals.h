@@ -1,5 +1,4 @@
-/* Asks yardd what the VM was refused during a build. daemon/engine/build_hints.h is the other end.
- */
+/* Asks yardd, in daemon/engine/build_hints.h, what the VM was refused during a build. */
 #pragma once
 
 #include <stdint.h>
@@ -7,7 +6,6 @@
 #include "common/error.h"
 
 /* Keeps a connection that yardd has opened for one question. Owns `fd`. */
-void refusals_keep_line(int fd);
-/* Adds yardd's hints to the error, if a client on the host is connected. `begun` is by clock_now.
- */
+void refusals_keep_connection(int fd);
+/* Adds yardd's hints to the error, if a host's client is connected. `begun` is by clock_now. */
 void refusals_add_hints(int64_t begun, struct error *error);

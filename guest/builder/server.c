@@ -97,7 +97,7 @@ void server_serve(int fd)
         tell_digest(fd, upgrade.name);
         close(fd);
     } else if (upgrade.kind == UPGRADE_REFUSALS) {
-        refusals_keep_line(fd);
+        refusals_keep_connection(fd);
     } else if (upgrade.kind == UPGRADE_SESSION) {
         session_serve(fd, upgrade.name);
     } else {

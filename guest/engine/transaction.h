@@ -48,8 +48,7 @@ void transaction_answer(struct transaction *transaction, unsigned status, json_t
 void transaction_refuse(struct transaction *transaction, unsigned status, const char *format, ...)
     PRINTF_LIKE(3, 4);
 bool transaction_succeeded(const struct transaction *transaction);
-/* The "web" of "/containers/web/json", or all between a path's first and last steps. Caller frees.
- */
+/* All between a path's first and last steps, as "web" in "/containers/web/json". Caller frees. */
 char *transaction_subject(const struct transaction *transaction);
 
 /*

@@ -19,8 +19,7 @@ enum {
     TRIES = 16,
 };
 
-/* Names get the upper half of GUEST_PRIVATE_STANDINS. The guest's own addresses are in the lower.
- */
+/* Names get the upper half of GUEST_PRIVATE_STANDINS, and the guest itself the lower. */
 static const struct {
     uint32_t first, size;
 } blocks[] = {

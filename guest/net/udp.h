@@ -1,5 +1,4 @@
-/* Reads the datagrams that the default route sends into the tun device, and carries them to yardd.
- */
+/* Carries the datagrams that the default route sends into the tun device to yard-egress. */
 #pragma once
 
 #include "common/error.h"

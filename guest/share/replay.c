@@ -83,8 +83,7 @@ static void refresh(const struct replay *replay, const char *path)
     statx(folder, path_name(path), AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, STATX_SIZE, &facts);
 }
 
-/* Where the call would harm a mount, the mount gets the new file, and the server sends a modify
- * event. */
+/* A call that would harm a mount is left out. The refresh gives that mount the new file. */
 static bool spares_mount(struct replay *replay, const struct replay_record *record)
 {
     if (!record->may_be_mounted)

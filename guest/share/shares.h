@@ -3,8 +3,8 @@
 #include "guest/call_function.h"
 
 /*
- * {disposable, shares: [{path, overlay}], project, guest_only: [relative]}. The file server shows
- * share N as folder N of one file system; each is bound to its host path, parents first.
+ * {disposable, shares: [{path, file, overlay}], project, guest_only: [relative]}. The file server
+ * shows share N as folder N of one file system; each is bound to its host path, parents first.
  */
 call_function shares_mount;
 

@@ -12,8 +12,7 @@
 
 /* Starts the service up to that point, and empties the caches. The data disk must be closed. */
 call_function engine_park;
-/* {reconfigured}: lets it go on, or has it start afresh if its settings are no longer the
- * template's. */
+/* {reconfigured}: lets it go on, or start afresh if its settings are not the template's. */
 call_function engine_release;
 /* Starts the containers that should come back, and does not wait for that. */
 call_function engine_resume_containers;

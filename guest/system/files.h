@@ -4,9 +4,9 @@
 #include "guest/call_function.h"
 
 /*
- * {files: [{path, and one of link, text or append; private; needs}]}. With none of the three, the
- * file is removed. An entry is skipped if the path in its `needs` does not exist. With
- * `with_variables`, the last line of the text gets those of the authority, as NAME=VALUE words.
+ * {files: [{path, private, needs, with_variables, and one of link, text or append}]}. With none of
+ * those three, the file is removed. An entry is skipped if the path in its `needs` does not exist.
+ * With `with_variables`, the text's last line gets those of the authority, as NAME=VALUE words.
  */
 call_function files_write;
 /* {paths}. Gives {missing}. */

@@ -1,7 +1,7 @@
 /*
  * A freeze that lasts no longer than the stream that asked for it. So a yardd that dies, gives up
  * or loses the channel cannot leave the guest's writers waiting, in whatever order that happens.
- * channel.h has the protocol, under CHANNEL_FREEZE.
+ * common/protocol/channel.h has the protocol, under CHANNEL_FREEZE.
  */
 #pragma once
 

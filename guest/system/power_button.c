@@ -19,7 +19,7 @@
 
 enum {
     CONTAINERS_MS = 60000,
-    FAREWELL_MS = 5000
+    DAEMON_ANSWER_MS = 5000
 };
 
 struct button {
@@ -68,7 +68,7 @@ static void tell_daemon(void *context)
 {
     struct stream *stream = channel_open(CHANNEL_POWER_OFF);
     if (stream)
-        exchange_read(stream, 1, FAREWELL_MS, power_off, context);
+        exchange_read(stream, 1, DAEMON_ANSWER_MS, power_off, context);
     else
         power_off(context, NULL, NULL);
 }

@@ -6,8 +6,7 @@
 #include "common/os/io.h"
 #include "common/os/path.h"
 
-/* The tree's version becomes the base also where it was merged, or where the repo had it already.
- */
+/* The tree's version becomes the base also where it was merged, or the repo had it already. */
 static bool moves_baseline(const struct change *change)
 {
     return change && change->is_chosen && !change->refused;

@@ -3,8 +3,7 @@
 #include "common/os/system.h"
 #include "review/copy/survey.h"
 
-/* Whether only what a copy does not keep, the inode or its time, shows that the file has changed.
- */
+/* Whether only the inode or its time, which a copy does not keep, shows a change. */
 static bool seems_unchanged(int repo, const char *path, const git_index_entry *entry)
 {
     struct stat facts;

@@ -34,7 +34,7 @@ static struct digest_text digest_of(const char *data, size_t length)
     return digest_finish(&digest, DIGEST_LENGTH);
 }
 
-static int pour(int from, int to, struct digest_text *result)
+static int copy_and_digest(int from, int to, struct digest_text *result)
 {
     struct digest digest;
     char block[65536];
@@ -73,7 +73,7 @@ static int read_file(int folder, const char *name, int copy, struct journal_entr
     entry->has_writer = system_has_writer(fd);
     entry->state.kind = JOURNAL_FILE;
     entry->state.mode = facts.st_mode & 0777;
-    return pour(fd, copy, &entry->state.digest);
+    return copy_and_digest(fd, copy, &entry->state.digest);
 }
 
 int journal_entry_read(int folder, const char *name, int copy, struct journal_entry *entry)
@@ -138,7 +138,7 @@ static int make_file(int folder, const char *name, const struct journal_state *s
 {
     struct digest_text found;
     AUTO_CLOSE int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0 || pour(source, fd, &found) < 0)
+    if (fd < 0 || copy_and_digest(source, fd, &found) < 0)
         return -1;
     if (check_digest(&found, state) < 0)
         return -1;

@@ -122,7 +122,7 @@ bool queue_complete_move(uint32_t cookie, const struct place *target)
     return true;
 }
 
-void queue_drop_news_of(uint64_t folder, const char *name)
+void queue_drop_deletions_of(uint64_t folder, const char *name)
 {
     for (struct change *change = usual.first; change; change = change->next)
         if (change->kind == REPLAY_DELETE && place_is(&change->place, folder, name))

@@ -31,8 +31,8 @@ void queue_add(const struct change *change);
 uint64_t queue_add_urgent(const struct change *change);
 /* Gives a waiting move its target. Gives false if there is none with that cookie. */
 bool queue_complete_move(uint32_t cookie, const struct place *target);
-/* The guest has changed the name itself, so that earlier news of it would mislead. */
-void queue_drop_news_of(uint64_t folder, const char *name);
+/* The guest has changed the name itself, so that an earlier deletion of it would mislead. */
+void queue_drop_deletions_of(uint64_t folder, const char *name);
 
 /* The agent has done the last batch, or has just started. */
 void queue_hear_agent(void);

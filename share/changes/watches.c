@@ -283,7 +283,7 @@ static void expect(int watch, const char *name, uint32_t mask)
 void watches_expect_name(const struct node *folder, const char *name)
 {
     expect(folder->watch, name, IN_CREATE | IN_DELETE | IN_MOVE);
-    queue_drop_news_of(folder->id, name);
+    queue_drop_deletions_of(folder->id, name);
 }
 
 static void expect_of_node(const struct node *node, uint32_t mask)

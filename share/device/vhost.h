@@ -17,8 +17,7 @@ struct vhost {
 };
 
 void vhost_start(struct vhost *device, int socket);
-/* Reads one message and obeys it. No chain may be unfinished. Gives 0 if the hypervisor has gone.
- */
+/* Obeys one message. No chain may be unfinished. Gives 1, 0 if the hypervisor has gone, or -1. */
 int vhost_obey(struct vhost *device, struct error *error);
 /* Closes all but the socket. */
 void vhost_end(struct vhost *device);

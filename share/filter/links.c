@@ -19,8 +19,7 @@ enum {
     /* The host can rename a folder unseen. A search lasts this long, or so many times its cost. */
     SHORTEST_LIFE_MS = 2000,
     LIFE_PER_COST = 50,
-    /* For a mere look at a name, searches may take all the time if they are quick, or else a tenth.
-     */
+    /* For mere look-ups, quick searches may take all the time, and slow ones a tenth of it. */
     QUICK_MS = 20,
     REST_PER_COST = 10,
     NOTED_LIMIT = 200000,

@@ -75,8 +75,7 @@ static int check_arriving_content(const struct arrival *arrival, const struct gi
     return check(arrival->path, file, &before, &after);
 }
 
-/* The host's git writes through a link. `git init` makes one to "testing", to see whether it can.
- */
+/* The host's git writes through a link. `git init` makes one to "testing" as a probe. */
 static bool is_odd(const struct arrival *arrival, const struct git_file *file)
 {
     if (S_ISREG(arrival->type) || S_ISDIR(arrival->type))

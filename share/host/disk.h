@@ -45,8 +45,7 @@ bool disk_is_alias(const char *path);
 int disk_read(const char *path, size_t limit, struct buffer *content);
 
 typedef int disk_visitor(void *context, const char *path, const struct stat *facts);
-/* Visits a path and all below it, until the visitor gives an errno. So does a failure, if `whole`.
- */
+/* Visits a path and all below it. A visitor's errno ends that, and if `whole` any failure. */
 int disk_walk(const char *path, bool whole, disk_visitor *visit, void *context);
 
 /*

@@ -76,8 +76,8 @@ static int check_name(const char *name)
     return strlen(name) > NAME_MAX ? ENAMETOOLONG : 0;
 }
 
-/* What the fixed part says of the length of the rest. */
-static bool has_stated_length(uint32_t opcode, const void *fixed, struct rest *rest)
+/* Its version must be known, and any length that it states must fit. */
+static bool is_fixed_part_valid(uint32_t opcode, const void *fixed, struct rest *rest)
 {
     const struct fuse_init_in *start = fixed;
     switch (opcode) {
@@ -124,7 +124,7 @@ int bounds_check(const struct buffer *request, struct request_summary *summary)
         if (failure)
             return failure;
     }
-    return has_stated_length(opcode, header + 1, &rest) ? 0 : EINVAL;
+    return is_fixed_part_valid(opcode, header + 1, &rest) ? 0 : EINVAL;
 }
 
 void bounds_put_refusal(struct buffer *reply, uint64_t unique, int failure)

@@ -1,5 +1,4 @@
-/* libfuse trusts the kernel that it serves. This one is the guest's, so requests come here first.
- */
+/* libfuse trusts the kernel that it serves. That is the guest's, so requests come here first. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,8 +19,7 @@ struct request_summary {
     bool may_be_pretended; /* see pretence.h */
 };
 
-/* Gives 0 if the request is whole and its names are plain ones, or else the errno to answer with.
- */
+/* Gives 0 if the request is whole and its names are plain, or else the errno to answer with. */
 int bounds_check(const struct buffer *request, struct request_summary *summary);
 /* Adds a reply that has only an errno. */
 void bounds_put_refusal(struct buffer *reply, uint64_t unique, int failure);

@@ -24,8 +24,7 @@ struct creation {
     bool is_copy;
 };
 
-/* The guest's root makes files as the host's user, and so does any id that the jail does not map.
- */
+/* The guest's root makes files as the host's user, as does any id that the jail does not map. */
 static void act_for(const struct fuse_ctx *caller)
 {
     if (caller->gid)

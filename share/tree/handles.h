@@ -20,6 +20,5 @@ struct handle *handle_new(struct node *node, int fd);
 /* Gives NULL if there is none. */
 struct handle *handle_find(uint64_t id);
 void handle_close(struct handle *handle);
-/* Takes over the bytes of a folder's listing. Gives false if all listings together are too large.
- */
+/* Takes over the bytes of a folder's listing. Gives false if all together would be too large. */
 bool handle_keep_listing(struct handle *handle, struct buffer *listing);

@@ -139,17 +139,17 @@ static void translate_command(const struct scope *scope, struct step *step)
 }
 
 /* podman takes the text of ${NAME:?text} for a default, and fails only if there is none. */
-static void take_out_complaints(struct buffer *arguments, json_t *complaints)
+static void take_out_unset_messages(struct buffer *arguments, json_t *unset_messages)
 {
     AUTO_FREE char *text = buffer_take(arguments);
     char quote = '\0';
     for (const char *at = text; *at;) {
-        char name[128], complaint[1024];
+        char name[128], message[1024];
         int length = 0;
         if (quote != '\'' && *at == '$')
-            sscanf(at, "${%127[A-Za-z0-9_]:?%1023[^{}]}%n", name, complaint, &length);
+            sscanf(at, "${%127[A-Za-z0-9_]:?%1023[^{}]}%n", name, message, &length);
         if (length > 0) {
-            json_object_set_new(complaints, name, json_string_nocheck(complaint));
+            json_object_set_new(unset_messages, name, json_string_nocheck(message));
             buffer_printf(arguments, "${%s:?}", name);
         } else {
             words_follow_quote(*at, &quote);
@@ -216,7 +216,7 @@ static int translate(struct scope *scope, const struct instruction *instruction,
     if (text_equal(keyword, "WORKDIR") && !text_equal(next_keyword, "RUN"))
         add_copy(scope, &step, TRANSLATION_EMPTY_CONTEXT);
     if (expands_variables(keyword))
-        take_out_complaints(&step.arguments, scope->result->complaints);
+        take_out_unset_messages(&step.arguments, scope->result->unset_messages);
     write_step(scope->result, &step);
     return 0;
 }
@@ -233,7 +233,7 @@ int translation_make(const struct dockerfile *dockerfile, const struct translati
                           .stage_variables = stage_variables,
                           .shells = shells};
     *translation = (struct translation){.written = json_object(),
-                                        .complaints = json_object(),
+                                        .unset_messages = json_object(),
                                         .paths = json_object(),
                                         .secrets = json_object()};
     if (dockerfile->escape != '\\')
@@ -252,7 +252,7 @@ void translation_free(struct translation *translation)
 {
     buffer_free(&translation->text);
     json_decref(translation->written);
-    json_decref(translation->complaints);
+    json_decref(translation->unset_messages);
     json_decref(translation->paths);
     json_decref(translation->secrets);
     text_list_free(&translation->stages);

@@ -22,8 +22,8 @@ struct translation_input {
 
 struct translation {
     struct buffer text;
-    json_t *written;    /* by translated line: the user's instruction, or "" for an added one */
-    json_t *complaints; /* by variable: the text of its ${NAME:?text} */
+    json_t *written;        /* by translated line: the user's instruction, or "" for an added one */
+    json_t *unset_messages; /* by variable: the text of its ${NAME:?text} */
     struct text_list stages, images, ssh_agents;
     json_t *paths;   /* by context: the patterns of what is read from it, or true for all of it */
     json_t *secrets; /* by podman's ID: {id}, or {id, variable, required} for a script */

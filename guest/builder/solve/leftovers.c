@@ -34,8 +34,7 @@ static int kill_if_rooted_in(void *upper_option, const char *folder, const char 
     return 0;
 }
 
-/* A step is in a session of its own, and lives on if podman dies before it has passed a signal on.
- */
+/* A step has a session of its own, and lives on if podman dies before passing a signal on. */
 static void kill_running_step(const struct buffer *state)
 {
     json_auto_t *facts = json_loadb(state->data, state->length, 0, NULL);

@@ -1,5 +1,4 @@
-/* Contexts that are given by a URL: a git repository, an archive, or the client's standard input.
- */
+/* Contexts given by a URL: a git repository, an archive, or the client's standard input. */
 #pragma once
 
 #include "guest/builder/solve/job.h"

@@ -81,7 +81,6 @@ static bool is_chatter(const struct steps *steps, const char *line)
            text_starts(line, ERROR_MARK STEP_FAILED);
 }
 
-/* The words of the usual tools for a name or a connection that the network policy has refused. */
 void steps_read_line(struct steps *steps, const char *line)
 {
     unsigned long stage;
@@ -116,8 +115,8 @@ static int explain_unset(const struct steps *steps, const char *said, struct err
     while (name > said && name[-1] != ' ')
         name--;
     AUTO_FREE char *variable = text_slice(name, strcspn(name, " "));
-    const char *complaint = json_text(steps->translation->complaints, variable);
-    return error_fail(error, "%s: %s", variable, *complaint ? complaint : "it must be set");
+    const char *message = json_text(steps->translation->unset_messages, variable);
+    return error_fail(error, "%s: %s", variable, *message ? message : "it must be set");
 }
 
 static int explain_failure(const struct steps *steps, struct error *error)

@@ -81,8 +81,7 @@ static void serve(void *context)
     call->connection->handler(call);
 }
 
-/* A request's headers gather here until they are whole, since frames of others cannot come between.
- */
+/* A request's headers gather here until they are whole. No other frame can come between them. */
 static _Thread_local json_t *arriving;
 
 static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name,

@@ -48,7 +48,7 @@ static uint64_t find_port(const struct transaction *transaction, const struct po
     return 0;
 }
 
-static void settle(struct transaction *transaction, json_t *binding)
+static void choose_for_binding(struct transaction *transaction, json_t *binding)
 {
     struct port_range range;
     if (!parse_range(json_text(binding, "HostPort"), &range))
@@ -68,5 +68,5 @@ void port_range_choose(struct transaction *transaction)
     size_t index;
     json_object_foreach (json_at(transaction->body, "HostConfig.PortBindings"), port, bindings)
         json_array_foreach (bindings, index, binding)
-            settle(transaction, binding);
+            choose_for_binding(transaction, binding);
 }

@@ -1,5 +1,4 @@
-/* podman puts a writable tmpfs on three folders of a read-only container, unless they have mounts.
- */
+/* podman gives a read-only container a writable tmpfs on three folders that have no mounts. */
 #include <string.h>
 
 #include "common/os/path.h"
