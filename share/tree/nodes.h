@@ -26,7 +26,7 @@ struct node {
     /* What the guest believes. A time of 0 is one that it will ask for again. */
     off_t told_size;
     int64_t told_mtime;
-    uint64_t told_in_batch; /* the last one in which the agent was told of it */
+    uint64_t told_in_batch; /* the latest batch in which the agent was given its size */
     struct node *next_watched;
     int watch;
     uint32_t children;
@@ -36,7 +36,7 @@ struct node {
     bool is_removed;   /* by the guest, so that it has no path */
     bool has_aliases;  /* the guest knows it under other names too */
     bool is_renewed;   /* it has just taken the place of the file that it stood for */
-    bool has_crossed_replies; /* the last one may have been overtaken by one to the agent */
+    bool has_crossed_replies; /* the guest may have dropped its latest size for the agent's */
 };
 
 /* Forgets all but the top. `on_drop` sees each node before it is freed. */
