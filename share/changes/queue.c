@@ -9,6 +9,9 @@
 #include "share/host/notices.h"
 #include "share/tree/nodes.h"
 
+/* A name in the top folder, which no share has. */
+#define PLACE_ELSEWHERE "elsewhere"
+
 enum {
     QUEUE_LIMIT = 32768,
     URGENT_LIMIT = 1024,
@@ -30,11 +33,6 @@ static bool has_agent;
 bool place_is(const struct place *place, uint64_t folder, const char *name)
 {
     return place->folder == folder && text_equal(place->name, name);
-}
-
-bool place_is_elsewhere(const struct place *place)
-{
-    return place_is(place, NODE_TOP, PLACE_ELSEWHERE);
 }
 
 struct place place_elsewhere(void)
@@ -124,7 +122,7 @@ bool queue_complete_move(uint32_t cookie, const struct place *target)
     return true;
 }
 
-void queue_drop_news_of(uint64_t folder, const char *name)
+void queue_drop_deletions_of(uint64_t folder, const char *name)
 {
     for (struct change *change = usual.first; change; change = change->next)
         if (change->kind == REPLAY_DELETE && place_is(&change->place, folder, name))
@@ -156,6 +154,11 @@ bool queue_has_done(uint64_t number)
     return batches_done >= number;
 }
 
+uint64_t queue_last_sent(void)
+{
+    return batches_sent;
+}
+
 int queue_delay(void)
 {
     if (batches_done < batches_sent || usual.count + urgent.count == 0)
@@ -165,7 +168,7 @@ int queue_delay(void)
 
 static char *served_path(const struct place *place)
 {
-    if (place_is_elsewhere(place))
+    if (place_is(place, NODE_TOP, PLACE_ELSEWHERE))
         return text_copy(PLACE_ELSEWHERE);
     const struct node *folder = node_find(place->folder);
     return folder ? node_served_path(folder, place->name) : NULL;

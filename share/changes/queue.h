@@ -5,9 +5,6 @@
 
 #include "common/protocol/replay.h"
 
-/* The name in the top folder that stands for a place outside the watched folders. */
-#define PLACE_ELSEWHERE "elsewhere"
-
 /* A name in a folder, which the guest may have forgotten since. */
 struct place {
     uint64_t folder;
@@ -25,7 +22,7 @@ struct change {
 };
 
 bool place_is(const struct place *place, uint64_t folder, const char *name);
-bool place_is_elsewhere(const struct place *place);
+/* Stands for any place outside the watched folders. */
 struct place place_elsewhere(void);
 
 /* These copy the texts, and do nothing until the agent has spoken. */
@@ -34,13 +31,14 @@ void queue_add(const struct change *change);
 uint64_t queue_add_urgent(const struct change *change);
 /* Gives a waiting move its target. Gives false if there is none with that cookie. */
 bool queue_complete_move(uint32_t cookie, const struct place *target);
-/* The guest has changed the name itself, so that earlier news of it would mislead. */
-void queue_drop_news_of(uint64_t folder, const char *name);
+/* The guest has changed the name itself, so that an earlier deletion of it would mislead. */
+void queue_drop_deletions_of(uint64_t folder, const char *name);
 
 /* The agent has done the last batch, or has just started. */
 void queue_hear_agent(void);
 bool queue_has_agent(void);
 bool queue_has_done(uint64_t batch);
+uint64_t queue_last_sent(void);
 /* How long until a batch is due, in milliseconds, or -1 if none is waiting to be sent. */
 int queue_delay(void);
 /* Adds the bytes of the next batch. */
