@@ -197,6 +197,9 @@ bench-workspace:
 bench-broker:
 	bench/broker
 
+bench-ui:
+	bench/ui
+
 fuzz:
 	$(MAKE) OUT=build/fuzz FUZZ=1 CC=clang build/fuzz/fuzzer
 	tests/fuzz/run
@@ -219,4 +222,5 @@ distclean: clean
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all portable-objects check bench bench-hook bench-share bench-network bench-pull bench-broker bench-workspace fuzz clean distclean print-compile-flags
+.PHONY: all portable-objects check bench bench-hook bench-share bench-network bench-pull bench-broker bench-workspace bench-ui \
+	fuzz clean distclean print-compile-flags

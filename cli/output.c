@@ -216,10 +216,11 @@ bool output_can_ask(void)
 
 bool output_ask(const char *question)
 {
-    char answer[16] = "";
+    AUTO_FREE char *answer = NULL;
+    size_t capacity = 0;
     AUTO_FREE char *safe = escape_terminal(question, ESCAPE_ONE_LINE);
     fprintf(stderr, "%s [y/N] ", safe);
-    if (!fgets(answer, sizeof(answer), stdin))
+    if (getline(&answer, &capacity, stdin) < 0)
         return false;
     text_trim(answer);
     return strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0;

@@ -25,6 +25,7 @@ int review_request_parse(const json_t *object, struct review_request *request, s
         .journal = json_text(object, "journal"),
         .since = (int64_t)json_count(object, "since"),
         .digest = json_text(object, "digest"),
+        .is_exact = json_flag(object, "exact"),
         .wants_patches = json_flag(object, "patch"),
     };
     if (parse_list(object, "hide", &request->hide, error) < 0)

@@ -15,6 +15,7 @@ struct review_request {
     struct text_list touched;
     int64_t since;      /* nanoseconds since 1970 */
     const char *digest; /* "" for none */
+    bool is_exact;      /* each of `paths` is one change, and no other may come along */
     bool wants_patches;
     struct text_list *notices; /* gets sentences for the user, which even an error carries */
 };

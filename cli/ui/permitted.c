@@ -3,7 +3,7 @@
 #include "common/text.h"
 
 enum {
-    FIELD_LIMIT = 6
+    FIELD_LIMIT = 7
 };
 
 struct permitted {
@@ -33,7 +33,7 @@ static const struct permitted table[] = {
     {"runs", {"id", "all", "run", "remove", "output", "verify"}},
     {"audit", {"id", "all", "count", "before"}},
     {"audit-verify", {0}},
-    {"changes", {"id", "action", "run", "paths", "patch", "digest"}},
+    {"changes", {"id", "action", "run", "paths", "exact", "patch", "digest"}},
 };
 
 static bool takes(const struct permitted *row, const char *field)

@@ -120,7 +120,7 @@ const struct verb verb_workspace = {
                    "  apply NAME [PATH...]  Write its changes to the project, all or none\n"
                    "  undo NAME             Take the last apply back\n"
                    "  rm NAME               Delete the copy, its VM and its data\n"
-                   "`yard -w NAME VERB` runs any other verb on a workspace, and `git fetch\n"
+                   "`yard -w NAME VERB` runs most other verbs on a workspace, and `git fetch\n"
                    "yard::NAME` takes its commits.",
     .operands = "new|ls|diff|apply|undo|rm [NAME] [PATH...]",
     .least = 1,

@@ -37,7 +37,7 @@ static char *find_subject(const struct request *request, json_t *subject, struct
 
 static json_t *make_fields(const struct request *request, const char *folder)
 {
-    static const char *const passed[] = {"paths", "patch", "digest"};
+    static const char *const passed[] = {"paths", "exact", "patch", "digest"};
     json_t *fields = subject_fields(request->plan, folder, &request->task);
     for (size_t i = 0; i < COUNT_OF(passed); i++)
         if (json_at(request->message, passed[i]))

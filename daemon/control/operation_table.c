@@ -68,7 +68,7 @@ const struct operation_row operation_table[] = {
      .runs_no_command = true},
     {"changes", operation_changes, .permission = PERMISSION_READ,
      .fields = {{"action", FIELD_STRING}, {"run", FIELD_STRING}, {"paths", FIELD_STRINGS},
-                {"patch", FIELD_BOOLEAN}, {"digest", FIELD_STRING}},
+                {"exact", FIELD_BOOLEAN}, {"patch", FIELD_BOOLEAN}, {"digest", FIELD_STRING}},
      .variant = {"action", "diff", PERMISSION_ADMIN}, .lists = {"changes", "paths"}},
     {"rm", operation_rm, .permission = PERMISSION_DATA, .fields = {{"force", FIELD_BOOLEAN}}},
 

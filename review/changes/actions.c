@@ -129,6 +129,8 @@ json_t *actions_apply(const struct review_request *request, struct error *error)
         return NULL;
     if (check_digest(request->digest, &comparison, error) < 0)
         return NULL;
+    if (choice_check_exact(request, &comparison.changes, error) < 0)
+        return NULL;
     if (choice_check_writable(request, &comparison.changes, error) < 0)
         return NULL;
     if (writing_apply(comparison.journal, request->baseline, &comparison.baseline, &comparison.pack,

@@ -119,6 +119,27 @@ int choice_mark(const struct review_request *request, struct change_list *change
     return 0;
 }
 
+/* A folder of a chosen name, a change that another needs, and a name that is spelled alike. */
+int choice_check_exact(const struct review_request *request, const struct change_list *changes,
+                       struct error *error)
+{
+    if (!request->is_exact || !request->paths.count)
+        return 0;
+    json_auto_t *unmatched = named_paths(request);
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->items[i];
+        const bool is_old_name = change->other_end && change_is_removal(change);
+        if (!change->is_chosen || change->is_settled || change->refused || is_old_name)
+            continue;
+        AUTO_FREE char *path = spell(change->path);
+        if (json_object_del(unmatched, path) == 0)
+            continue;
+        error_set(error, ERROR_USAGE, "the chosen paths would also apply a change to %s", path);
+        return error_hint(error, "choose that too, or leave out the path that brings it along");
+    }
+    return 0;
+}
+
 static int check_refused(const struct review_request *request, const struct change_list *changes,
                          struct error *error)
 {

@@ -14,3 +14,6 @@ int choice_mark(const struct review_request *request, struct change_list *change
 /* Fails if a chosen change is a conflict, or if a path names one that is refused. */
 int choice_check_writable(const struct review_request *request, const struct change_list *changes,
                           struct error *error);
+/* If the request is exact, fails for a marked change that no path of its own has named. */
+int choice_check_exact(const struct review_request *request, const struct change_list *changes,
+                       struct error *error);

@@ -94,6 +94,24 @@ test_a_conflict_stops_the_whole_apply_and_is_named() {
     gives theirs cat repo/clean
 }
 
+test_exact_paths_bring_nothing_along() {
+    begin
+    put repo/old moved
+    put repo/.vscode harmless
+    review copy
+    mv tree/old tree/new
+    rm tree/.vscode
+    put tree/.vscode/tasks.json run
+    put tree/$'odd\e' one
+    put 'tree/odd\x1b' two
+    fails_with 'also apply a change to .vscode/tasks.json' review apply '"exact":true,"paths":[".vscode"]'
+    fails_with 'also apply a change to .vscode' review apply '"exact":true,"paths":[".vscode/tasks.json"]'
+    fails_with 'also apply a change to odd\x1b' review apply '"exact":true,"paths":["odd\\x1b"]'
+    gives '.vscode old' files_in repo
+    review apply '"exact":true,"paths":["new",".vscode",".vscode/tasks.json"]'
+    gives '.vscode/tasks.json new' files_in repo
+}
+
 test_chosen_paths_bring_what_they_need_and_nothing_else() {
     begin
     put repo/old moved

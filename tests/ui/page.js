@@ -132,6 +132,14 @@ runChosen({
     assert.equal(await shell("LC_ALL=C ls -A | xargs"), ".git file gone old-name yard.yaml");
   },
 
+  async a_file_that_was_not_chosen_does_not_come_along({ page, go, see, press, answer }) {
+    await go(`review/${await workspaceId()}`);
+    await press("Apply 1 file");
+    await answer("Apply");
+    await see("would also apply a change to gone/.envrc", page.getByRole("alert"));
+    assert.equal(read("gone"), "gone\n");
+  },
+
   async what_the_vm_writes_after_the_diff_is_not_applied({ page, go, see, press, answer }) {
     await go(`review/${await workspaceId()}`);
     await see("+harmless");
@@ -148,8 +156,8 @@ runChosen({
     await go(`review/${await workspaceId()}`);
     await see("<img src=x onerror=alert(1)>");
     await see('+<script>document.title="owned"</script>');
-    await see("+\\u{202e}turned\\u{1b}[2J");
-    await see("gpj.\\u{202e}exe");
+    await see("+\\xe2\\x80\\xaeturned\\x1b[2J\\u{200b}");
+    await see("gpj.\\xe2\\x80\\xaeexe");
     assert.equal(await page.locator("main").locator("img, script, i").count(), 0);
     await page.getByLabel("Apply <img").uncheck();
     await press("Apply 1 file");

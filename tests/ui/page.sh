@@ -48,6 +48,12 @@ test_chosen_files_are_applied_and_undone_and_a_workspace_is_discarded() {
     in_browser page
 }
 
+test_a_file_that_was_not_chosen_does_not_come_along() {
+    with_workspace smuggled
+    in_copy 'rm gone; mkdir gone; echo risky >gone/.envrc'
+    in_browser page
+}
+
 test_what_the_vm_writes_after_the_diff_is_not_applied() {
     with_workspace raced
     in_copy 'echo harmless >script'
@@ -56,7 +62,7 @@ test_what_the_vm_writes_after_the_diff_is_not_applied() {
 
 test_names_and_lines_from_a_guest_stay_text() {
     with_workspace '<i>marked'
-    printf '<script>document.title="owned"</script>\n\xe2\x80\xaeturned\e[2J\n' >"$TREE/<img src=x onerror=alert(1)>"
+    printf '<script>document.title="owned"</script>\n\xe2\x80\xaeturned\e[2J\xe2\x80\x8b\n' >"$TREE/<img src=x onerror=alert(1)>"
     echo x >"$TREE/"$'gpj.\xe2\x80\xaeexe'
     in_browser page
 }

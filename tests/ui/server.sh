@@ -13,7 +13,7 @@ set_up() {
 # status_of PATH [CURL OPTION…]
 status_of() { curl -s -o "$WORK/body" -w '%{http_code}' --path-as-is "${@:2}" "$ORIGIN$1"; }
 ls_status() { status_of /control -d '{"op": "ls"}' "$@"; }
-control() { curl -sS -H "Authorization: Bearer $TOKEN" --data-binary "$1" "$ORIGIN/control"; }
+control() { curl -sSN -H "Authorization: Bearer $TOKEN" --data-binary "$1" "$ORIGIN/control"; }
 refusal_of() { control "$1" | pick '"\(.code): \(.message)"'; }
 threads() { find "/proc/$UI_PID/task" -mindepth 1 -maxdepth 1 | wc -l; }
 
@@ -85,6 +85,7 @@ test_the_page_gets_no_more_of_the_protocol_than_it_uses() {
     done
     prints 'the field "folder"' refusal_of '{"op": "up", "folder": "/"}'
     prints 'the field "settings"' refusal_of "{\"op\": \"up\", \"id\": \"$id\", \"settings\": {\"PATH\": \"/tmp\"}}"
+    prints 'takes the action save' refusal_of "{\"op\": \"snapshot\", \"id\": \"$id\", \"action\": \"delete\"}"
     prints 'must name a project' refusal_of '{"op": "trust"}'
     prints 'not a JSON object' refusal_of '{"op":'
     prints 'not a JSON object' refusal_of '["ls"]'
@@ -96,18 +97,18 @@ test_a_request_past_the_limit_is_refused_but_a_pile_of_cookies_is_not() {
     gives 413 ls_status "${token[@]}" -H 'Content-Length: 1048577'
     gives 413 ls_status "${token[@]}" -H 'Transfer-Encoding: chunked'
     # As many as Chromium keeps for one host, each as large as it may be.
-    { printf 'Cookie: ' && printf 'c=%04090d; ' {1..180}; } >"$WORK/cookies"
-    gives 200 status_of / -H "@$WORK/cookies"
+    printf 'GET / HTTP/1.0\r\nHost: 127.0.0.1:%s\r\nCookie: %s\r\n\r\n' "$PORT" "$(printf 'c=%04090d; ' {1..180})" >"$WORK/request"
+    prints '200 OK' socat -t 60 - "TCP:127.0.0.1:$PORT" <"$WORK/request"
 }
 
 test_a_subscription_ends_when_its_reader_leaves() {
     serve_page --no-open
     local idle
     idle=$(threads)
-    background curl -sN -H "Authorization: Bearer $TOKEN" -d '{"op": "subscribe", "all": true}' "$ORIGIN/control" >"$WORK/events"
+    background control '{"op": "subscribe", "all": true}' >"$WORK/events"
     eventually grep result "$WORK/events"
     gives $((idle + 1)) threads
-    kill $!
+    process_tree $! | xargs kill
     eventually gives "$idle" threads
 }
 

@@ -23,7 +23,7 @@ export async function apply(subject, project, { files, digest }) {
   const isAll = chosen.length === files.length && !option("path");
   const paths = isAll ? null : chosen.map(({ path }) => path);
   const work = { doing: `Applying ${count}`, done: `Applied ${count}`, subject: subject.run ?? subject.id };
-  await perform(work, "changes", { ...subject, action: "apply", paths, digest });
+  await perform(work, "changes", { ...subject, action: "apply", paths, exact: true, digest });
 }
 
 /** @type {(subject: Subject) => Promise<void>} */
