@@ -92,6 +92,13 @@ struct backend_view {
     struct text_list notices; /* what its parts have lately had to tell the user */
 };
 
+/* What a running VM takes of the host. */
+struct backend_usage {
+    uint64_t memory; /* as in backend_view */
+    bool knows_cpu;
+    uint64_t cpu_microseconds; /* on all cores together, since it started */
+};
+
 struct backend_needs {
     const char *kernel; /* for trying whether a guest runs under KVM; may be NULL */
     uint64_t memory;
@@ -194,6 +201,10 @@ struct backend {
     /* Adds findings, as common/advice.h makes them, on what it needs of the host. */
     void (*examine)(const struct backend_needs *needs, json_t *findings, const struct task *task);
     void (*inspect)(const struct backend_vm *vm, struct backend_view *view,
+                    const struct task *task);
+    /* It is called every few seconds for each VM, so it must be cheap, and ask the guest nothing.
+     */
+    void (*measure)(const struct backend_vm *vm, struct backend_usage *usage,
                     const struct task *task);
     /* yardd is about to end: stops the backend's own helpers. VMs run on. */
     void (*rest)(const char *run_folder, const struct task *task);

@@ -94,6 +94,15 @@ void backend_inspect(const struct backend *backend, const struct backend_vm *vm,
         backend->inspect(vm, view, &limited);
 }
 
+void backend_measure(const struct backend *backend, const struct backend_vm *vm,
+                     struct backend_usage *usage)
+{
+    const struct task limited = task_within(NULL, LOOK_MS);
+    *usage = (struct backend_usage){0};
+    if (backend->measure)
+        backend->measure(vm, usage, &limited);
+}
+
 void backend_rest(const struct backend *backend, const char *run_folder)
 {
     const struct task limited = task_within(NULL, LOOK_MS);

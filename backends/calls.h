@@ -21,11 +21,13 @@ int backend_stop(const struct backend *backend, const struct backend_vm *vm,
 int backend_remove(const struct backend *backend, const struct backend_vm *vm,
                    const struct task *task, struct error *error);
 
-/* These do nothing for a backend that lacks the call. `view` is zeroed first. */
+/* These do nothing for a backend that lacks the call. `view` and `usage` are zeroed first. */
 void backend_examine(const struct backend *backend, const struct backend_needs *needs,
                      json_t *findings, const struct task *task);
 void backend_inspect(const struct backend *backend, const struct backend_vm *vm,
                      struct backend_view *view);
+void backend_measure(const struct backend *backend, const struct backend_vm *vm,
+                     struct backend_usage *usage);
 void backend_rest(const struct backend *backend, const char *run_folder);
 
 /* The backend must have the table that each of these uses. */

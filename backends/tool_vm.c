@@ -47,12 +47,24 @@ int tool_vm_open_engine(const struct backend_vm *vm)
     return memory_take_fd(&fd);
 }
 
+static uint64_t memory_of(const struct backend_vm *vm)
+{
+    const pid_t pid = (pid_t)json_count(vm->ticket, "pid");
+    return pid ? system_process_memory(pid) : 0;
+}
+
 void tool_vm_inspect(const struct backend_vm *vm, struct backend_view *view,
                      const struct task *task)
 {
     (void)task;
-    const pid_t pid = (pid_t)json_count(vm->ticket, "pid");
-    view->memory = pid ? system_process_memory(pid) : 0;
+    view->memory = memory_of(vm);
+}
+
+void tool_vm_measure(const struct backend_vm *vm, struct backend_usage *usage,
+                     const struct task *task)
+{
+    (void)task;
+    usage->memory = memory_of(vm);
 }
 
 static void add_ssh_arguments(const struct backend_vm *vm, struct text_list *arguments)

@@ -23,11 +23,13 @@ enum tool_vm_state {
     TOOL_VM_RUNNING,
 };
 
-/* Makes the ticket that the next three read. */
+/* Makes the ticket that the next four read. */
 void tool_vm_fill_started(const struct tool_vm_access *access, struct backend_started *started);
-/* A backend's `open_engine`, `inspect` and `shell`. */
+/* A backend's `open_engine`, `inspect`, `measure` and `shell`. */
 int tool_vm_open_engine(const struct backend_vm *vm);
 void tool_vm_inspect(const struct backend_vm *vm, struct backend_view *view,
+                     const struct task *task);
+void tool_vm_measure(const struct backend_vm *vm, struct backend_usage *usage,
                      const struct task *task);
 extern const struct backend_shell tool_vm_shell;
 

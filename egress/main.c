@@ -20,6 +20,7 @@
 #include "egress/ssh_agent.h"
 #include "egress/supervisor/secret_uses.h"
 #include "egress/supervisor/supervisor.h"
+#include "egress/supervisor/traffic.h"
 #include "egress/supervisor/verdicts.h"
 
 static void confirm(void)
@@ -61,6 +62,9 @@ static void carry_out(const struct egress_message *order, int fd)
         break;
     case EGRESS_DECIDED:
         approval_decide(&order->endpoint, order->verdict);
+        break;
+    case EGRESS_REPORT_TRAFFIC:
+        traffic_report();
         break;
     default:
         break;

@@ -273,6 +273,7 @@ const struct backend libvirt_backend = {
     .remove = stop,
     .examine = examine_host,
     .inspect = inspect,
+    .measure = process_view_measure,
     .rest = rest,
     .image = &image,
     .channel = &channel,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "backends/libvirt/jail/spec.h"
@@ -70,22 +71,48 @@ static enum accelerator accelerator_of(const char *proc)
     return file_each(descriptors, is_virtual_cpu, NULL) == 1 ? ACCELERATOR_KVM : ACCELERATOR_TCG;
 }
 
-void process_view_fill(const struct backend_vm *vm, struct backend_view *view,
-                       const struct task *task)
+static uint64_t cpu_microseconds(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec spent;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &spent) < 0)
+        return 0;
+    return (uint64_t)spent.tv_sec * 1000000 + (uint64_t)spent.tv_nsec / 1000;
+}
+
+void process_view_measure(const struct backend_vm *vm, struct backend_usage *usage,
+                          const struct task *task)
 {
     (void)task;
     struct stat ram;
     AUTO_CLOSE int ram_fd = process_view_open_ram(vm->run_folder, O_RDONLY);
     if (ram_fd >= 0 && fstat(ram_fd, &ram) == 0)
-        view->memory = (uint64_t)ram.st_blocks * 512;
+        usage->memory = (uint64_t)ram.st_blocks * 512;
+    usage->knows_cpu = true;
+    for (enum vm_part part = 0; part < PART_COUNT; part++) {
+        pid_t pid;
+        AUTO_FREE char *record = vm_folder_part_file(vm->run_folder, part, "pid");
+        AUTO_CLOSE int handle = process_open(record, &pid);
+        if (handle < 0)
+            continue;
+        AUTO_FREE char *status = text_format("/proc/%d/status", pid);
+        usage->memory += host_figure(status, "RssAnon:") * KIB;
+        usage->cpu_microseconds += cpu_microseconds(pid);
+    }
+}
+
+void process_view_fill(const struct backend_vm *vm, struct backend_view *view,
+                       const struct task *task)
+{
+    struct backend_usage usage = {0};
+    process_view_measure(vm, &usage, task);
+    view->memory = usage.memory;
     view->confined = true;
     for (enum vm_part part = 0; part < PART_COUNT; part++) {
         AUTO_FREE char *proc = proc_folder(vm->run_folder, part);
         if (!proc)
             continue;
-        AUTO_FREE char *status = path_join(proc, "status");
         view->part_runs[part] = true;
-        view->memory += host_figure(status, "RssAnon:") * KIB;
         list_confinement(proc, &view->confinement[part]);
         if (part == PART_HYPERVISOR)
             text_store(view->accelerator, sizeof(view->accelerator),

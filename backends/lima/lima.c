@@ -310,6 +310,7 @@ const struct backend lima_backend = {
     .check_plan = settings_check_plan,
     .examine = examine,
     .inspect = tool_vm_inspect,
+    .measure = tool_vm_measure,
     .network = &network,
     .shell = &tool_vm_shell,
 };

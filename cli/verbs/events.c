@@ -8,6 +8,7 @@
 #include "cli/yardd.h"
 #include "common/buffer.h"
 #include "common/text.h"
+#include "common/units.h"
 
 static void describe_ports(struct buffer *text, const json_t *ports)
 {
@@ -30,6 +31,17 @@ static void describe_destinations(struct buffer *text, const json_t *destination
                       json_text(entry, "host"));
 }
 
+static void describe_usage(struct buffer *text, const json_t *usage)
+{
+    if (json_is_number(json_at(usage, "cpu")))
+        buffer_printf(text, "%.2f cores, ", json_number_value(json_at(usage, "cpu")));
+    buffer_printf(text, "%s of memory", units_size(json_count(usage, "memory")).text);
+    if (json_is_number(json_at(usage, "sent")))
+        buffer_printf(text, ", %s/s sent, %s/s received",
+                      units_size(json_count(usage, "sent")).text,
+                      units_size(json_count(usage, "received")).text);
+}
+
 /* Caller frees. */
 static char *describe(const char *topic, const json_t *data)
 {
@@ -43,6 +55,10 @@ static char *describe(const char *topic, const json_t *data)
     else if (text_equal(topic, "approvals"))
         buffer_printf(&text, "%s %s %s", json_text(data, "id"), json_text(data, "host"),
                       json_text(data, "state"));
+    else if (text_equal(topic, "usage"))
+        describe_usage(&text, data);
+    else if (text_equal(topic, "containers"))
+        buffer_add_text(&text, "changed");
     else
         buffer_add_text(&text, json_text(data, "state"));
     if (*json_text(data, "reason"))
@@ -112,7 +128,8 @@ const struct verb verb_events = {
     .summary = "Print what happens to the VM, as it happens",
     .description =
         "It prints a line for each event until you press Ctrl-C. The topics are state, policy,\n"
-        "ports, network, egress and approvals. It neither starts the VM nor keeps it awake.",
+        "ports, network, egress and approvals; and, only with --topic, usage and containers.\n"
+        "It neither starts the VM nor keeps it awake.",
     .flags = VERB_REPORTS,
     .options = events_options,
 };

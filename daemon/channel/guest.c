@@ -16,9 +16,12 @@
 #include "common/text.h"
 #include "common/units.h"
 
+#define END_OF_HEAD "\r\n\r\n"
+
 enum {
     OUTPUT_KEPT = 4096,
     STEPS_TRACED = 16,
+    HEAD_LIMIT = 16 * 1024,
 };
 
 struct opening {
@@ -230,19 +233,39 @@ int guest_engine_begin(const struct guest *guest, const char *method, const char
     return open_stream(guest, "engine", &text, false, error);
 }
 
+/* Drops the head from the front of a reply, and gives its status. */
+static int take_head(struct buffer *reply, struct error *error)
+{
+    const char *head = buffer_text(reply), *end = strstr(head, END_OF_HEAD);
+    const long status =
+        end && text_starts(head, "HTTP/1.") ? strtol(head + strlen("HTTP/1.0"), NULL, 10) : 0;
+    if (status < 100 || status > 599)
+        return error_fail(error, "podman does not answer");
+    buffer_drop(reply, (size_t)(end - head) + strlen(END_OF_HEAD));
+    return (int)status;
+}
+
 int guest_engine_end(const struct guest *guest, int fd, json_t **reply, struct error *error)
 {
     AUTO_BUFFER struct buffer text = {0};
     if (fd < 0 || io_read_all(fd, 4 * MIB, &text, guest->task, guest->timeout_ms, error) < 0)
         return -1;
-    const char *head = buffer_text(&text), *content = strstr(head, "\r\n\r\n");
-    const long status =
-        content && text_starts(head, "HTTP/1.") ? strtol(head + strlen("HTTP/1.0"), NULL, 10) : 0;
-    if (status < 100 || status > 599)
-        return error_fail(error, "podman does not answer");
-    if (reply)
-        *reply = json_loads(content, 0, NULL);
-    return (int)status;
+    const int status = take_head(&text, error);
+    if (status >= 0 && reply)
+        *reply = json_loads(buffer_text(&text), 0, NULL);
+    return status;
+}
+
+int guest_engine_await_head(const struct guest *guest, int fd, struct buffer *body,
+                            struct error *error)
+{
+    if (fd < 0)
+        return -1;
+    struct patience patience = patience_of_task(guest->task, guest->timeout_ms);
+    ssize_t count = 1;
+    while (count > 0 && body->length < HEAD_LIMIT && !strstr(buffer_text(body), END_OF_HEAD))
+        count = io_read_within(fd, body, &patience, guest->task, error);
+    return count < 0 ? -1 : take_head(body, error);
 }
 
 int guest_engine(const struct guest *guest, const char *method, const char *url, const char *body,

@@ -56,3 +56,9 @@ int guest_engine(const struct guest *guest, const char *method, const char *url,
 int guest_engine_begin(const struct guest *guest, const char *method, const char *url,
                        const char *body, struct error *error);
 int guest_engine_end(const struct guest *guest, int fd, json_t **reply, struct error *error);
+/*
+ * In place of the second step, for a reply that goes on: reads only until its head is over. Gives
+ * the status, or -1. `body` gets what has come of the body, and the rest is left in `fd`.
+ */
+int guest_engine_await_head(const struct guest *guest, int fd, struct buffer *body,
+                            struct error *error);

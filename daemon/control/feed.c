@@ -10,7 +10,7 @@ struct feed {
     struct stream *stream;
     struct buffer input;
     uint64_t missed;
-    loop_function *ended;
+    loop_function *ended, *drained;
     void *context;
 };
 
@@ -28,9 +28,8 @@ static void write_message(const struct feed *feed, const json_t *message)
     stream_write(feed->stream, line.data, line.length);
 }
 
-static void report_missed(void *context)
+static void report_missed(struct feed *feed)
 {
-    struct feed *feed = context;
     if (!feed->missed)
         return;
     json_auto_t *message =
@@ -52,11 +51,38 @@ void feed_send(struct feed *feed, const char *line, size_t length)
         report_missed(feed);
 }
 
+bool feed_is_full(const struct feed *feed)
+{
+    return stream_is_full(feed->stream);
+}
+
+void feed_on_drained(struct feed *feed, loop_function *drained)
+{
+    feed->drained = drained;
+}
+
+static void on_flushed(void *context)
+{
+    struct feed *feed = context;
+    report_missed(feed);
+    if (feed->drained)
+        feed->drained(feed->context);
+}
+
 static void end(struct feed *feed)
 {
     feed->ended(feed->context);
     buffer_free(&feed->input);
     free(feed);
+}
+
+void feed_finish(struct feed *feed, const json_t *message)
+{
+    LOOP_ASSERT_ON_THREAD();
+    report_missed(feed);
+    write_message(feed, message);
+    stream_release(feed->stream);
+    end(feed);
 }
 
 static void on_left(void *context)
@@ -75,17 +101,14 @@ static void on_data(void *context, const char *data, size_t length)
     struct error error;
     error_record(&error, ERROR_CANCELLED, "cancelled");
     json_auto_t *message = control_from_error(&error);
-    report_missed(feed);
-    write_message(feed, message);
-    stream_release(feed->stream);
-    end(feed);
+    feed_finish(feed, message);
 }
 
 static void open_on_loop(void *context)
 {
     LOOP_ASSERT_ON_THREAD();
     static const struct stream_handler handler = {
-        .data = on_data, .end = on_left, .flushed = report_missed, .broken = on_left};
+        .data = on_data, .end = on_left, .flushed = on_flushed, .broken = on_left};
     const struct opening *opening = context;
     struct request *request = opening->request;
     const struct buffer *unread = client_connection_unread(request->connection);

@@ -24,3 +24,13 @@ int feed_open(struct request *request, feed_opened *opened, loop_function *ended
               struct error *error);
 /* For the loop's thread. It never ends the feed. */
 void feed_send(struct feed *feed, const char *line, size_t length);
+
+/* The rest is for the loop's thread too, and for a sender that would rather wait than lose lines.
+ */
+
+/* Until it is, no line is dropped. */
+bool feed_is_full(const struct feed *feed);
+/* `drained` gets the context of `ended`, whenever lines that had to wait have all gone out. */
+void feed_on_drained(struct feed *feed, loop_function *drained);
+/* Sends a last message, even if the feed is full, and ends the feed. That calls `ended`. */
+void feed_finish(struct feed *feed, const json_t *message);

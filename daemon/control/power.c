@@ -137,6 +137,15 @@ int operation_down(struct request *request, struct error *error)
     return request->vm ? vm_pursue(request->vm, VM_STOP, &request->task, error) : 0;
 }
 
+int operation_sleep(struct request *request, struct error *error)
+{
+    if (request_locate_known(request, error) < 0)
+        return -1;
+    if (request_require(request, CAPABILITY_AGENT, "sleep", error) < 0)
+        return -1;
+    return vm_pursue(request->vm, VM_SLEEP_NOW, &request->task, error);
+}
+
 int operation_rm(struct request *request, struct error *error)
 {
     if (request_locate(request, error) < 0)

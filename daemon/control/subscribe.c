@@ -1,4 +1,4 @@
-/* `subscribe`: events, for as long as the client stays. It never touches a VM. */
+/* `subscribe`: events, for as long as the client stays. It wakes no VM. */
 #include "common/text.h"
 #include "daemon/control/feed.h"
 #include "daemon/control/operations.h"
@@ -40,12 +40,15 @@ static void forward(void *feed, const char *line, size_t length)
 
 static void *subscribe(struct feed *feed, void *filter)
 {
-    return events_subscribe(filter, forward, feed);
+    struct events_subscription *subscription = events_subscribe(filter, forward, feed);
+    vm_note_subscribers();
+    return subscription;
 }
 
 static void unsubscribe(void *subscription)
 {
     events_unsubscribe(subscription);
+    vm_note_subscribers();
 }
 
 int operation_subscribe(struct request *request, struct error *error)

@@ -53,6 +53,8 @@ struct egress_process {
     int64_t started;
     unsigned failures;
     struct timer *restart;
+    struct egress_traffic traffic;
+    bool traffic_asked;
 
     /* The guest's egress port. */
     struct {
@@ -165,6 +167,8 @@ static void end_process(struct egress_process *egress)
     egress->child = NULL;
     egress->messages = NULL;
     egress->ready = false;
+    egress->traffic = (struct egress_traffic){0};
+    egress->traffic_asked = false;
     egress->status.pid = 0;
     egress->status.generation = 0;
     egress->status.confinement[0] = '\0';
@@ -281,6 +285,10 @@ static void on_message(void *context, const struct egress_message *message)
         break;
     case EGRESS_SECRET_USED:
         egress_audit_secret_use(&egress->rules.project, message);
+        break;
+    case EGRESS_TRAFFIC:
+        egress->traffic = (struct egress_traffic){clock_now(), message->sent, message->received};
+        egress->traffic_asked = false;
         break;
     default:
         egress_authority_answer(&egress->authority, &egress->rules, message, egress->messages);
@@ -454,6 +462,22 @@ struct egress_status egress_process_status(const struct egress_process *egress)
 {
     LOOP_ASSERT_ON_THREAD();
     return egress->status;
+}
+
+void egress_process_ask_traffic(struct egress_process *egress)
+{
+    LOOP_ASSERT_ON_THREAD();
+    if (!egress->ready || egress->traffic_asked)
+        return;
+    egress->traffic_asked = true;
+    const struct egress_message message = {.type = EGRESS_REPORT_TRAFFIC};
+    egress_messages_send(egress->messages, &message, -1);
+}
+
+struct egress_traffic egress_process_traffic(const struct egress_process *egress)
+{
+    LOOP_ASSERT_ON_THREAD();
+    return egress->traffic;
 }
 
 void egress_process_flush_log(struct egress_process *egress, loop_function *done, void *context)

@@ -56,6 +56,17 @@ void egress_process_open_control_port(struct egress_process *egress, uint16_t po
                                       void *context);
 
 struct egress_status egress_process_status(const struct egress_process *egress);
+
+/* The bytes that the present process has exchanged with servers, by its own account. */
+struct egress_traffic {
+    int64_t time; /* of that account, by clock_now; 0 if it has given none */
+    uint64_t sent, received;
+};
+
+/* Asks for a new account, which egress_process_traffic gives once it has come. */
+void egress_process_ask_traffic(struct egress_process *egress);
+struct egress_traffic egress_process_traffic(const struct egress_process *egress);
+
 /* Calls `done`, once and maybe at once, when the log has all that the guest has asked so far. */
 void egress_process_flush_log(struct egress_process *egress, loop_function *done, void *context);
 /* See egress_log_list. */

@@ -46,15 +46,26 @@ bool events_are_wanted(enum event_topic topic)
     return atomic_load(&subscriber_counts[topic]) > 0;
 }
 
-static bool matches(const struct events_filter *filter, const struct event *event)
+static bool matches(const struct events_filter *filter, enum event_topic topic,
+                    const struct project *project)
 {
-    if (!filter->topics[event->topic])
+    if (!filter->topics[topic])
         return false;
-    if (*filter->project.id && !event->project.disposable)
-        return text_equal(filter->project.id, event->project.id);
+    if (*filter->project.id && !project->disposable)
+        return text_equal(filter->project.id, project->id);
     if (*filter->project.id || *filter->project.path)
-        return text_equal(filter->project.path, event->project.path);
+        return text_equal(filter->project.path, project->path);
     return true;
+}
+
+bool events_are_wanted_of(enum event_topic topic, const struct project *project)
+{
+    LOOP_ASSERT_ON_THREAD();
+    const struct events_subscription *subscription;
+    LIST_FOREACH (subscription, &subscriptions, entry)
+        if (matches(&subscription->filter, topic, project))
+            return true;
+    return false;
 }
 
 static void deliver(void *context)
@@ -63,7 +74,7 @@ static void deliver(void *context)
     struct event *event = context;
     for (const struct events_subscription *subscription = LIST_FIRST(&subscriptions); subscription;
          subscription = LIST_NEXT(subscription, entry))
-        if (matches(&subscription->filter, event))
+        if (matches(&subscription->filter, event->topic, &event->project))
             subscription->receiver(subscription->context, event->line.data, event->line.length);
     buffer_free(&event->line);
     free(event);

@@ -21,6 +21,8 @@ enum event_topic {
 void events_publish(enum event_topic topic, const struct project *project, json_t *data);
 /* Whether anyone follows that topic, so that costly data need not be made in vain. Any thread. */
 bool events_are_wanted(enum event_topic topic);
+/* The same for one project, on the loop's thread. */
+bool events_are_wanted_of(enum event_topic topic, const struct project *project);
 
 enum {
     EVENTS_DEFAULT_TOPIC_COUNT = TOPIC_APPROVALS + 1,

@@ -23,6 +23,7 @@ static const struct job_row {
     [JOB_RECORD] = {.function = check_runtime_record, .stage = "Storing the VM's record"},
     [JOB_STOP] = {.function = stop_vm, .stage = "Stopping the VM", .ends = true},
     [JOB_SLEEP] = {.function = stop_vm_if_idle, .stage = "Putting the VM to sleep"},
+    [JOB_SLEEP_NOW] = {.function = stop_vm_until_used, .stage = "Putting the VM to sleep"},
     [JOB_CLEAR] = {.function = stop_crashed_vm, .stage = "Clearing up after a crash"},
     [JOB_REMOVE] = {.function = stop_and_remove_project,
                     .stage = "Removing the VM and its data",

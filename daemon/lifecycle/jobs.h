@@ -11,6 +11,7 @@ enum job_kind {
     JOB_RECORD,
     JOB_STOP,
     JOB_SLEEP,
+    JOB_SLEEP_NOW,
     JOB_CLEAR,
     JOB_REMOVE,
     JOB_SNAPSHOT_SAVE,

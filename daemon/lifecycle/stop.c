@@ -73,12 +73,13 @@ static void note_gone(struct job *job)
     vm_facts_replace(&job->facts, NULL);
 }
 
-static int halt_through_agent(struct job *job, enum runtime_state next, struct error *error)
+static int halt_through_agent(struct job *job, enum runtime_state next, bool only_if_idle,
+                              struct error *error)
 {
     /* A guest that is partly wound down is of no use, so a later yardd must finish the stop. */
-    if (next == RUNTIME_STOPPED)
+    if (!only_if_idle)
         runtime_clear(&job->project);
-    const enum wind_down outcome = wind_down(job, next == RUNTIME_SLEEPING, error);
+    const enum wind_down outcome = wind_down(job, only_if_idle, error);
     job_drop_needs(job);
     if (outcome == STILL_BUSY)
         return 0;
@@ -110,13 +111,18 @@ static int halt_through_backend(struct job *job, struct error *error)
 int stop_vm(struct job *job, struct error *error)
 {
     if (job->backend->channel)
-        return halt_through_agent(job, RUNTIME_STOPPED, error);
+        return halt_through_agent(job, RUNTIME_STOPPED, false, error);
     return halt_through_backend(job, error);
+}
+
+int stop_vm_until_used(struct job *job, struct error *error)
+{
+    return halt_through_agent(job, RUNTIME_SLEEPING, false, error);
 }
 
 int stop_vm_if_idle(struct job *job, struct error *error)
 {
-    return halt_through_agent(job, RUNTIME_SLEEPING, error);
+    return halt_through_agent(job, RUNTIME_SLEEPING, true, error);
 }
 
 static const char *cause_of_crash(const struct job *job)

@@ -5,7 +5,9 @@
 
 /* Gently, then by force. */
 job_function stop_vm;
-/* The same, unless work has just begun. The next connection is to start it again. */
+/* The same, and the next connection is to start it again. */
+job_function stop_vm_until_used;
+/* Like the last, unless work has just begun. */
 job_function stop_vm_if_idle;
 /* Clears up after a crash. Always fails, with what the VM last said. */
 job_function stop_crashed_vm;

@@ -1,7 +1,9 @@
 /* Turns changes in a project's VM into events. Throwaway VMs have none. */
 #include <stdlib.h>
 
+#include "backends/registry.h"
 #include "common/os/clock.h"
+#include "daemon/channel/container_events.h"
 #include "daemon/events/events.h"
 #include "daemon/job/refusals.h"
 #include "daemon/vm/internal.h"
@@ -58,4 +60,26 @@ void vm_announce_network(void *context)
         return;
     json_t *destinations = refusals_log(vm->connections, since);
     events_publish(TOPIC_NETWORK, &vm->project, json_pack("{so}", "destinations", destinations));
+}
+
+static void announce_containers(void *context)
+{
+    const struct vm *vm = context;
+    events_publish(TOPIC_CONTAINERS, &vm->project, json_object());
+}
+
+void vm_announce_review_containers(struct vm *vm)
+{
+    const bool is_followed = vm->state == STATE_RUNNING && !vm->project.disposable &&
+                             events_are_wanted_of(TOPIC_CONTAINERS, &vm->project);
+    if (!is_followed) {
+        container_events_free(vm->container_events);
+        vm->container_events = NULL;
+    } else if (!vm->container_events) {
+        const bool has_agent = backend_can(registry_for_plan(vm->facts->plan), CAPABILITY_AGENT);
+        const enum container_events_source source =
+            has_agent ? CONTAINER_EVENTS_FROM_LOG : CONTAINER_EVENTS_FROM_ENGINE;
+        vm->container_events =
+            container_events_new(vm->connections->agent, source, announce_containers, vm);
+    }
 }

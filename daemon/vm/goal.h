@@ -10,8 +10,9 @@ enum vm_goal {
     VM_ADOPT,  /* take over the VM of an earlier yardd */
     VM_RECORD, /* if it runs or sleeps, store what a later yardd needs again */
     VM_STOP,
-    VM_SLEEP,
-    VM_CLEAR, /* after a crash */
+    VM_SLEEP,     /* unless it is in use */
+    VM_SLEEP_NOW, /* even if it is */
+    VM_CLEAR,     /* after a crash */
     VM_REMOVE,
     VM_SNAPSHOT_SAVE,
     VM_SNAPSHOT_RESTORE,

@@ -20,6 +20,13 @@ struct vm_order {
     TAILQ_ENTRY(vm_order) next;
 };
 
+/* The totals from which the next `usage` event takes its rates. */
+struct vm_usage_sample {
+    int64_t time; /* by clock_now; 0 if there is no sample */
+    struct backend_usage host;
+    struct egress_traffic traffic;
+};
+
 struct vm {
     /* These stay the same, so other threads may read them. */
     struct live_policy *policy;
@@ -46,6 +53,8 @@ struct vm {
     int64_t last_crash;
     enum egress_state egress_announced;
     int64_t net_announced; /* by clock_wall */
+    struct vm_usage_sample usage;
+    struct container_events *container_events; /* while it runs and someone follows them */
 
     unsigned clients; /* open connections, each of which keeps it awake */
     int64_t last_use;
@@ -64,6 +73,8 @@ void vm_table_note_client(void *context, bool opened);
 
 /* announce.c: each tells subscribers of a change in the VM. */
 loop_function vm_announce_state, vm_announce_ports, vm_announce_egress, vm_announce_network;
+/* Begins or ends the announcing of its containers, as its state and the subscribers require. */
+void vm_announce_review_containers(struct vm *vm);
 
 /* states.c */
 /* The order is copied. */
@@ -94,3 +105,6 @@ void vm_monitor_begin(struct vm *vm);
 /* The guest is powering off, so its end is a stop and no crash. */
 loop_function vm_monitor_expect_end;
 void vm_monitor_end(struct vm *vm);
+
+/* usage.c: begins or ends the measuring of VMs, as the subscribers require. */
+void vm_usage_review(void);

@@ -4,6 +4,7 @@
  *   stopped, sleeping, failed --wake--> starting --> running, or failed
  *   running --stop--> stopping --> stopped
  *   running --idle--> stopping --> sleeping, or running if work has just begun
+ *   running --sleep--> stopping --> sleeping
  *   running --crash--> stopping --> failed, and after a pause --> starting
  *   any --remove--> stopping --> removed
  *
@@ -50,6 +51,8 @@ void vm_states_enter(struct vm *vm, enum vm_state state, const char *reason)
     vm_monitor_end(vm);
     if (state == STATE_RUNNING && registry_for_plan(vm->facts->plan)->channel)
         vm_monitor_begin(vm);
+    vm_announce_review_containers(vm);
+    vm->usage = (struct vm_usage_sample){0};
     if (state == STATE_RUNNING || state == STATE_STARTING) {
         forwards_configure(vm->forwards, vm->plan);
     } else if (state != STATE_STOPPING) {
@@ -155,6 +158,10 @@ static void settle_not_running(struct vm *vm, enum vm_goal goal, const struct er
         vm_states_enter(vm, STATE_SLEEPING, "idle; the next connection wakes it");
         return;
     }
+    if (goal == VM_SLEEP_NOW && !error) {
+        vm_states_enter(vm, STATE_SLEEPING, "asked to sleep; the next connection wakes it");
+        return;
+    }
     vm_socket_close(vm);
     if (!error)
         vm_states_enter(vm, goal == VM_REMOVE ? STATE_REMOVED : STATE_STOPPED,
@@ -228,6 +235,7 @@ static int begin(struct vm *vm, enum vm_goal goal, struct error *error)
         [VM_RECORD] = {NULL, JOB_RECORD, false},
         [VM_STOP] = {"asked to stop", JOB_STOP, false},
         [VM_SLEEP] = {"going to sleep", JOB_SLEEP, true},
+        [VM_SLEEP_NOW] = {"going to sleep", JOB_SLEEP_NOW, true},
         [VM_CLEAR] = {"clearing up after a crash", JOB_CLEAR, true},
         [VM_REMOVE] = {"being removed", JOB_REMOVE, false},
         [VM_SNAPSHOT_SAVE] = {NULL, JOB_SNAPSHOT_SAVE, false},
@@ -237,6 +245,10 @@ static int begin(struct vm *vm, enum vm_goal goal, struct error *error)
     if (is_start(goal))
         return begin_start(vm, goal, error);
     const bool runs = vm->state == STATE_RUNNING;
+    if (goal == VM_SLEEP_NOW && !runs && vm->state != STATE_SLEEPING) {
+        error_fail(error, "the VM is not running, so it cannot be put to sleep");
+        return error_hint(error, "`yard up` starts it");
+    }
     if (vm->state == STATE_REMOVED || (steps[goal].only_running && !runs))
         return 0;
     if (goal == VM_SLEEP && vm->clients)

@@ -301,3 +301,15 @@ void vm_attach_session(struct vm *vm, int fd)
 {
     loop_call(attach_session, &(struct vm_call){.vm = vm, .fd = fd});
 }
+
+static void review_containers(struct vm *vm, void *context)
+{
+    (void)context;
+    vm_announce_review_containers(vm);
+}
+
+void vm_note_subscribers(void)
+{
+    vm_usage_review();
+    vm_table_each(review_containers, NULL);
+}

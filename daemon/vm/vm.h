@@ -57,3 +57,9 @@ void vm_open_control_port(struct vm *vm, uint16_t port, uint16_t guarded_port);
 struct guest vm_guest(const struct vm *vm, const struct task *task, int timeout_ms);
 /* Joins a client's connection to a new session in the guest. Owns `fd`. */
 void vm_attach_session(struct vm *vm, int fd);
+
+/*
+ * Unlike the rest, this is for the loop's thread. A subscription has begun or ended, and the topics
+ * `usage` and `containers` are worked on only while someone follows them.
+ */
+void vm_note_subscribers(void);

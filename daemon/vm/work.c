@@ -67,6 +67,7 @@ static void report(void *context, enum task_news news, const char *text)
 void vm_work_explain_cancellation(enum vm_goal goal, struct error *error)
 {
     static const char *const names[] = {
+        [VM_SLEEP_NOW] = "going to sleep",
         [VM_SNAPSHOT_SAVE] = "saving the snapshot",
         [VM_SNAPSHOT_RESTORE] = "restoring the snapshot",
         [VM_SNAPSHOT_REMOVE] = "removing the snapshot",

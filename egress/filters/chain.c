@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "common/loop/loop.h"
+#include "egress/supervisor/traffic.h"
 
 /* The peer whose bytes travel in one direction. */
 struct source {
@@ -58,6 +59,8 @@ static void deliver(struct filter_chain *chain, enum filter_direction direction,
             return;
         }
     }
+    if (direction == FILTER_TO_SERVER)
+        traffic_note_sent(length);
     stream_write(destination(chain, direction), data, length);
 }
 
@@ -147,6 +150,8 @@ static void on_data(void *context, const char *data, size_t length)
 {
     const struct source *source = context;
     struct filter_chain *chain = source->chain;
+    if (source->direction == FILTER_TO_GUEST)
+        traffic_note_received(length);
     chain->delivering = true;
     deliver(chain, source->direction, 0, data, length);
     chain->delivering = false;

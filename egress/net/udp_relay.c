@@ -6,6 +6,7 @@
 
 #include "common/loop/loop.h"
 #include "egress/supervisor/supervisor.h"
+#include "egress/supervisor/traffic.h"
 #include "egress/supervisor/verdicts.h"
 
 enum {
@@ -69,6 +70,7 @@ static bool on_guest_datagram(void *context, const char *data, size_t length)
     struct udp_relay *relay = context;
     if (!relay->handler->datagram(relay->context, data, length))
         return false;
+    traffic_note_sent(length);
     if (!relay->to_host) {
         send(watch_fd(relay->socket), data, length, 0);
     } else if (relay->held.length < HELD_LIMIT) {
@@ -91,10 +93,13 @@ static void on_socket(void *context)
     static char datagram[FLOW_DATAGRAM_LIMIT];
     const struct udp_relay *relay = context;
     const ssize_t length = recv(watch_fd(relay->socket), datagram, sizeof(datagram), 0);
-    if (length >= 0)
+    if (length >= 0) {
+        traffic_note_received((size_t)length);
         flow_send(relay->flow, datagram, (size_t)length);
-    else if (errno == ECONNREFUSED) /* The end of the flow tells the sender the same. */
+    } else if (errno == ECONNREFUSED) {
+        /* The end of the flow tells the sender the same. */
         relay->handler->closed(relay->context);
+    }
 }
 
 struct udp_relay *udp_relay_start(struct stream *stream, int fd, const struct endpoint *endpoint,

@@ -13,6 +13,7 @@ static const char *const type_names[EGRESS_MESSAGE_TYPE_COUNT] = {
     [EGRESS_DISCONNECT] = "disconnect",
     [EGRESS_ANSWER] = "answer",
     [EGRESS_DECIDED] = "decided",
+    [EGRESS_REPORT_TRAFFIC] = "report-traffic",
     [EGRESS_READY] = "ready",
     [EGRESS_DONE] = "done",
     [EGRESS_CONNECTED] = "connected",
@@ -22,6 +23,7 @@ static const char *const type_names[EGRESS_MESSAGE_TYPE_COUNT] = {
     [EGRESS_LOG] = "log",
     [EGRESS_WAITING] = "waiting",
     [EGRESS_SECRET_USED] = "secret-used",
+    [EGRESS_TRAFFIC] = "traffic",
     [EGRESS_ASK_PORT] = "ask-port",
     [EGRESS_ASK_SSH_AGENT] = "ask-ssh-agent",
     [EGRESS_ASK_RESOLVER] = "ask-resolver",
@@ -78,6 +80,8 @@ void egress_message_put(struct buffer *output, const struct egress_message *mess
     put_text(object, "type", type_names[message->type]);
     put_number(object, "serial", message->serial);
     put_number(object, "number", message->number);
+    put_number(object, "sent", message->sent);
+    put_number(object, "received", message->received);
     put_number(object, "yes", message->yes);
     put_number(object, "descriptor", message->has_descriptor);
     put_number(object, "transport", message->endpoint.transport);
@@ -99,14 +103,19 @@ struct reader {
     const char *wrong;
 };
 
-static uint32_t read_number(struct reader *reader, const char *key, uint32_t maximum)
+static uint64_t read_large_number(struct reader *reader, const char *key, json_int_t maximum)
 {
     const json_t *value = json_object_get(reader->object, key);
     const json_int_t number = json_integer_value(value);
     if (!value || (json_is_integer(value) && number >= 0 && number <= maximum))
-        return (uint32_t)number;
+        return (uint64_t)number;
     reader->wrong = key;
     return 0;
+}
+
+static uint32_t read_number(struct reader *reader, const char *key, uint32_t maximum)
+{
+    return (uint32_t)read_large_number(reader, key, maximum);
 }
 
 static const char *read_text(struct reader *reader, const char *key)
@@ -169,6 +178,8 @@ static void read_fields(struct reader *reader, struct egress_message *message)
 {
     message->serial = read_number(reader, "serial", UINT32_MAX);
     message->number = read_number(reader, "number", UINT32_MAX);
+    message->sent = read_large_number(reader, "sent", INT64_MAX);
+    message->received = read_large_number(reader, "received", INT64_MAX);
     message->yes = read_number(reader, "yes", 1);
     message->has_descriptor = read_number(reader, "descriptor", 1);
     message->endpoint.transport = read_number(reader, "transport", TRANSPORT_UDP);

@@ -40,6 +40,7 @@ enum egress_message_type {
     EGRESS_DISCONNECT,
     EGRESS_ANSWER,  /* to the oldest open question: yes, and maybe a descriptor */
     EGRESS_DECIDED, /* endpoint and verdict: for the connections that wait for the user */
+    EGRESS_REPORT_TRAFFIC,
 
     /* To yardd. */
     EGRESS_READY, /* text: words for what confines the process */
@@ -51,6 +52,7 @@ enum egress_message_type {
     EGRESS_LOG,           /* endpoint, whose port is 0 for a look-up; verdict; number: how often */
     EGRESS_WAITING,       /* endpoint, and number: how many connections now wait for the user */
     EGRESS_SECRET_USED,   /* endpoint; text: its name; number: in how many requests */
+    EGRESS_TRAFFIC,       /* sent and received; it answers EGRESS_REPORT_TRAFFIC */
     EGRESS_ASK_PORT,      /* endpoint.transport and .port: does this host port lead into a VM? */
     EGRESS_ASK_SSH_AGENT, /* for a connection to the user's SSH agent */
     EGRESS_ASK_RESOLVER,  /* for a connection to a new resolver process */
@@ -61,6 +63,7 @@ enum egress_message_type {
 struct egress_message {
     enum egress_message_type type;
     uint32_t serial, number;
+    uint64_t sent, received; /* bytes, since the process began */
     bool yes, has_descriptor;
     struct endpoint endpoint; /* its host is clean, or empty */
     enum policy_verdict verdict;
