@@ -26,6 +26,9 @@ const struct operation_row operation_table[] = {
     {"audit-verify", operation_audit_verify, .permission = PERMISSION_READ,
      .fields = {{"key", FIELD_STRING}, {"head", FIELD_STRING}},
      .reach = REACH_HOST},
+    {"containers", operation_containers, .permission = PERMISSION_READ, .lists = {"containers"}},
+    {"logs", operation_logs, .permission = PERMISSION_READ,
+     .fields = {{"container", FIELD_STRING}, {"tail", FIELD_INTEGER}}},
     {"subscribe", operation_subscribe, .permission = PERMISSION_READ,
      .fields = {{"topics", FIELD_STRINGS}, {"all", FIELD_BOOLEAN}}},
 
@@ -34,6 +37,7 @@ const struct operation_row operation_table[] = {
     {"env", operation_env, .permission = PERMISSION_POWER},
     {"down", operation_down, .permission = PERMISSION_POWER,
      .fields = {{"all", FIELD_BOOLEAN}}},
+    {"sleep", operation_sleep, .permission = PERMISSION_POWER},
 
     {"box", operation_box, .permission = PERMISSION_EXEC,
      .fields = {{"root", FIELD_BOOLEAN}, {"or_ssh", FIELD_BOOLEAN},

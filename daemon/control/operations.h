@@ -6,13 +6,15 @@
 typedef int operation(struct request *request, struct error *error);
 
 /* power.c */
-operation operation_up, operation_env, operation_down, operation_rm;
+operation operation_up, operation_env, operation_down, operation_sleep, operation_rm;
 /* What `up` does once it has located the project. */
 operation power_up;
 /* workspaces.c, changes.c */
 operation operation_workspace, operation_changes;
 /* status.c */
 operation operation_status, operation_ls, operation_posture, operation_scarcity;
+/* containers.c, logs.c */
+operation operation_containers, operation_logs;
 /* protections.c */
 operation operation_protections;
 /* report.c */
