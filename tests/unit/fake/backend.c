@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
 #include "common/os/system.h"
@@ -158,6 +159,15 @@ static int check_plan(const struct plan *plan, struct error *error)
     return begin_call(FAKE_CHECK_PLAN, NULL, error);
 }
 
+/* It keeps a quarter of a core busy. */
+static void measure(const struct backend_vm *vm, struct backend_usage *usage,
+                    const struct task *task)
+{
+    (void)vm, (void)task;
+    *usage = (struct backend_usage){
+        .memory = last_memory, .knows_cpu = true, .cpu_microseconds = (uint64_t)clock_now() * 250};
+}
+
 static int open_port(const struct backend_vm *vm, enum channel_port port)
 {
     return fake_runs(vm->name) ? fake_guest_connect(vm->name, port) : -1;
@@ -206,6 +216,7 @@ const struct backend fake_backend = {
     .stop = stop,
     .remove = remove_vm,
     .check_plan = check_plan,
+    .measure = measure,
     .channel = &(const struct backend_channel){open_port, open_console},
     .events = &(const struct backend_events){watch, complaints},
     .disks = &(const struct backend_disks){grow_disk, switch_disk},

@@ -142,6 +142,41 @@ static void answer_as_engine(void *stream, const char *data, size_t length)
     stream_attach(stream, &silent, stream);
 }
 
+static struct {
+    const char *_Atomic target;
+    struct stream *_Atomic stream;
+} held;
+
+static void drop_held(void *context)
+{
+    (void)context;
+    stream_close(held.stream);
+    held.stream = NULL;
+}
+
+void fake_guests_hold_next(const char *target)
+{
+    held.target = target;
+}
+
+bool fake_guests_hold_stream(void)
+{
+    return held.stream != NULL;
+}
+
+static void write_to_held(void *context)
+{
+    const struct buffer *bytes = context;
+    stream_write(held.stream, bytes->data, bytes->length);
+}
+
+void fake_guests_write(struct buffer *bytes)
+{
+    WAIT_UNTIL(held.stream);
+    loop_call(write_to_held, bytes);
+    buffer_free(bytes);
+}
+
 static void on_opened(void *context, struct stream *stream, const char *target)
 {
     static const struct stream_handler engine = {answer_as_engine, close_stream, NULL,
@@ -149,7 +184,12 @@ static void on_opened(void *context, struct stream *stream, const char *target)
     const struct port *port = context;
     if (fake_disk_serve(stream, target, &port->guest->frozen))
         return;
-    if (text_starts(target, "call ")) {
+    if (text_equal(target, held.target)) {
+        static const struct stream_handler holder = {ignore_data, drop_held, NULL, drop_held};
+        held.target = NULL;
+        held.stream = stream;
+        stream_attach(stream, &holder, NULL);
+    } else if (text_starts(target, "call ")) {
         struct call *call = memory_new(sizeof(*call));
         call->guest = port->guest;
         text_store(call->name, sizeof(call->name), target + strlen("call "));

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "common/buffer.h"
 #include "common/protocol/channel.h"
 
 /* For the fake backend. The first is for the loop's thread, and the last for any other. */
@@ -31,3 +32,10 @@ void fake_guests_break_engine(void);
 unsigned fake_guests_container_lists(void);
 /* How often they were asked whether they are busy. */
 unsigned fake_guests_activity_questions(void);
+
+/* The test answers the next stream that yardd opens to this target. */
+void fake_guests_hold_next(const char *target);
+/* Whether that stream is open. */
+bool fake_guests_hold_stream(void);
+/* Waits for that stream, and empties the buffer into it. */
+void fake_guests_write(struct buffer *bytes);
