@@ -37,9 +37,9 @@ static void describe_usage(struct buffer *text, const json_t *usage)
         buffer_printf(text, "%.2f cores, ", json_number_value(json_at(usage, "cpu")));
     buffer_printf(text, "%s of memory", units_size(json_count(usage, "memory")).text);
     if (json_is_number(json_at(usage, "sent")))
-        buffer_printf(text, ", %s/s sent, %s/s received",
-                      units_size(json_count(usage, "sent")).text,
-                      units_size(json_count(usage, "received")).text);
+        buffer_printf(text, ", %.1f KiB/s sent, %.1f KiB/s received",
+                      (double)json_count(usage, "sent") / KIB,
+                      (double)json_count(usage, "received") / KIB);
 }
 
 /* Caller frees. */
