@@ -49,12 +49,11 @@ struct egress_process {
     struct egress_messages *messages;
     struct egress_authority authority;
     struct egress_confirmations *confirmations;
-    bool ready;
+    bool ready, traffic_asked;
     int64_t started;
     unsigned failures;
     struct timer *restart;
     struct egress_traffic traffic;
-    bool traffic_asked;
 
     /* The guest's egress port. */
     struct {
