@@ -194,7 +194,7 @@ runChosen({
     await nextTry();
     await nextTry();
     await assert.rejects(pid, undefined, "the page has started a yardd that was stopped on purpose");
-    await shell("git init -q later; cd later; echo 'cpus: 1' >yard.yaml; yard trust");
+    await shell("git init -q ../later; cd ../later; echo 'cpus: 1' >yard.yaml; yard trust");
     await seeNo("yardd is gone");
     await see("2 VMs");
 
@@ -205,7 +205,7 @@ runChosen({
     const crashed = await pid();
     process.kill(crashed, "SIGKILL");
     await eventually(async () => assert.notEqual(await pid(), crashed));
-    await yard("-C", "later", "rm", "--force");
+    await yard("-C", "../later", "rm", "--force");
     await see("1 VM,");
 
     process.kill(Number(UI_PID));
