@@ -10,10 +10,11 @@ set_up() {
     on_host 'clone/build/yard image import image.tar.zst; clone/build/yard daemon stop; git init -q app'
     # Ubuntu's kernel takes all capabilities from a user namespace, unless a profile names the
     # program. Debian's has no such switch, but does the same to all that runs under this profile.
+    # Ubuntu leaves yardd, which is outside the namespace, its owner's right to look into QEMU.
     on_host 'sudo apparmor_parser --replace' <<'END'
 abi <abi/4.0>,
 profile like-ubuntu flags=(attach_disconnected) {
-  deny capability,
+  capability sys_ptrace,
   userns, network, signal, dbus, unix, mqueue, ptrace, mount, umount, pivot_root,
   change_profile -> like-ubuntu,
   /{,**} rwlkm,
