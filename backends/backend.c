@@ -1,5 +1,7 @@
 #include "backends/backend.h"
 
+#include <stdlib.h>
+
 /* As `status --json` spells them. */
 static const struct {
     enum capability capability;
@@ -17,6 +19,12 @@ static const struct {
     {CAPABILITY_OWN_IMAGE, "own-image"},
     {CAPABILITY_SHARE_FILTER, "share-filter"},
 };
+
+void backend_started_free(struct backend_started *started)
+{
+    json_decref(started->ticket);
+    free(started->data_folder);
+}
 
 void backend_listing_free(struct backend_listing *listing)
 {

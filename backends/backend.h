@@ -219,6 +219,7 @@ struct backend {
     const struct backend_shell *shell;
 };
 
+void backend_started_free(struct backend_started *started);
 void backend_listing_free(struct backend_listing *listing);
 void backend_view_free(struct backend_view *view);
 /* "hypervisor" or "file_server". */

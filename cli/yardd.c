@@ -1,5 +1,7 @@
 #include "cli/yardd.h"
 
+#include <poll.h>
+
 #include "cli/output.h"
 #include "cli/progress/progress.h"
 #include "cli/trace.h"
@@ -55,4 +57,11 @@ void yardd_mention_suspension(int fd)
     is_told = suspension_check(fd, &error) < 0;
     if (is_told)
         output_notice("%s; %s", error.message, error.hint);
+}
+
+json_t *yardd_next_event(int fd, struct error *error)
+{
+    while (poll(&(struct pollfd){fd, POLLIN, 0}, 1, SUSPENSION_LOOK_MS) == 0)
+        yardd_mention_suspension(fd);
+    return client_next_event(fd, error);
 }

@@ -24,3 +24,5 @@ json_t *yardd_open(const char *operation, json_t *fields, int *fd, struct error 
  * nothing.
  */
 void yardd_mention_suspension(int fd);
+/* Waits for the next event of a subscription, and mentions a suspension meanwhile. */
+json_t *yardd_next_event(int fd, struct error *error);

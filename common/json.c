@@ -81,6 +81,14 @@ json_t *json_printable(const char *text)
     return json_string(safe);
 }
 
+json_t *json_printable_list(const struct text_list *texts)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < texts->count; i++)
+        json_array_append_new(array, json_printable(texts->items[i]));
+    return array;
+}
+
 int json_read_stored(const char *path, json_int_t version, json_t **object, struct error *error)
 {
     AUTO_BUFFER struct buffer text = {0};

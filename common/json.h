@@ -26,6 +26,8 @@ void json_replace(json_t **slot, json_t *value);
 
 /* A string from any bytes, with what a terminal would obey spelled out. */
 json_t *json_printable(const char *text);
+/* An array of such strings. */
+json_t *json_printable_list(const struct text_list *texts);
 
 /* A stored object carries its format's version. These block. A missing file gives NULL. */
 int json_read_stored(const char *path, json_int_t version, json_t **object, struct error *error);

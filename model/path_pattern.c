@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "common/buffer.h"
 #include "common/text.h"
@@ -109,6 +110,13 @@ bool path_patterns_match(const struct text_list *patterns, const char *path, boo
             return true;
     }
     return false;
+}
+
+bool path_patterns_match_entry(const struct text_list *patterns, const char *path, mode_t type)
+{
+    if (S_ISLNK(type) && path_patterns_match(patterns, path, true))
+        return true;
+    return path_patterns_match(patterns, path, S_ISDIR(type));
 }
 
 bool path_patterns_lead_through(const struct text_list *patterns, const char *path)

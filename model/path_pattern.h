@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "common/text_list.h"
 
 enum {
@@ -13,6 +15,8 @@ enum {
 
 /* Whether the path, or a folder above it, matches. The last pattern that fits decides. */
 bool path_patterns_match(const struct text_list *patterns, const char *path, bool is_folder);
+/* The same for an entry of that type. A link matches as a file and as a folder. */
+bool path_patterns_match_entry(const struct text_list *patterns, const char *path, mode_t type);
 /* Whether a pattern names something below the path, which a link in its place could lead away. */
 bool path_patterns_lead_through(const struct text_list *patterns, const char *path);
 

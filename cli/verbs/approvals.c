@@ -1,4 +1,3 @@
-#include <poll.h>
 #include <sys/param.h>
 
 #include "cli/output.h"
@@ -80,9 +79,7 @@ static int follow(bool json, struct error *error)
         return -1;
     output_step("Waiting for connections that need an answer. Press Ctrl-C to stop.");
     for (;;) {
-        while (poll(&(struct pollfd){fd, POLLIN, 0}, 1, SUSPENSION_LOOK_MS) == 0)
-            yardd_mention_suspension(fd);
-        json_auto_t *event = client_next_event(fd, error);
+        json_auto_t *event = yardd_next_event(fd, error);
         const json_t *approval = json_at(event, "data");
         if (!event || (!approval && catch_up(shown, json, error) < 0))
             return -1;

@@ -1,4 +1,3 @@
-#include <poll.h>
 #include <time.h>
 
 #include "cli/client/client.h"
@@ -102,9 +101,7 @@ static int run_events(const struct invocation *invocation, struct error *error)
         return -1;
     output_step("Waiting for events. Press Ctrl-C to stop.");
     for (;;) {
-        while (poll(&(struct pollfd){fd, POLLIN, 0}, 1, SUSPENSION_LOOK_MS) == 0)
-            yardd_mention_suspension(fd);
-        json_auto_t *event = client_next_event(fd, error);
+        json_auto_t *event = yardd_next_event(fd, error);
         if (!event)
             return -1;
         if (invocation->json)

@@ -133,13 +133,10 @@ static int review(const struct invocation *invocation, const char *action, const
 
 static int check_usage(const struct invocation *invocation, const char *action, struct error *error)
 {
-    static const struct {
-        const char *option, *action;
-    } owners[] = {{"key", "verify"}, {"stat", "diff"}, {"digest", "apply"}};
-    for (size_t i = 0; i < COUNT_OF(owners); i++)
-        if (json_at(invocation->options, owners[i].option) && !text_equal(action, owners[i].action))
-            return error_set(error, ERROR_USAGE, "--%s is only for `yard runs %s`",
-                             owners[i].option, owners[i].action);
+    static const struct action_option owners[] = {
+        {"key", "verify"}, {"stat", "diff"}, {"digest", "apply"}, {0}};
+    if (invocation_check_action(invocation, "runs", action, owners, error) < 0)
+        return -1;
     if (invocation->operand_count > 2 && !text_equal(action, "diff") &&
         !text_equal(action, "apply"))
         return error_set(error, ERROR_USAGE,

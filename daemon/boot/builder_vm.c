@@ -1,6 +1,5 @@
 #include "daemon/boot/builder_vm.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "backends/calls.h"
@@ -95,8 +94,7 @@ int builder_vm_run(const struct builder_vm_order *order, struct error *error)
     if (power_off(job, result < 0 ? &later : error) < 0)
         result = -1;
     loop_call(free_connections, job->connections);
-    json_decref(job->started.ticket);
-    free(job->started.data_folder);
+    backend_started_free(&job->started);
     unlink(data);
     return result;
 }

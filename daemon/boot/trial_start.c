@@ -1,7 +1,5 @@
 #include "daemon/boot/trial_start.h"
 
-#include <stdlib.h>
-
 #include "backends/calls.h"
 #include "common/os/file.h"
 #include "common/os/path.h"
@@ -77,7 +75,6 @@ int trial_start_run(const struct job *job, struct error *error)
     struct error later;
     if (backend_stop(job->backend, &address.vm, &job->task, result < 0 ? &later : error) < 0)
         result = -1;
-    json_decref(started.ticket);
-    free(started.data_folder);
+    backend_started_free(&started);
     return result;
 }

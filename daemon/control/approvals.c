@@ -1,11 +1,10 @@
 /* `yard approvals`, `approve` and `reject`. */
 #include "daemon/egress/approvals.h"
 
-#include <string.h>
 #include <sys/param.h>
 
+#include "common/net/endpoint.h"
 #include "common/os/clock.h"
-#include "common/text.h"
 #include "daemon/control/operations.h"
 #include "daemon/control/planning.h"
 #include "daemon/control/scope.h"
@@ -31,17 +30,10 @@ static int fail_unknown(const char *id, struct error *error)
 }
 
 /* Exactly what was asked for: one port, where `yard allow` would open both of the web's. */
-static char *rule_of(const struct endpoint *endpoint)
-{
-    if (strchr(endpoint->host, ':'))
-        return text_format("[%s]:%u", endpoint->host, endpoint->port);
-    return text_format("%s:%u", endpoint->host, endpoint->port);
-}
-
 static int grant_for(struct request *request, const struct approval *approval, bool allow,
                      uint64_t seconds, struct error *error)
 {
-    AUTO_FREE char *rule = rule_of(&approval->endpoint);
+    AUTO_FREE char *rule = endpoint_host_and_port(approval->endpoint.host, approval->endpoint.port);
     request->project = approval->project;
     request->vm = vm_acquire(&request->project);
     return planning_answer(request, rule, allow, clock_wall() + (int64_t)seconds * 1000, error);

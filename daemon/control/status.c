@@ -61,17 +61,9 @@ static void add_shortages(const struct vm *vm, int asked, struct text_list *warn
                                 "raise `memory`");
 }
 
-static json_t *printable_list(const struct text_list *texts)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < texts->count; i++)
-        json_array_append_new(array, json_printable(texts->items[i]));
-    return array;
-}
-
 static void put_warnings(const struct request *request, const struct text_list *warnings)
 {
-    json_object_set_new(request->result, "warnings", printable_list(warnings));
+    json_object_set_new(request->result, "warnings", json_printable_list(warnings));
 }
 
 int operation_scarcity(struct request *request, struct error *error)
@@ -306,5 +298,5 @@ int operation_posture(struct request *request, struct error *error)
     const bool has_agent =
         plan->forward_ssh_agent || (status->plan && status->plan->forward_ssh_agent);
     json_object_set_new(result, "forward_agent", json_boolean(has_agent));
-    return json_object_set_new(result, "secrets", printable_list(&secrets));
+    return json_object_set_new(result, "secrets", json_printable_list(&secrets));
 }

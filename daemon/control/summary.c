@@ -106,10 +106,7 @@ static void put_measures(const struct summary *summary, const struct backend *ba
     const char *disks = backend->image ? own_disks : ownership->data_folder;
     put(object, "memory_used", number(view.memory));
     put(object, "disk_used", number(disks ? file_usage(disks) : 0));
-    json_t *notices = json_array();
-    for (size_t i = 0; i < view.notices.count; i++)
-        json_array_append_new(notices, json_printable(view.notices.items[i]));
-    put(object, "notices", notices);
+    put(object, "notices", json_printable_list(&view.notices));
     put(object, "confinement", view.confined ? confinement_to_json(&view) : NULL);
 }
 

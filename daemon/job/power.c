@@ -1,7 +1,6 @@
 #include "daemon/job/power.h"
 
 #include <poll.h>
-#include <stdlib.h>
 
 #include "backends/calls.h"
 #include "common/os/file.h"
@@ -41,8 +40,7 @@ static int create_and_start(struct job *job, const struct backend_spec *spec, bo
 
     struct backend_started started = {0};
     const int result = backend_start(backend, spec, &started, &job->task, error);
-    json_decref(job->started.ticket);
-    free(job->started.data_folder);
+    backend_started_free(&job->started);
     job->started = started;
     job->address.vm.ticket = started.ticket;
     return result;

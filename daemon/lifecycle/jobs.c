@@ -1,7 +1,5 @@
 #include "daemon/lifecycle/jobs.h"
 
-#include <stdlib.h>
-
 #include "backends/registry.h"
 #include "daemon/host/diagnosis.h"
 #include "daemon/job/runtime.h"
@@ -83,7 +81,6 @@ int jobs_run(enum job_kind kind, struct job *job, struct error *error)
     const int result = run(&rows[kind], job, error);
     job_drop_needs(job);
     ownership_free(&job->ownership);
-    json_decref(job->started.ticket);
-    free(job->started.data_folder);
+    backend_started_free(&job->started);
     return result;
 }

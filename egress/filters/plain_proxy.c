@@ -6,12 +6,12 @@
  * with one asks for a tunnel after all, as browsers and curl do.
  */
 #include <curl/curl.h>
-#include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/http/http_reader.h"
 #include "common/text.h"
+#include "egress/broker/base64.h"
 #include "egress/filters/filter.h"
 #include "egress/net/proxy.h"
 #include "egress/supervisor/verdicts.h"
@@ -56,8 +56,7 @@ static void add_credentials(const char *proxy, struct buffer *output)
     curl_url_get(url, CURLUPART_PASSWORD, &password, CURLU_URLDECODE);
     if (user) {
         AUTO_FREE char *pair = text_format("%s:%s", user, password ? password : "");
-        AUTO_FREE char *encoded = memory_new(BASE64_ENCODE_RAW_LENGTH(strlen(pair)) + 1);
-        base64_encode_raw(encoded, strlen(pair), (const uint8_t *)pair);
+        AUTO_FREE char *encoded = base64_of_text(pair);
         buffer_printf(output, "Proxy-Authorization: Basic %s\r\n", encoded);
     }
     curl_free(user);

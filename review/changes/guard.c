@@ -9,7 +9,6 @@
 #include "common/text.h"
 #include "model/path_pattern.h"
 #include "model/share_rules.h"
-#include "review/copy/survey.h"
 
 bool guard_is_git_name(const char *name)
 {
@@ -56,9 +55,9 @@ static const char *find_reason(const struct review_request *request, const char 
         return "it belongs to git";
     if (text_starts(path, SHARE_STAGING_PREFIX))
         return "yard uses that name itself";
-    if (survey_matches(&request->hide, path, type))
+    if (path_patterns_match_entry(&request->hide, path, type))
         return "it is hidden";
-    if (survey_matches(&request->readonly, path, type))
+    if (path_patterns_match_entry(&request->readonly, path, type))
         return "it is read-only";
     if (type == S_IFLNK && (path_patterns_lead_through(&request->hide, path) ||
                             path_patterns_lead_through(&request->readonly, path)))

@@ -1,6 +1,7 @@
 #include "review/copy/copy.h"
 
 #include "common/escape.h"
+#include "model/path_pattern.h"
 #include "review/copy/git_folder.h"
 #include "review/copy/survey.h"
 #include "review/copy/transfer.h"
@@ -36,7 +37,7 @@ static int add_checkout(void *context, const char *path, const struct checkout *
 {
     const struct copy *copy = context;
     AUTO_FREE char *git = walk_join(path, ".git");
-    if (survey_matches(&copy->request->hide, git, S_IFDIR))
+    if (path_patterns_match_entry(&copy->request->hide, git, S_IFDIR))
         return 0;
     const char *problem = git_folder_problem(checkout);
     if (problem) {

@@ -6,10 +6,11 @@
 #include "common/os/io.h"
 #include "common/os/system.h"
 #include "common/text.h"
+#include "model/path_pattern.h"
 #include "review/copy/git_config.h"
 #include "review/copy/index.h"
-#include "review/copy/survey.h"
 #include "review/copy/transfer.h"
+#include "review/files/walk.h"
 
 static const char *const own_parts[] = {"HEAD", "index", "info/sparse-checkout", NULL};
 static const char *const reference_parts[] = {"refs", "packed-refs", "shallow", "info/exclude",
@@ -57,7 +58,7 @@ static bool is_wanted(const struct listing *listing, const struct walk_entry *en
     AUTO_FREE char *whole = walk_join(listing->git_path, entry->path);
     for (const char *const *part = listing->parts; *part; part++)
         if (is_at_or_below(entry->path, *part) || is_at_or_below(*part, entry->path))
-            return !survey_matches(listing->hide, whole, entry->facts.st_mode);
+            return !path_patterns_match_entry(listing->hide, whole, entry->facts.st_mode);
     return false;
 }
 

@@ -1,7 +1,8 @@
 #include "review/copy/index.h"
 
 #include "common/os/system.h"
-#include "review/copy/survey.h"
+#include "model/path_pattern.h"
+#include "review/files/walk.h"
 
 /* Whether only the inode or its time, which a copy does not keep, shows a change. */
 static bool seems_unchanged(int repo, const char *path, const git_index_entry *entry)
@@ -23,7 +24,7 @@ static bool correct(int repo, const char *path, const struct text_list *hide,
     if (git_index_entry_is_conflict(entry))
         return false;
     /* Git would take a hidden file for a removed one, and `git commit -a` would drop it. */
-    if (survey_matches(hide, whole, type)) {
+    if (path_patterns_match_entry(hide, whole, type)) {
         entry->flags_extended |= GIT_INDEX_ENTRY_SKIP_WORKTREE;
         return true;
     }

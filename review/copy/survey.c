@@ -24,13 +24,6 @@ struct survey {
     struct ignore *ignore;
 };
 
-bool survey_matches(const struct text_list *patterns, const char *path, mode_t type)
-{
-    if (S_ISLNK(type) && path_patterns_match(patterns, path, true))
-        return true;
-    return path_patterns_match(patterns, path, S_ISDIR(type));
-}
-
 static int enter(struct survey *survey, const char *path, bool is_ignored, struct error *error)
 {
     const struct level *above = survey->level;
@@ -72,7 +65,8 @@ static enum walk_step visit(void *context, const struct walk_entry *entry, struc
     const mode_t type = entry->facts.st_mode;
     if (!S_ISREG(type) && !S_ISLNK(type) && !S_ISDIR(type))
         return WALK_NEXT;
-    if (strcasecmp(entry->name, ".git") == 0 || survey_matches(survey->hide, entry->path, type))
+    if (strcasecmp(entry->name, ".git") == 0 ||
+        path_patterns_match_entry(survey->hide, entry->path, type))
         return WALK_NEXT;
     const bool is_ignored =
         level->is_ignored || ignore_covers(survey->ignore, entry->path, S_ISDIR(type));

@@ -19,5 +19,3 @@ struct survey_visitor {
 
 int survey_repo(int repo, const struct text_list *hide, const struct survey_visitor *visitor,
                 struct error *error);
-/* Whether the share would keep this from a guest. */
-bool survey_matches(const struct text_list *patterns, const char *path, mode_t type);

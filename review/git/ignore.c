@@ -55,20 +55,17 @@ static void add_rule(struct ignore *ignore, char *line, const char *lead)
     if (!*line)
         return;
     rule.pattern = text_copy(line);
-    rule.lead = lead ? text_copy(lead) : NULL;
+    rule.lead = text_copy_optional(lead);
     ignore->rules = memory_resize(ignore->rules, ignore->count + 1, sizeof(rule));
     ignore->rules[ignore->count++] = rule;
 }
 
 static void add_file(struct ignore *ignore, int root, const char *path, const char *lead)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     AUTO_CONTENT struct content file = {0};
     if (content_read_file(root, path, FILE_LIMIT, &file) < 0)
         return;
-    char *rest = file.data;
-    if (text_starts(rest, byte_order_mark))
-        rest += strlen(byte_order_mark);
+    char *rest = file.data + text_bom_length(file.data);
     while (rest && ignore->count_above + ignore->count < RULE_LIMIT)
         add_rule(ignore, strsep(&rest, "\n"), lead);
 }

@@ -40,11 +40,6 @@ struct place place_elsewhere(void)
     return (struct place){NODE_TOP, (char *)PLACE_ELSEWHERE};
 }
 
-static char *copy_optional(const char *text)
-{
-    return text ? text_copy(text) : NULL;
-}
-
 static void free_change(struct change *change)
 {
     if (!change)
@@ -59,9 +54,9 @@ static void append(struct list *list, const struct change *original)
 {
     struct change *change = memory_new(sizeof(*change));
     *change = *original;
-    change->place.name = copy_optional(original->place.name);
-    change->target.name = copy_optional(original->target.name);
-    change->path = copy_optional(original->path);
+    change->place.name = text_copy_optional(original->place.name);
+    change->target.name = text_copy_optional(original->target.name);
+    change->path = text_copy_optional(original->path);
     change->next = NULL;
     *(list->last ? &list->last->next : &list->first) = change;
     list->last = change;

@@ -12,13 +12,6 @@
 /* Takes a folded path in a checkout. */
 typedef bool rule(const char *relative, mode_t type);
 
-static bool matches(const struct text_list *patterns, const char *relative, mode_t type)
-{
-    if (S_ISLNK(type) && path_patterns_match(patterns, relative, true))
-        return true;
-    return path_patterns_match(patterns, relative, S_ISDIR(type));
-}
-
 /* The file of which an editor keeps a copy under that name, or NULL. Caller frees. */
 static char *edited_name(const char *name)
 {
@@ -36,7 +29,7 @@ static char *edited_name(const char *name)
 static bool hides(const char *relative, mode_t type)
 {
     const struct text_list *patterns = &rules_folded()->hide;
-    if (matches(patterns, relative, type))
+    if (path_patterns_match_entry(patterns, relative, type))
         return true;
     const char *name = path_name(relative);
     AUTO_FREE char *edited = S_ISDIR(type) ? NULL : edited_name(name);
@@ -47,7 +40,8 @@ static bool hides(const char *relative, mode_t type)
     AUTO_FREE char *original = text_format("%.*s%s", folder_length, relative, edited);
     AUTO_FREE char *undotted =
         text_format("%.*s%s", folder_length, relative, edited + (*edited == '.'));
-    return matches(patterns, original, S_IFREG) || matches(patterns, undotted, S_IFREG);
+    return path_patterns_match_entry(patterns, original, S_IFREG) ||
+           path_patterns_match_entry(patterns, undotted, S_IFREG);
 }
 
 static bool lies_in_any(const struct text_list *folders, const char *path)
@@ -70,7 +64,7 @@ static bool makes_readonly(const char *relative, mode_t type)
 {
     const struct folded_rules *rules = rules_folded();
     return lies_in_any(&rules->readonly_paths, relative) ||
-           matches(&rules->readonly_patterns, relative, type);
+           path_patterns_match_entry(&rules->readonly_patterns, relative, type);
 }
 
 static bool leads_through(const char *relative, mode_t type)

@@ -8,9 +8,8 @@
 
 static size_t mark_length(const char *text)
 {
-    if (text_starts(text, "\xef\xbb\xbf"))
-        return 3;
-    return text_starts(text, "\xff\xfe") || text_starts(text, "\xfe\xff") ? 2 : 0;
+    const bool is_utf16 = text_starts(text, "\xff\xfe") || text_starts(text, "\xfe\xff");
+    return is_utf16 ? 2 : text_bom_length(text);
 }
 
 static int check(int fd, size_t limit, struct error *error)
