@@ -7,6 +7,7 @@
 #include "common/os/path.h"
 #include "common/text.h"
 #include "daemon/boot/builder_vm.h"
+#include "daemon/channel/guest_command.h"
 #include "daemon/host/diagnosis.h"
 #include "daemon/job/guest_steps.h"
 #include "provision/cache.h"

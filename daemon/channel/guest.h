@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/os/meter.h"
+#include "common/buffer.h"
 #include "common/os/task.h"
 #include "daemon/channel/agent_connection.h"
 
@@ -31,23 +31,11 @@ int guest_call_end(const struct guest *guest, int fd, json_t **result, struct er
 /* Opens a stream that the agent answers with one line and keeps open. Gives its descriptor. */
 int guest_hold_begin(const struct guest *guest, const char *target, struct error *error);
 
-struct guest_command {
-    const char *const *arguments;
-    const char *folder; /* may be NULL */
-    bool as_root;
-    int timeout_ms; /* 0 for none */
-    /* If the limit is set, standard output goes to this descriptor, and more is a failure. */
-    int output_fd;
-    uint64_t output_limit;
-    struct meter *output_meter; /* may be NULL */
-    bool impatient;             /* the time-out does not stretch for a busy guest */
-};
-
-/* Reports its lines as the task's details. Any status but 0 is a failure that quotes the last. */
-int guest_run(const struct guest *guest, const struct guest_command *command, struct error *error);
-
 /* A blocking socket that is a session's stream, or -1. */
 int guest_open_session(const struct guest *guest, struct error *error);
+/* The same, with its first frames already on their way. */
+int guest_open_session_with(const struct guest *guest, const struct buffer *frames,
+                            struct error *error);
 
 /* One request to podman. Gives the HTTP status, or -1. `body` may be NULL; so may `*reply` be. */
 int guest_engine(const struct guest *guest, const char *method, const char *url, const char *body,

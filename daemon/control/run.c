@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "config/config.h"
+#include "daemon/channel/guest_command.h"
 #include "daemon/channel/session_recorder.h"
 #include "daemon/control/answer.h"
 #include "daemon/control/operations.h"

@@ -9,6 +9,7 @@
 #include "common/os/program.h"
 #include "common/protocol/channel.h"
 #include "common/text.h"
+#include "daemon/channel/guest_command.h"
 #include "provision/certificates.h"
 
 enum {

@@ -5,6 +5,7 @@
 #include "backends/calls.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
+#include "daemon/channel/guest_command.h"
 #include "daemon/job/guest_steps.h"
 #include "daemon/job/power.h"
 #include "daemon/job/runtime.h"

@@ -10,6 +10,7 @@
 #include "common/protocol/channel.h"
 #include "common/signing/run_files.h"
 #include "common/text.h"
+#include "daemon/channel/guest_command.h"
 #include "daemon/review/review.h"
 #include "daemon/review/subject.h"
 #include "model/run_limits.h"
