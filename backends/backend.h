@@ -207,7 +207,7 @@ struct backend {
     void (*measure)(const struct backend_vm *vm, struct backend_usage *usage,
                     const struct task *task);
     /* yardd is about to end: stops the backend's own helpers. VMs run on. */
-    void (*rest)(const char *run_folder, const struct task *task);
+    void (*stop_helpers)(const char *run_folder, const struct task *task);
 
     const struct backend_image *image;     /* implies CAPABILITY_OWN_IMAGE */
     const struct backend_channel *channel; /* implies CAPABILITY_AGENT, HOST_EGRESS and FIREWALL */

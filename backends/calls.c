@@ -103,11 +103,11 @@ void backend_measure(const struct backend *backend, const struct backend_vm *vm,
         backend->measure(vm, usage, &limited);
 }
 
-void backend_rest(const struct backend *backend, const char *run_folder)
+void backend_stop_helpers(const struct backend *backend, const char *run_folder)
 {
     const struct task limited = task_within(NULL, LOOK_MS);
-    if (backend->rest)
-        backend->rest(run_folder, &limited);
+    if (backend->stop_helpers)
+        backend->stop_helpers(run_folder, &limited);
 }
 
 int backend_probe(const struct backend *backend, enum accelerator wanted, const char *kernel,

@@ -28,7 +28,7 @@ void backend_inspect(const struct backend *backend, const struct backend_vm *vm,
                      struct backend_view *view);
 void backend_measure(const struct backend *backend, const struct backend_vm *vm,
                      struct backend_usage *usage);
-void backend_rest(const struct backend *backend, const char *run_folder);
+void backend_stop_helpers(const struct backend *backend, const char *run_folder);
 
 /* The backend must have the table that each of these uses. */
 int backend_probe(const struct backend *backend, enum accelerator wanted, const char *kernel,

@@ -128,7 +128,7 @@ int main(int argc, char **argv)
 
     /* VMs run on. Jobs are cut off as by a crash, which the next yardd must mend in any case. */
     for (const struct backend *const *backend = registry_all(); *backend; backend++)
-        backend_rest(*backend, home_places()->run);
+        backend_stop_helpers(*backend, home_places()->run);
     log_line("yardd stops");
     loop_exit(0);
 }

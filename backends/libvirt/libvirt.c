@@ -248,7 +248,7 @@ static void inspect(const struct backend_vm *vm, struct backend_view *view, cons
     file_server_notices(vm->run_folder, &view->notices);
 }
 
-static void rest(const char *run_folder, const struct task *task)
+static void stop_helpers(const char *run_folder, const struct task *task)
 {
     (void)task;
     service_stop(run_folder);
@@ -274,7 +274,7 @@ const struct backend libvirt_backend = {
     .examine = examine_host,
     .inspect = inspect,
     .measure = process_view_measure,
-    .rest = rest,
+    .stop_helpers = stop_helpers,
     .image = &image,
     .channel = &channel,
     .events = &events,

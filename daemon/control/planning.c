@@ -73,7 +73,8 @@ static int make_plan(struct request *request, const struct trusted *config, stru
 }
 
 /* Reads the trusted copy and the proposal into an empty `trust`, and sets the request's plan. */
-static int judge(struct request *request, unsigned flags, struct trust *trust, struct error *error)
+static int plan_from_trust(struct request *request, unsigned flags, struct trust *trust,
+                           struct error *error)
 {
     if (trust_read(&request->project, &request->task, trust, error) < 0)
         return -1;
@@ -179,7 +180,7 @@ static int refresh_under_lock(struct request *request, unsigned flags, struct tr
                               struct error *error)
 {
     AUTO_POLICY_LOCK struct live_policy *locked = live_policy_lock(vm_policy(request->vm));
-    if (judge(request, flags, trust, error) < 0)
+    if (plan_from_trust(request, flags, trust, error) < 0)
         return -1;
     const bool takes = trust->harmless && !project_is_workspace(&request->project);
     if (takes && trust_accept(&request->project, trust, false, &request->task, error) < 0)
@@ -205,7 +206,7 @@ int planning_refresh(struct request *request, unsigned flags, struct error *erro
     /* A folder gets no record unless its config can be used. */
     if (!request->vm || (flags & PLANNING_DRY)) {
         AUTO_TRUST struct trust first = {0};
-        if (judge(request, flags, &first, error) < 0)
+        if (plan_from_trust(request, flags, &first, error) < 0)
             return -1;
         if (flags & PLANNING_DRY) {
             mention_pending(request, &first);

@@ -201,7 +201,7 @@ static const struct text_list *new_environment(const struct publication *publica
     return replaces ? change->environment : NULL;
 }
 
-static void foresee(void *context)
+static void copy_coming_state(void *context)
 {
     struct publication *publication = context;
     const struct live_policy *policy = publication->policy;
@@ -261,7 +261,7 @@ static int publish_with_terms(struct live_policy *policy, const struct policy_ch
     AUTO_LATCH struct latch *hosts = latch_new();
     struct publication publication = {
         .policy = policy, .change = change, .latches = {hosts, guests}};
-    loop_call(foresee, &publication);
+    loop_call(copy_coming_state, &publication);
     int result = 0;
     if (publication.plan)
         result = terms_gather(publication.plan, &publication.environment,

@@ -30,16 +30,16 @@ struct pursuit {
     struct vm *vm;
     enum vm_goal goal;
     const char *subject;
-    int bell[2];            /* a pipe that holds one byte while `queued` has anything */
+    int wake_pipe[2];       /* a pipe that holds one byte while `queued` has anything */
     struct delivery queued; /* the loop's */
     struct delivery taken;  /* the waiting thread's */
     struct error failure;
 };
 
-static void ring(const struct pursuit *pursuit)
+static void wake(const struct pursuit *pursuit)
 {
     if (!pursuit->queued.count && !pursuit->queued.done)
-        io_write(pursuit->bell[1], "", 1);
+        io_write(pursuit->wake_pipe[1], "", 1);
 }
 
 static void on_news(void *context, enum task_news kind, const char *text)
@@ -48,7 +48,7 @@ static void on_news(void *context, enum task_news kind, const char *text)
     struct delivery *queued = &pursuit->queued;
     if (queued->count >= NEWS_LIMIT)
         return;
-    ring(pursuit);
+    wake(pursuit);
     queued->news = memory_resize(queued->news, queued->count + 1, sizeof(*queued->news));
     queued->news[queued->count++] = (struct news){kind, text_copy(text)};
 }
@@ -56,7 +56,7 @@ static void on_news(void *context, enum task_news kind, const char *text)
 static void on_done(void *context, const struct error *error)
 {
     struct pursuit *pursuit = context;
-    ring(pursuit);
+    wake(pursuit);
     pursuit->queued.done = true;
     pursuit->queued.result = error ? -1 : 0;
     if (error)
@@ -78,7 +78,8 @@ static void take_delivery(void *context)
 {
     struct pursuit *pursuit = context;
     char byte;
-    if ((pursuit->queued.count || pursuit->queued.done) && read(pursuit->bell[0], &byte, 1) < 0)
+    if ((pursuit->queued.count || pursuit->queued.done) &&
+        read(pursuit->wake_pipe[0], &byte, 1) < 0)
         abort();
     pursuit->taken = pursuit->queued;
     pursuit->queued = (struct delivery){0};
@@ -104,7 +105,8 @@ static int follow(struct pursuit *pursuit, const struct task *task, struct error
 {
     loop_call(place_order, pursuit);
     for (;;) {
-        const bool gives_up = task_wait(task, pursuit->bell[0], POLLIN, TASK_FOREVER, error) < 0;
+        const bool gives_up =
+            task_wait(task, pursuit->wake_pipe[0], POLLIN, TASK_FOREVER, error) < 0;
         loop_call(gives_up ? withdraw_order : take_delivery, pursuit);
         tell_news(&pursuit->taken, task);
         if (pursuit->taken.done)
@@ -121,11 +123,11 @@ int vm_pursue_for(struct vm *vm, enum vm_goal goal, const char *subject, const s
                   struct error *error)
 {
     struct pursuit pursuit = {.vm = vm, .goal = goal, .subject = subject};
-    if (system_pipe(pursuit.bell) < 0)
+    if (system_pipe(pursuit.wake_pipe) < 0)
         return error_errno(error, "yardd cannot wait for the VM");
     const int result = follow(&pursuit, task, error);
-    close(pursuit.bell[0]);
-    close(pursuit.bell[1]);
+    close(pursuit.wake_pipe[0]);
+    close(pursuit.wake_pipe[1]);
     return result;
 }
 

@@ -19,9 +19,9 @@ struct vm_work {
     struct error error;
 };
 
-struct bulletin {
+struct news {
     struct vm_work *work;
-    enum task_news news;
+    enum task_news kind;
     const char *text;
 };
 
@@ -43,25 +43,25 @@ static void note_stage(struct vm_work *work, const char *text)
         vm_work_tell_stage(work, order, false);
 }
 
-static void spread(void *context)
+static void tell_orders(void *context)
 {
-    const struct bulletin *bulletin = context;
-    const struct vm *vm = bulletin->work->vm;
+    const struct news *news = context;
+    const struct vm *vm = news->work->vm;
     const struct vm_order *order;
-    const char *indent = bulletin->news == TASK_DETAIL ? "  " : "";
-    if (bulletin->news != TASK_TRACE && bulletin->news != TASK_PROGRESS)
-        log_file_line(vm->log, "%s%s", indent, bulletin->text);
-    if (bulletin->news == TASK_STEP || bulletin->news == TASK_PROGRESS)
-        note_stage(bulletin->work, bulletin->text);
+    const char *indent = news->kind == TASK_DETAIL ? "  " : "";
+    if (news->kind != TASK_TRACE && news->kind != TASK_PROGRESS)
+        log_file_line(vm->log, "%s%s", indent, news->text);
+    if (news->kind == TASK_STEP || news->kind == TASK_PROGRESS)
+        note_stage(news->work, news->text);
     TAILQ_FOREACH (order, &vm->served, next)
         if (order->news)
-            order->news(order->context, bulletin->news, bulletin->text);
+            order->news(order->context, news->kind, news->text);
 }
 
 /* It waits for the loop, so that a guest's script cannot queue lines faster than they are told. */
-static void report(void *context, enum task_news news, const char *text)
+static void report(void *context, enum task_news kind, const char *text)
 {
-    loop_call(spread, &(struct bulletin){context, news, text});
+    loop_call(tell_orders, &(struct news){context, kind, text});
 }
 
 void vm_work_explain_cancellation(enum vm_goal goal, struct error *error)

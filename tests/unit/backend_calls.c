@@ -75,7 +75,7 @@ static void inspect(const struct backend_vm *vm, struct backend_view *view, cons
     last_task = *task;
 }
 
-static void rest(const char *folder, const struct task *task)
+static void stop_helpers(const char *folder, const struct task *task)
 {
     last_task = *task;
 }
@@ -89,7 +89,7 @@ static const struct backend waiting = {
     .remove = stop,
     .examine = examine,
     .inspect = inspect,
-    .rest = rest,
+    .stop_helpers = stop_helpers,
     .image = &(const struct backend_image){probe},
     .shares = &(const struct backend_shares){offer},
     .memory = &(const struct backend_memory){save},
@@ -160,7 +160,7 @@ START_TEST(the_calls_that_cannot_fail_have_one_too)
     backend_inspect(&waiting, NULL, &view);
     ck_assert_int_gt(last_task.deadline, 0);
     last_task.deadline = 0;
-    backend_rest(&waiting, "");
+    backend_stop_helpers(&waiting, "");
     ck_assert_int_gt(last_task.deadline, 0);
 }
 
@@ -212,7 +212,7 @@ START_TEST(calls_that_a_backend_lacks_do_nothing)
     json_auto_t *findings = json_array();
     backend_examine(&bare, NULL, findings, NULL);
     backend_inspect(&bare, NULL, &view);
-    backend_rest(&bare, "");
+    backend_stop_helpers(&bare, "");
     ck_assert_uint_eq(json_array_size(findings), 0);
     ck_assert_uint_eq(view.memory, 0);
     ck_assert(!view.confined);
