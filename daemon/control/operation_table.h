@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/control/operations.h"
-#include "daemon/control/scope.h"
+#include "daemon/control/request/scope.h"
 
 enum field_type {
     FIELD_STRING,

@@ -11,11 +11,11 @@
 #include "common/os/io.h"
 #include "common/protocol/control.h"
 #include "daemon/control/access.h"
-#include "daemon/control/client_connection.h"
 #include "daemon/control/fields.h"
 #include "daemon/control/pages.h"
-#include "daemon/control/scoped_socket.h"
-#include "daemon/control/settings.h"
+#include "daemon/control/policy/scoped_socket.h"
+#include "daemon/control/request/client_connection.h"
+#include "daemon/control/request/settings.h"
 
 #define UPGRADE_HINT "after an upgrade, run `yard daemon stop`; VMs keep running"
 

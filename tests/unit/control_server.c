@@ -13,7 +13,7 @@
 #include "common/os/system.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
-#include "daemon/control/client_connection.h"
+#include "daemon/control/request/client_connection.h"
 #include "daemon/control/server.h"
 #include "daemon/events/events.h"
 #include "store/home.h"

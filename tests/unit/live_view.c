@@ -7,7 +7,7 @@
 #include "common/protocol/session.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "daemon/control/log_decoder.h"
+#include "daemon/control/report/log_decoder.h"
 #include "tests/unit/fake/daemon.h"
 
 #define TIME "2026-01-01T02:00:00.25+02:00 "
