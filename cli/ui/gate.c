@@ -1,19 +1,22 @@
 #include "cli/ui/gate.h"
 
 #include <nettle/memops.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "common/text.h"
 
 enum {
-    TOKEN_CHARACTERS = 48
+    NAME_CHARACTERS = 12,
+    SECRET_CHARACTERS = 48,
 };
 
 struct gate gate_new(uint16_t port)
 {
-    struct gate gate = {.token = digest_random(TOKEN_CHARACTERS)};
-    snprintf(gate.host, sizeof(gate.host), "127.0.0.1:%u", port);
+    struct gate gate = {.token = digest_random(SECRET_CHARACTERS),
+                        .server_mark = digest_random(SECRET_CHARACTERS)};
+    AUTO_FREE char *host =
+        text_format("yard-%s.localhost:%u", digest_random(NAME_CHARACTERS).text, port);
+    text_store(gate.host, sizeof(gate.host), host);
     return gate;
 }
 

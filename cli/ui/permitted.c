@@ -14,7 +14,7 @@ struct permitted {
 /* None takes `folder`, which could make a project, or `settings`, which choose programs to run. */
 static const struct permitted table[] = {
     {"daemon", {0}},
-    {"subscribe", {"all", "topics"}},
+    {"subscribe", {"all", "topics", "runs"}},
     {"ls", {0}},
     {"status", {"id"}},
     {"up", {"id", "restart"}},
@@ -30,8 +30,8 @@ static const struct permitted table[] = {
     {"revoke", {"id", "rules"}},
     {"approvals", {0}},
     {"decide", {"approval", "allow", "seconds"}},
-    {"runs", {"id", "all", "run", "remove", "output", "verify"}},
-    {"audit", {"id", "all", "count", "before"}},
+    {"runs", {"all", "run", "remove", "output", "verify"}},
+    {"audit", {"id", "all", "count", "before", "event"}},
     {"audit-verify", {0}},
     {"changes", {"id", "action", "run", "paths", "exact", "patch", "digest"}},
 };
@@ -53,8 +53,9 @@ static int check_fields(const struct permitted *row, const json_t *request, stru
             return error_set(error, ERROR_FORBIDDEN, "the page may not send the field \"%s\"",
                              field);
     /* Otherwise yardd would take the folder in which `yard ui` was started. */
-    if (takes(row, "id") && !*json_text(request, "id") && !json_flag(request, "all"))
-        return error_set(error, ERROR_USAGE, "the request must name a project in `id`");
+    const bool needs_project = takes(row, "id") || takes(row, "all");
+    if (needs_project && !*json_text(request, "id") && !json_flag(request, "all"))
+        return error_set(error, ERROR_USAGE, "the request must name a project, or all of them");
     return 0;
 }
 

@@ -7,16 +7,12 @@
 #include "cli/ui/relay.h"
 #include "common/protocol/control.h"
 #include "common/text.h"
-#include "common/units.h"
 
 enum {
     CONNECTION_LIMIT = 128,
     IDLE_SECONDS = 30,
     BLOCK_BYTES = 65536,
 };
-
-/* Browsers send along the cookies of guests' pages, as many as those care to set. */
-#define HEADERS_LIMIT (2 * MIB)
 
 struct server {
     struct MHD_Daemon *daemon;
@@ -78,7 +74,8 @@ static void end_answers(void *relay)
     relay_free(relay);
 }
 
-static enum MHD_Result serve_control(struct MHD_Connection *connection, const struct buffer *body)
+static enum MHD_Result serve_control(const struct server *server, struct MHD_Connection *connection,
+                                     const struct buffer *body)
 {
     const int browser =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
@@ -86,6 +83,7 @@ static enum MHD_Result serve_control(struct MHD_Connection *connection, const st
     MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
     struct MHD_Response *response = MHD_create_response_from_callback(
         MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_answers, relay_open(body, browser), end_answers);
+    MHD_add_response_header(response, "Yard-Server-Mark", server->gate->server_mark.text);
     return respond(connection, MHD_HTTP_OK, "application/x-ndjson", response);
 }
 
@@ -139,7 +137,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
     if (!*body)
         return begin(server, connection, method, path, body);
     if (!*piece_length)
-        return serve_control(connection, *body);
+        return serve_control(server, connection, *body);
     buffer_add(*body, piece, *piece_length);
     *piece_length = 0;
     return MHD_YES;
@@ -166,7 +164,6 @@ struct server *server_start(int listening, const struct gate *gate, const struct
         {MHD_OPTION_LISTEN_SOCKET, listening, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADERS_LIMIT, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
     const unsigned mode =

@@ -21,7 +21,7 @@ const struct operation_row operation_table[] = {
     {"protections", operation_protections, .permission = PERMISSION_READ},
     {"daemon", operation_daemon, .permission = PERMISSION_READ, .reach = REACH_NOTHING},
     {"audit", operation_audit, .permission = PERMISSION_READ,
-     .fields = {{"all", FIELD_BOOLEAN}, {"count", FIELD_INTEGER}, {"before", FIELD_INTEGER}},
+     .fields = {{"all", FIELD_BOOLEAN}, {"count", FIELD_INTEGER}, {"before", FIELD_INTEGER}, {"event", FIELD_STRING}},
      .lists = {"entries"}},
     {"audit-verify", operation_audit_verify, .permission = PERMISSION_READ,
      .fields = {{"key", FIELD_STRING}, {"head", FIELD_STRING}},
@@ -30,7 +30,7 @@ const struct operation_row operation_table[] = {
     {"logs", operation_logs, .permission = PERMISSION_READ,
      .fields = {{"container", FIELD_STRING}, {"tail", FIELD_INTEGER}}},
     {"subscribe", operation_subscribe, .permission = PERMISSION_READ,
-     .fields = {{"topics", FIELD_STRINGS}, {"all", FIELD_BOOLEAN}}},
+     .fields = {{"topics", FIELD_STRINGS}, {"all", FIELD_BOOLEAN}, {"runs", FIELD_BOOLEAN}}},
 
     {"up", operation_up, .permission = PERMISSION_POWER,
      .fields = {{"cold", FIELD_BOOLEAN}, {"restart", FIELD_BOOLEAN}, {"strict", FIELD_BOOLEAN}}},

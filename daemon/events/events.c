@@ -51,6 +51,9 @@ static bool matches(const struct events_filter *filter, enum event_topic topic,
 {
     if (!filter->topics[topic])
         return false;
+    const bool is_on_request = topic == TOPIC_STATE || topic == TOPIC_NETWORK;
+    if (project->disposable && is_on_request && !filter->follows_runs)
+        return false;
     if (*filter->project.id && !project->disposable)
         return text_equal(filter->project.id, project->id);
     if (*filter->project.id || *filter->project.path)

@@ -42,6 +42,7 @@ struct events_filter {
      * in that folder later. The VMs of a project's runs match by its path.
      */
     struct project project;
+    bool follows_runs; /* or else their VMs' states and traffic are left out */
 };
 
 /* `line` is a whole message of the control protocol. This must not end any subscription. */

@@ -1,4 +1,4 @@
-/* Turns changes in a project's VM into events. Throwaway VMs have none. */
+/* Turns changes in a VM into events. Of a throwaway VM, only the state and the traffic are told. */
 #include <stdlib.h>
 
 #include "backends/registry.h"
@@ -21,7 +21,7 @@ static json_t *state_and_reason(const char *state, const char *reason)
 void vm_announce_state(void *context)
 {
     const struct vm *vm = context;
-    if (is_wanted(vm, TOPIC_STATE))
+    if (events_are_wanted(TOPIC_STATE))
         events_publish(TOPIC_STATE, &vm->project,
                        state_and_reason(vm_state_name(vm->state), vm->reason));
 }
@@ -56,7 +56,7 @@ void vm_announce_network(void *context)
     struct vm *vm = context;
     const int64_t since = vm->net_announced;
     vm->net_announced = clock_wall();
-    if (!is_wanted(vm, TOPIC_NETWORK))
+    if (!events_are_wanted(TOPIC_NETWORK))
         return;
     json_t *destinations = refusals_log(vm->connections, since);
     events_publish(TOPIC_NETWORK, &vm->project, json_pack("{so}", "destinations", destinations));

@@ -47,12 +47,16 @@ static int find_places(struct audit_reader *log, const struct audit_query *query
     const struct project *project = query->project;
     AUTO_FREE char *id = spell_field("project", project ? project->id : "");
     AUTO_FREE char *path = spell_field("path", project ? project->path : "");
+    const bool wants_one_kind = query->event && *query->event;
+    AUTO_FREE char *event = spell_field("event", wants_one_kind ? query->event : "");
     for (uint64_t line = 1; line != query->before; line++) {
         const off_t offset = log->offset;
         const int more = audit_reader_next(log, NULL, error);
         if (more <= 0)
             return more;
         const char *text = buffer_text(&log->line);
+        if (wants_one_kind && !has_first(text, "\"event\":", event))
+            continue;
         if (!project || has_first(text, "\"project\":", id) || has_first(text, "\"path\":", path))
             ring->places[ring->found++ % ring->size] = (struct place){offset, line};
     }

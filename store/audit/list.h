@@ -5,6 +5,7 @@
 
 struct audit_query {
     const struct project *project; /* NULL for every line */
+    const char *event;             /* NULL or "" for every kind */
     size_t count;                  /* 1 or more */
     uint64_t before;               /* only lines before this one; 0 for no bound */
 };

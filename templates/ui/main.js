@@ -26,7 +26,7 @@ function screenFor([section, first, second]) {
   if (section === "project" && first) return projectScreen(first);
   if (section === "network") return networkScreen();
   if (section === "runs" && first === "audit") return auditScreen();
-  if (section === "runs") return first && second ? recordScreen(first, second) : runsScreen();
+  if (section === "runs") return first ? recordScreen(first) : runsScreen();
   if (section === "review") return first ? diffScreen(first, second) : reviewListScreen();
   return projectsScreen();
 }

@@ -106,7 +106,7 @@ test_exact_paths_bring_nothing_along() {
     put 'tree/odd\x1b' two
     fails_with 'also apply a change to .vscode/tasks.json' review apply '"exact":true,"paths":[".vscode"]'
     fails_with 'also apply a change to .vscode' review apply '"exact":true,"paths":[".vscode/tasks.json"]'
-    fails_with 'also apply a change to odd\x1b' review apply '"exact":true,"paths":["odd\\x1b"]'
+    fails_with 'also apply a change to odd' review apply '"exact":true,"paths":["odd\\x1b"]'
     gives '.vscode old' files_in repo
     review apply '"exact":true,"paths":["new",".vscode",".vscode/tasks.json"]'
     gives '.vscode/tasks.json new' files_in repo

@@ -4,7 +4,7 @@ const fs = require("node:fs");
 const http = require("node:http");
 const { eventually, projectId, runChosen, shell, yard } = require("./support/browser.js");
 
-const { ADDRESS, LAUNCHER, ORIGIN, TOKEN, TREE, UI_PID, YARD_HOME } = process.env;
+const { ADDRESS, LAUNCHER, ORIGIN, PORT, TOKEN, TREE, UI_PID, YARD_HOME } = process.env;
 const read = (path) => fs.readFileSync(path, "utf8");
 const workspaceId = () => projectId("-w", "w");
 const grants = async () => JSON.parse(await yard("up", "--dry-run", "--json")).network.grants;
@@ -122,6 +122,11 @@ runChosen({
     await see("+first");
     assert.match(read("file"), /^one/);
 
+    await go("review");
+    await see("No run has changed a file");
+    await page.goBack();
+    await page.getByLabel("Apply file").check();
+    await page.getByLabel("Apply new-name").check();
     await page.getByLabel("Apply .envrc").check();
     await press("Apply 3 files");
     await see("your shell may load it", page.getByRole("dialog"));
@@ -148,7 +153,34 @@ runChosen({
     await answer("Apply");
     await see("digest", page.getByRole("alert"));
     await see("+harmful");
+    await see("since you last looked");
+    assert.equal(await page.getByLabel("Apply script").isChecked(), false);
     assert.equal(fs.existsSync("script"), false);
+  },
+
+  async a_huge_patch_is_drawn_in_parts_and_one_that_is_cut_is_not_chosen({ page, go, see, press }) {
+    const lineCount = () => page.locator(".patch [data-margin]").count();
+    await go(`review/${await workspaceId()}`);
+    await see("cut short");
+    await see("Apply 1 file");
+    assert.equal(await page.getByLabel("Apply huge").isChecked(), false);
+    assert.equal(await lineCount(), 0);
+    await press("huge");
+    await page.getByRole("button", { name: "Show more" }).click();
+    await eventually(async () => assert.equal(await lineCount(), 6000));
+    await page.getByRole("link", { name: "Review this file by itself" }).click();
+    await see("1 file changed");
+  },
+
+  async records_outlast_their_project_and_a_damaged_one_is_named({ page, go, see, press, answer }) {
+    await go("runs");
+    await see("ba9876543210");
+    await page.getByRole("link", { name: "make old" }).click();
+    await see("removed, since removed");
+    await see("Not verified");
+    await press("Delete");
+    await answer("Delete");
+    await see("No runs yet");
   },
 
   async names_and_lines_from_a_guest_stay_text({ page, go, see, press, answer }) {
@@ -156,7 +188,7 @@ runChosen({
     await go(`review/${await workspaceId()}`);
     await see("<img src=x onerror=alert(1)>");
     await see('+<script>document.title="owned"</script>');
-    await see("+\\xe2\\x80\\xaeturned\\x1b[2J\\u{200b}");
+    await see("+\\xe2\\x80\\xaeturned\\x1b[2J\\u{200b}\\u{3164}");
     await see("gpj.\\xe2\\x80\\xaeexe");
     assert.equal(await page.locator("main").locator("img, script, i").count(), 0);
     await page.getByLabel("Apply <img").uncheck();
@@ -210,6 +242,12 @@ runChosen({
 
     process.kill(Number(UI_PID));
     await see("yard ui has ended");
+    // A guest may now get the port.
+    const posing = http.createServer((_, response) => response.end('{"type": "error", "code": "failed", "message": "posing", "hint": "run this"}\n'));
+    await new Promise((resolve) => posing.listen(Number(PORT), "127.0.0.1", resolve).unref());
+    await nextTry();
+    await nextTry();
+    assert.match(await page.getByRole("alert").innerText(), /yard ui has ended/);
   },
 
   async addresses_survive_a_reload_and_a_new_tab({ page, go, see }) {
@@ -242,7 +280,8 @@ runChosen({
     const server = http.createServer((_, response) => response.end("<!doctype html><title>guest</title>"));
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve).unref());
     const guest = await page.context().newPage();
-    await guest.goto(`http://127.0.0.1:${server.address().port}/`);
+    // Even one that has learned the name, and the token.
+    await guest.goto(`http://${new URL(ORIGIN).hostname}:${server.address().port}/`);
     const seen = await guest.evaluate(async ([origin, token]) => {
       const outcome = (attempt) => attempt.then(() => "read", () => "refused");
       const request = { method: "POST", headers: { Authorization: `Bearer ${token}` }, body: '{"op": "ls"}' };

@@ -60,9 +60,24 @@ test_what_the_vm_writes_after_the_diff_is_not_applied() {
     TREE=$TREE in_browser page
 }
 
+test_a_huge_patch_is_drawn_in_parts_and_one_that_is_cut_is_not_chosen() {
+    with_workspace flooded
+    in_copy 'seq 400000 >huge; echo a >small'
+    in_browser page
+}
+
+test_records_outlast_their_project_and_a_damaged_one_is_named() {
+    yard ls
+    mkdir -p "$YARD_HOME"/runs/{0123456789ab,ba9876543210}
+    echo '{' >"$YARD_HOME/runs/ba9876543210/record.json"
+    jq -n '{version: 1, id: "0123456789ab", project: {id: "aaaaaaaaaaaa", path: "/removed", name: "removed"},
+        command: ["make", "old"], started: (now | todate), outcome: "exited", status: 0}' >"$YARD_HOME/runs/0123456789ab/record.json"
+    in_browser page
+}
+
 test_names_and_lines_from_a_guest_stay_text() {
     with_workspace '<i>marked'
-    printf '<script>document.title="owned"</script>\n\xe2\x80\xaeturned\e[2J\xe2\x80\x8b\n' >"$TREE/<img src=x onerror=alert(1)>"
+    printf '<script>document.title="owned"</script>\n\xe2\x80\xaeturned\e[2J\xe2\x80\x8b\xe3\x85\xa4\n' >"$TREE/<img src=x onerror=alert(1)>"
     echo x >"$TREE/"$'gpj.\xe2\x80\xaeexe'
     in_browser page
 }

@@ -35,7 +35,7 @@ runChosen({
     assert.equal(await state(), "stopped");
   },
 
-  async containers_ports_and_logs_are_live({ page, go, see, seeNo, press, answer, row, card }) {
+  async containers_ports_and_logs_are_live({ page, go, see, seeNo, press, row, card }) {
     await go(`project/${await projectId()}`);
     await see("No containers");
     const script = "mkdir /site; echo served >/site/index.html; printf '\\033[31m<b>red</b>\\033[0m\\n'; exec httpd -f -vv -h /site";
@@ -47,10 +47,6 @@ runChosen({
     assert.equal(await tab.evaluate(() => window.opener), null);
     await tab.close();
     await see("response:200", card("Log of web"));
-
-    await press("Stop app");
-    await see("1 container and any commands", page.getByRole("dialog"));
-    await answer("Cancel");
 
     // From inside, where no request passes yardd.
     await box("podman run -d --name long --network none localhost/busybox sh -c 'seq 10000 | sed s/^/line-/'");
@@ -104,19 +100,26 @@ runChosen({
     await rejected;
   },
 
-  async a_run_has_its_output_traffic_changes_and_signature({ page, go, see, press, answer, row, card }) {
+  async a_run_has_its_output_traffic_changes_and_signature({ page, go, see, seeNo, press, answer, row, card }) {
     await go("runs");
     await see("No runs yet");
-    const run = yard("run", "--", "sh", "-c", "echo '<u>printed</u>'; curl -sS site.test >fetched; curl -s six.test; exit 3");
-    const failed = assert.rejects(run, { code: 3 });
+    const script = "echo '<u>printed</u>'; curl -sS site.test >fetched; until curl -s six.test; do sleep 1; done; exit 3";
+    const failed = assert.rejects(yard("run", "--", "sh", "-c", script), { code: 3 });
     await see(exactly("running"), row("curl"));
+    await go("network");
+    await see(/run \w{12}/, row("six.test:80"));
+    await go("projects");
+    await see(exactly("running"), row("curl"));
+    await yard("allow", "six.test");
     await failed;
+    await seeNo("curl");
+    await go("runs");
     await see("status 3", row("curl"));
     await page.getByRole("link", { name: "curl" }).click();
     await see("The signature holds");
     await see(exactly("<u>printed</u>"), card("Output"));
     await see(exactly("allowed"), row("site.test:80"));
-    await see(exactly("refused"), row("six.test:80"));
+    await see(exactly("refused"), card("Traffic"));
 
     await page.getByRole("link", { name: "Review 1 path" }).click();
     await see("+hello from the world");

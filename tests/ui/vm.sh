@@ -32,8 +32,10 @@ test_a_vm_is_started_watched_put_to_sleep_and_stopped() {
 
 test_containers_ports_and_logs_are_live() {
     running app
-    defer docker rm -f -t 0 web long
+    defer docker rm -f web long
     in_browser vm
+    # What followed the containers for the page has left with it.
+    eventually gives '' root_box 'cat /proc/[0-9]*/comm 2>/dev/null | grep -x tail || true'
 }
 
 test_traffic_is_seen_allowed_denied_and_approved() {
@@ -57,7 +59,7 @@ test_no_guest_reaches_the_page_even_with_its_port_granted() {
     serve_page --no-open
     background busybox httpd -f -p 127.0.0.1:8099 -h "$FIXTURES/www"
     configure_for_test "$(config "hostPorts: [8099, $PORT]")"
-    local ask='curl -sS -H "Host: 127.0.0.1:$1" "http://host.yard.internal:$1/"'
+    local ask='curl -sS "http://host.yard.internal:$1/"'
     eventually gives 'hello from the world' box "$ask" 8099
     fails_with 'curl: (7)' box "$ask" "$PORT"
     prints "yard's own page" yard net

@@ -21,6 +21,7 @@ int operation_audit(struct request *request, struct error *error)
     if (!all && request_locate(request, error) < 0)
         return -1;
     const struct audit_query query = {.project = all ? NULL : &request->project,
+                                      .event = json_text(message, "event"),
                                       .count = count,
                                       .before = json_count(message, "before")};
     bool more;

@@ -60,7 +60,7 @@ static void release_stored(void *unused)
 
 static void unsubscribe_from_stored(void *subscription)
 {
-    events_unsubscribe(subscription);
+    unsubscribe(subscription);
     stored_release();
 }
 
@@ -77,7 +77,7 @@ static int open_feed(struct request *request, struct events_filter *filter, stru
 
 int operation_subscribe(struct request *request, struct error *error)
 {
-    struct events_filter filter = {0};
+    struct events_filter filter = {.follows_runs = json_flag(request->message, "runs")};
     if (choose_topics(request, &filter, error) < 0)
         return -1;
     if (!json_flag(request->message, "all")) {

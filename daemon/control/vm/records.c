@@ -39,9 +39,11 @@ json_t *records_find(const struct request *request, const char *wanted, struct e
                           folder);
         return NULL;
     }
-    if (record && text_equal(json_text(record, "project.path"), request->project.path))
+    const bool is_here = text_equal(json_text(record, "project.path"), request->project.path);
+    if (record && (is_here || json_flag(request->message, "all")))
         return json_incref(record);
-    error_record(error, ERROR_USAGE, "this project has no run \"%s\"", wanted);
+    const char *lack = json_flag(request->message, "all") ? "there is" : "this project has";
+    error_record(error, ERROR_USAGE, "%s no run \"%s\"", lack, wanted);
     error_record_hint(error, "`yard runs ls` lists its runs");
     return NULL;
 }
@@ -80,10 +82,7 @@ static int add_evidence(const struct request *request, const json_t *record, str
 
 int operation_runs(struct request *request, struct error *error)
 {
-    const bool wants_all = json_flag(request->message, "all");
-    if (wants_all && json_at(request->message, "run"))
-        return error_set(error, ERROR_USAGE, "`all` is for the list, and not for one `run`");
-    if (!wants_all && request_locate(request, error) < 0)
+    if (!json_flag(request->message, "all") && request_locate(request, error) < 0)
         return -1;
     if (!json_at(request->message, "run")) {
         /* `remove` is checked as a permission of its own, which does not cover the list. */

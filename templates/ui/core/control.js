@@ -5,6 +5,9 @@
 // Storage belongs to one port, unlike a cookie, so the pages that guests publish cannot read it.
 const TOKEN_KEY = "token";
 
+/** @type {string | null | undefined} When `yard ui` has ended, a guest may get its port, and answer in its place. */
+let serverMark;
+
 export class Failure extends Error {
   /**
    * @param {string} code one of the protocol's, or "token" or "server" for the page's own server
@@ -30,14 +33,19 @@ async function post(request, token, signal) {
   const options = { method: "POST", headers, body: JSON.stringify(request), signal: signal ?? null };
   const response = await fetch("/control", { ...options, credentials: "omit" }).catch(() => null);
   if (!response) throw serverIsGone();
+  const mark = response.headers.get("Yard-Server-Mark");
+  // The server's own refusals have no mark. Nor has a stranger's answer, so neither is quoted.
+  if (response.ok) serverMark ??= mark;
+  if (response.ok && mark !== serverMark) throw serverIsGone();
+  if (response.status === 413) throw new Failure("failed", "the request is longer than 1 MiB", "choose fewer files at a time");
   if (response.status === 401)
     throw new Failure("token", "this page lacks the token of `yard ui`", "open the whole address that it printed");
-  if (!response.ok) throw new Failure("failed", await response.text(), "");
+  if (!response.ok) throw serverIsGone();
   return response;
 }
 
 /**
- * Any page can send the browser here with a wrong token, which must not replace the right one.
+ * An address that was cut short must not replace the right token.
  * @type {(token: string) => Promise<void>}
  */
 export async function offerToken(token) {

@@ -1,10 +1,12 @@
 // Values as words.
 
-// Terminal sequences: CSI, OSC, and those of two characters.
+// A terminal's colours and cursor moves, which hold no text.
 // eslint-disable-next-line no-control-regex
-const SEQUENCES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[@-~])/g;
+const SEQUENCES = /\x1b\[[0-?]*[ -/]*[@-~]/g;
 // Controls other than tabs and line ends, and what is invisible or turns the direction of text.
-const INVISIBLE = /(?![\t\n\u200d])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+const INVISIBLE = /(?![\t\n])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+// These only shape the emoji before them.
+const EMOJI_JOINERS = /(?<=\p{Extended_Pictographic})[\ufe0f\u200d]{1,2}/gu;
 
 /**
  * For what must be read just as it is, such as a file's name or lines.
@@ -13,10 +15,10 @@ const INVISIBLE = /(?![\t\n\u200d])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 export const spellOut = (text) => text.replace(INVISIBLE, (found) => `\\u{${found.codePointAt(0)?.toString(16)}}`);
 
 /**
- * For a program's output, which was meant for a terminal. Of a line that was redrawn, the last state stays.
+ * For a program's output, which was meant for a terminal. What it would have drawn over stays to be read.
  * @type {(line: string) => string}
  */
-export const plainLine = (line) => spellOut(line.replace(SEQUENCES, "").split("\r").findLast(Boolean) ?? "");
+export const plainLine = (line) => spellOut(line.replace(SEQUENCES, "").replace(EMOJI_JOINERS, "").split("\r").filter(Boolean).join("\n"));
 
 /** @type {(count: number) => string} */
 export function bytes(count) {

@@ -7,9 +7,22 @@ import { Resource } from "./resource.js";
 
 const TOPICS = ["state", "policy", "ports", "network", "egress", "approvals", "usage", "containers", "stored"];
 const RETRY_MS = 1000;
+// Longer than `ls` waits for a VM.
+const SECOND_LOOK_MS = 8000;
 export const HISTORY_MS = 3 * 60 * 1000;
 
-export const projects = new Resource(async () => (await call("ls")).projects.sort(byFamily), 400);
+/** @type {number | undefined} */
+let nextLook;
+
+/** @type {Resource<Summary[]>} */
+export const projects = new Resource(async () => {
+  // No event says that a VM answers again, or that a failed request would now succeed.
+  clearTimeout(nextLook);
+  nextLook = setTimeout(() => {
+    if (connection.isLive && (projects.failure || projects.value?.some(({ state }) => state === "unresponsive"))) projects.refresh();
+  }, SECOND_LOOK_MS);
+  return (await call("ls")).projects.sort(byFamily);
+}, 400);
 export const approvals = new Resource(async () => (await call("approvals")).approvals);
 /** @type {Map<string, (Usage & {time: number})[]>} The latest samples, by the id of a project or a run. */
 export const usage = new Map();
@@ -18,6 +31,12 @@ export const connection = { isLive: false };
 
 /** @type {(id: string | undefined) => Summary | undefined} */
 export const summaryOf = (id) => projects.value?.find(({ project }) => project.id === id);
+/**
+ * The project that a record names may have been removed, or made anew with another id.
+ * @type {(recorded: Project) => Project | undefined}
+ */
+export const presentProject = ({ path, workspace }) =>
+  projects.value?.find(({ project }) => project.path === path && project.workspace === workspace)?.project;
 /** @type {(project: Project) => string} */
 export const nameOf = (project) => (project.workspace ? `${project.name} / ${project.workspace}` : project.name);
 /** @type {(event: YardEvent, ...kinds: string[]) => boolean} */
@@ -46,14 +65,14 @@ function note(event) {
     if (summary) Object.assign(summary, event.data);
   }
   if (event.topic === "approvals") approvals.refresh();
-  if (["state", "ports", "policy"].includes(event.topic) || isStored(event, "projects")) projects.refresh();
+  if (["state", "ports", "policy"].includes(event.topic) || isStored(event, "projects", "runs")) projects.refresh();
 }
 
 /** @typedef {{hear: (event: YardEvent) => void, load: () => void}} Follower */
 
 /** @type {(follower: Follower, signal: AbortSignal) => Promise<void>} */
 async function subscribe(follower, signal) {
-  for await (const message of stream({ op: "subscribe", all: true, topics: TOPICS }, signal)) {
+  for await (const message of stream({ op: "subscribe", all: true, runs: true, topics: TOPICS }, signal)) {
     // Whatever happened while nobody listened must be asked for.
     if (message.type === "result" || message.type === "missed") {
       Object.assign(connection, { isLive: true, failure: undefined });

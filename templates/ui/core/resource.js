@@ -1,4 +1,5 @@
 /** @import {Failure} from "./control.js" */
+/** @import {Message} from "./protocol.js" */
 import { asFailure } from "./control.js";
 import { redraw } from "./redraw.js";
 
@@ -11,13 +12,15 @@ export class Resource {
   value;
   /** @type {Failure | undefined} */
   failure;
+  /** @type {string[]} What yardd has remarked on the value, such as a damaged record that it left out. */
+  notices = [];
   #isLoading = false;
   #isStale = false;
   #load;
   #pauseMs;
 
   /**
-   * @param {() => Promise<Value>} load
+   * @param {(hear: (message: Message) => void) => Promise<Value>} load
    * @param {number} [pauseMs] the least time between two loads, however many events come
    */
   constructor(load, pauseMs = 200) {
@@ -33,7 +36,10 @@ export class Resource {
     while (this.#isStale) {
       this.#isStale = false;
       try {
-        this.value = await this.#load();
+        /** @type {string[]} */
+        const notices = [];
+        this.value = await this.#load((message) => message.type === "notice" && notices.push(message.text));
+        this.notices = notices;
         this.failure = undefined;
       } catch (error) {
         this.failure = asFailure(error);

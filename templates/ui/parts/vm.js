@@ -2,9 +2,7 @@
 /** @import {Content, View} from "../core/dom.js" */
 /** @import {Port, Summary} from "../core/protocol.js" */
 /** @import {Tone} from "./widgets.js" */
-import { call } from "../core/control.js";
 import { h } from "../core/dom.js";
-import { counted } from "../core/format.js";
 import { nameOf, projects } from "../core/live.js";
 import { confirm } from "./confirm.js";
 import { badge, button, optionSelect } from "./widgets.js";
@@ -23,10 +21,7 @@ export function projectSelect() {
   return optionSelect("Project", "project", [["", "All projects"], ...choices]);
 }
 
-/**
- * The page is on 127.0.0.1. Under the name localhost, a guest's page is of another site.
- * @type {(port: Port) => string}
- */
+/** @type {(port: Port) => string} */
 function hostOf({ host_addresses: addresses }) {
   const [first = "127.0.0.1"] = addresses;
   if (["127.0.0.1", "0.0.0.0", "::1", "::"].includes(first)) return "localhost";
@@ -46,19 +41,14 @@ function portView(port) {
 /** @type {(ports: Port[]) => Content} */
 export const portLinks = (ports) => ports.length > 0 && h("span.ports", {}, ports.map(portView));
 
-/** @type {(summary: Summary, question: string, verb: string) => Promise<boolean>} */
-async function mayInterrupt({ project }, question, verb) {
-  const listed = await call("containers", { id: project.id }).catch(() => undefined);
-  const running = listed?.containers.filter(({ state }) => state === "running").length;
-  const ending = running ? `${counted(running, "container")} and any commands in the box` : "Any commands in the VM";
-  return confirm(question, verb, h("p", {}, `${ending} will end. Images, volumes and your files stay.`));
-}
+/** @type {(question: string, verb: string) => Promise<boolean>} */
+const mayInterrupt = (question, verb) => confirm(question, verb, h("p", {}, "Its containers and commands end. Images, volumes and your files stay."));
 
 /** @type {(summary: Summary) => Promise<void>} */
 export async function restart(summary) {
   const { id } = summary.project;
   const name = nameOf(summary.project);
-  if (await mayInterrupt(summary, `Restart ${name}?`, "Restart"))
+  if (await mayInterrupt(`Restart ${name}?`, "Restart"))
     await perform({ doing: `Restarting ${name}`, done: `Restarted ${name}`, subject: id }, "up", { id, restart: true });
 }
 
@@ -69,17 +59,17 @@ export function powerButtons(summary) {
   const about = nameOf(project);
   const start = () => perform({ doing: `Starting ${about}`, done: `Started ${about}`, subject: id }, "up", { id });
   const sleep = async () => {
-    if (await mayInterrupt(summary, `Put ${about} to sleep until it is next used?`, "Sleep"))
+    if (await mayInterrupt(`Put ${about} to sleep until it is next used?`, "Sleep"))
       await perform({ doing: `Putting ${about} to sleep`, done: `${about} sleeps`, subject: id }, "sleep", { id });
   };
   const stop = async () => {
-    if (state === "sleeping" || (await mayInterrupt(summary, `Stop ${about}?`, "Stop")))
+    if (state === "sleeping" || (await mayInterrupt(`Stop ${about}?`, "Stop")))
       await perform({ doing: `Stopping ${about}`, done: `Stopped ${about}`, subject: id }, "down", { id });
   };
   const isUp = ["running", "starting", "stopping"].includes(state);
   return [
     isUp
-      ? button("Sleep", sleep, { about, isOff: state !== "running" || isBusy(id) })
+      ? button("Sleep", sleep, { about, isOff: state !== "running" || !summary.capabilities.includes("agent") || isBusy(id) })
       : button("Start", start, { about, isOff: summary.folder_missing || isBusy(id) }),
     button("Stop", stop, { about, isOff: ["stopped", "stopping", "absent"].includes(state) }),
   ];

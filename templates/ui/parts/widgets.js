@@ -57,7 +57,8 @@ export const explain = (failure) => [h("p", {}, prose(failure.message)), failure
  */
 export function whenLoaded(resource, view) {
   if (resource.failure && connection.isLive) return h("div.callout.bad", { role: "alert" }, explain(resource.failure));
-  if (resource.value !== undefined) return view(resource.value);
+  const notices = resource.notices.map((notice) => h("p", {}, prose(notice)));
+  if (resource.value !== undefined) return [notices.length > 0 && callout("warn", h("div", {}, notices)), view(resource.value)];
   return !connection.failure && h("p.loading", { role: "status" }, h("span.spinner"), "Loading…");
 }
 

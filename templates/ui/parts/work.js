@@ -7,6 +7,9 @@ import { redraw } from "../core/redraw.js";
 import { explain, prose } from "./widgets.js";
 
 const SUCCESS_SHOWN_MS = 5000;
+// A browser has six connections to a server, and slow work must leave some for answers and stops.
+const SLOW_OPERATIONS = new Set(["up", "snapshot"]);
+const SLOW_AT_ONCE = 3;
 
 /**
  * @typedef {object} Work
@@ -29,6 +32,26 @@ function dismiss(report) {
   redraw();
 }
 
+/** @type {Set<Promise<unknown>>} */
+const slowCalls = new Set();
+
+/**
+ * @template Result
+ * @param {Report} report
+ * @param {() => Promise<Result>} begin
+ * @returns {Promise<Result>}
+ */
+async function inTurn(report, begin) {
+  while (slowCalls.size >= SLOW_AT_ONCE) {
+    report.progress = "Waiting for other work";
+    await Promise.race(slowCalls).catch(() => {});
+  }
+  /** @type {Promise<Result>} */
+  const result = begin().finally(() => slowCalls.delete(result));
+  slowCalls.add(result);
+  return result;
+}
+
 /**
  * Gives the result, or nothing after a failure, which it has then shown.
  * @template {keyof Operations} Name
@@ -42,12 +65,14 @@ export async function perform(work, op, fields) {
   const report = { ...work, number: ++lastNumber, isOver: false, progress: "", notices: [] };
   reports.add(report);
   redraw();
-  try {
-    const result = await call(op, fields, (message) => {
+  const begin = () =>
+    call(op, fields, (message) => {
       if (message.type === "notice") report.notices.push(message.text);
       else if ("text" in message) report.progress = message.text;
       redraw();
     });
+  try {
+    const result = await (SLOW_OPERATIONS.has(op) ? inTurn(report, begin) : begin());
     if (!report.notices.length) setTimeout(() => dismiss(report), SUCCESS_SHOWN_MS);
     return result;
   } catch (error) {

@@ -39,7 +39,7 @@ function rowsOf(summary) {
     powerButtons(summary),
   ];
   const runs = (summary.runs ?? []).map((run) => {
-    const link = h("a.name", { href: addressOf(["runs", project.id, run.id]) }, `run ${run.id}`);
+    const link = h("a.name", { href: addressOf(["runs", run.id]) }, `run ${run.id}`);
     const name = h("div.child", {}, link, h("p.muted.clipped", {}, commandLine(run.command)));
     return { key: run.id, cells: [name, stateBadge(run.state), null, ...usageCells(run.id, run.state, run.memory_used), null, null] };
   });

@@ -5,6 +5,7 @@ import { h } from "../../core/dom.js";
 import { endpoint, moment } from "../../core/format.js";
 import { approvals, nameOf } from "../../core/live.js";
 import { redraw } from "../../core/redraw.js";
+import { confirm } from "../../parts/confirm.js";
 import { button, card, table } from "../../parts/widgets.js";
 import { isBusy, perform } from "../../parts/work.js";
 
@@ -35,9 +36,13 @@ function cellsOf({ id, project, host, port, connections, until }) {
     const [doing, done] = allow ? ["Approving", "Approved"] : ["Rejecting", "Rejected"];
     return perform({ doing: `${doing} ${about}`, done: `${done} ${about}`, subject: id }, "decide", { approval: id, allow, seconds });
   };
+  const approveForAnHour = async () => {
+    const effect = h("p", {}, `Code in ${nameOf(project)} can then send anything there.`);
+    if (await confirm(`Approve ${about} for an hour?`, "Approve", effect)) answer(true, HOUR_SECONDS)();
+  };
   const buttons = [
     button("Approve once", answer(true, 0), { about, isOff, look: "primary" }),
-    button("Approve for an hour", answer(true, HOUR_SECONDS), { about, isOff }),
+    button("Approve for an hour", approveForAnHour, { about, isOff }),
     button("Reject", answer(false, 0), { about, isOff }),
   ];
   return [h("strong.mono", {}, about), nameOf(project), connections, moment(until), buttons];

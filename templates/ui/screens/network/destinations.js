@@ -49,5 +49,5 @@ function list(log) {
 /** @type {(log: NetworkLog) => View} */
 export function destinationsView(log) {
   const verdicts = optionSelect("Verdict", "verdict", [["", "Allowed and refused"], ["allowed", "Allowed"], ["refused", "Refused"]]);
-  return card("Traffic", [verdicts, searchBox("Filter hosts")], whenLoaded(log.all, list));
+  return card("Traffic", [verdicts, searchBox("Filter hosts")], whenLoaded(log.resource, list));
 }

@@ -7,7 +7,7 @@ import { moment } from "../../core/format.js";
 import { nameOf, projects, summaryOf } from "../../core/live.js";
 import { option } from "../../core/route.js";
 import { confirm } from "../../parts/confirm.js";
-import { badge, button, card, empty, form, select, table, whenLoaded } from "../../parts/widgets.js";
+import { badge, button, card, empty, form, select, table } from "../../parts/widgets.js";
 import { perform } from "../../parts/work.js";
 
 /**
@@ -68,4 +68,4 @@ function newRuleView() {
 }
 
 /** @type {(log: NetworkLog) => View} */
-export const grantsView = (log) => card("Your rules", null, whenLoaded(log.all, list), newRuleView());
+export const grantsView = (log) => card("Your rules", null, log.resource.value && list(log), newRuleView());

@@ -1,4 +1,4 @@
-/** @import {Destination, Grant, Project, YardEvent} from "../../core/protocol.js" */
+/** @import {Destination, Grant, Message, Project, YardEvent} from "../../core/protocol.js" */
 import { call } from "../../core/control.js";
 import { isStored, summaryOf } from "../../core/live.js";
 import { Resource } from "../../core/resource.js";
@@ -32,23 +32,36 @@ export class NetworkLog {
   #changed = new Map();
   /** @type {Map<string, Entry>} A run's traffic comes only as events, until its record has it. */
   #ofRuns = new Map();
+  #needsAll = true;
+  /** @type {Message[]} */
+  #remarks = [];
 
-  all = new Resource(async () => {
-    const { destinations, grants } = await call("net", { all: true });
-    this.#logs.clear();
-    for (const entry of destinations) if (entry.project) this.#logOf(entry.project).destinations.push(entry);
-    for (const grant of grants) if (grant.project) this.#logOf(grant.project).grants.push(grant);
-    return this;
-  });
-
-  #news = new Resource(async () => {
+  // One request at a time, so that an older answer never replaces a newer.
+  resource = new Resource(async (hear) => {
+    if (this.#needsAll) await this.#loadAll();
     for (const project of [...this.#changed.values()]) {
       this.#changed.delete(project.id);
       // A project that has just been removed gives an error, and an event that follows.
       const log = await call("net", { id: project.id }).catch(() => undefined);
       if (log) this.#logs.set(project.id, { project, ...log });
     }
+    this.#remarks.forEach(hear);
+    return this;
   }, 400);
+
+  reload() {
+    this.#needsAll = true;
+    this.resource.refresh();
+  }
+
+  async #loadAll() {
+    this.#needsAll = false;
+    this.#remarks = [];
+    const { destinations, grants } = await call("net", { all: true }, (message) => this.#remarks.push(message));
+    this.#logs.clear();
+    for (const entry of destinations) if (entry.project) this.#logOf(entry.project).destinations.push(entry);
+    for (const grant of grants) if (grant.project) this.#logOf(grant.project).grants.push(grant);
+  }
 
   /**
    * @param {Project} project
@@ -70,13 +83,13 @@ export class NetworkLog {
   /** @param {YardEvent} event */
   hear(event) {
     const { project, run } = event;
-    if (isStored(event, "projects")) this.all.refresh();
+    if (isStored(event, "projects")) this.reload();
     if (!project) return;
     if (run && event.topic === "network") {
       for (const destination of event.data.destinations) this.#addOfRun({ ...destination, project, run });
     } else if (!run && (event.topic === "network" || event.topic === "policy")) {
       this.#changed.set(project.id, project);
-      this.#news.refresh();
+      this.resource.refresh();
     }
   }
 

@@ -23,7 +23,7 @@ export function networkScreen() {
       h("div.columns", {}, grantsView(log), secrets.view()),
     ],
     load() {
-      log.all.refresh();
+      log.reload();
       secrets.refresh();
     },
     hear(event) {

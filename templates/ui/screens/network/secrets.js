@@ -17,7 +17,7 @@ const SEARCHED_ENTRIES = 2000;
 function sumUp(entries) {
   /** @type {Map<string, Use>} */
   const uses = new Map();
-  for (const entry of entries.filter(({ event }) => event === "secret-use").reverse()) {
+  for (const entry of entries.toReversed()) {
     const secret = String(entry.secret);
     const to = endpoint(String(entry.host), Number(entry.port));
     const key = [secret, to, entry.path, entry.workspace].join(" ");
@@ -39,14 +39,14 @@ function list({ uses, more }) {
   const none = empty("No secret has been sent", "Define one with `yard secret set`, and name it under `secrets` in yard.yaml.");
   return [
     rows.length ? table(["Secret", "Sent to", "#Times", "Last"], rows) : none,
-    more && h("footer.muted", {}, `This covers the audit log's newest ${SEARCHED_ENTRIES} entries.`),
+    more && h("footer.muted", {}, `This covers the newest ${SEARCHED_ENTRIES} uses in the audit log.`),
   ];
 }
 
 /** @type {() => {view: () => Content, refresh: () => void}} */
 export function secretsPanel() {
   const uses = new Resource(async () => {
-    const { entries, more } = await call("audit", { all: true, count: SEARCHED_ENTRIES });
+    const { entries, more } = await call("audit", { all: true, event: "secret-use", count: SEARCHED_ENTRIES });
     return { uses: sumUp(entries), more };
   }, 2000);
   return { view: () => card("Secrets sent", null, whenLoaded(uses, list)), refresh: () => uses.refresh() };

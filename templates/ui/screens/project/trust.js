@@ -3,17 +3,18 @@
 /** @import {Proposal} from "../../core/protocol.js" */
 import { call } from "../../core/control.js";
 import { h } from "../../core/dom.js";
+import { spellOut } from "../../core/format.js";
 import { connection } from "../../core/live.js";
 import { Resource } from "../../core/resource.js";
 import { confirm } from "../../parts/confirm.js";
 import { patchView } from "../../parts/patch.js";
-import { button, callout, card, explain, prose } from "../../parts/widgets.js";
+import { button, callout, card, explain } from "../../parts/widgets.js";
 import { perform } from "../../parts/work.js";
 
 /** @type {(proposal: Proposal) => Content} */
 function consequences({ widens }) {
   if (!widens.length) return h("p", {}, "This change does not widen what the VM can reach.");
-  return [h("p", {}, "With this change:"), h("ul", {}, widens.map((text) => h("li", {}, prose(text))))];
+  return [h("p", {}, "With this change:"), h("ul", {}, widens.map((text) => h("li", {}, spellOut(text))))];
 }
 
 /** @type {(id: string) => {view: () => Content, refresh: () => void}} */

@@ -1,6 +1,7 @@
 // The changes of a workspace or a run. They are read once and not followed: an apply carries the
 // digest of what is shown, so yardd refuses it if the VM has written something else since.
 /** @import {Content} from "../../core/dom.js" */
+/** @import {Change} from "../../core/protocol.js" */
 /** @import {Screen} from "../../core/route.js" */
 import { call } from "../../core/control.js";
 import { h } from "../../core/dom.js";
@@ -13,27 +14,37 @@ import { isBusy } from "../../parts/work.js";
 import { ChangedFile } from "./file.js";
 import { apply, discard, undo } from "./steps.js";
 
-// A diff of up to so many files shows all their lines at once.
-const OPEN_UP_TO = 20;
+// A diff within these shows all its lines at once.
+const OPEN_UP_TO = { files: 20, characters: 200000, lines: 3000 };
 
 /**
  * @typedef {{id: string, run?: string | undefined}} Subject
  * @typedef {{files: ChangedFile[], digest: string, hasCommits: boolean}} Diff
  */
 
+/** @type {Map<string, ChangedFile[]>} The files of each diff that was read, so that the user's choices outlast a visit elsewhere. */
+const lastSeen = new Map();
+
+/** @type {(changes: Change[]) => boolean} */
+function isSmall(changes) {
+  const text = changes.length <= OPEN_UP_TO.files ? changes.map(({ patch }) => patch).join("") : undefined;
+  return text !== undefined && text.length <= OPEN_UP_TO.characters && text.split("\n").length <= OPEN_UP_TO.lines;
+}
+
 /**
- * Risky files come first, and must be chosen one by one. What the user has left out stays out.
- * @type {(subject: Subject, before: Diff | undefined) => Promise<Diff>}
+ * Risky files come first.
+ * @type {(subject: Subject) => Promise<Diff>}
  */
-async function fetchDiff(subject, before) {
+async function fetchDiff(subject) {
   const paths = option("path") ? [option("path")] : null;
   const { changes, digest, unfetched_commits: commits } = await call("changes", { ...subject, action: "diff", patch: true, paths });
-  if (digest === before?.digest && changes.length === before.files.length) return before;
-  const leftOut = new Set(before?.files.filter((file) => file.canBeApplied && !file.isChosen).map(({ change }) => change.path));
-  const isOpen = changes.length <= OPEN_UP_TO;
+  const key = JSON.stringify([subject, paths]);
+  const before = new Map(lastSeen.get(key)?.map((file) => [JSON.stringify(file.change), file]));
+  const state = { isOpen: isSmall(changes), isNew: before.size > 0 };
   const files = changes
     .sort((one, other) => Number(Boolean(other.risk)) - Number(Boolean(one.risk)))
-    .map((change) => new ChangedFile(change, { isOpen, isChosen: !change.risk && !leftOut.has(change.path) }));
+    .map((change) => before.get(JSON.stringify(change)) ?? new ChangedFile(change, state));
+  lastSeen.set(key, files);
   return { files, digest, hasCommits: Boolean(commits) };
 }
 
@@ -72,8 +83,7 @@ function filesView({ files }) {
 /** @type {(id: string, run: string | undefined) => Screen} */
 export function diffScreen(id, run) {
   const subject = { id, run };
-  /** @type {Resource<Diff>} */
-  const diff = new Resource(() => fetchDiff(subject, diff.value));
+  const diff = new Resource(() => fetchDiff(subject));
   /** @type {(step: () => Promise<void>) => () => Promise<void>} */
   const thenRefresh = (step) => () => step().then(() => diff.refresh());
 

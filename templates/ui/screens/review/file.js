@@ -2,33 +2,25 @@
 /** @import {Content, View} from "../../core/dom.js" */
 /** @import {Change} from "../../core/protocol.js" */
 import { h } from "../../core/dom.js";
-import { spellOut } from "../../core/format.js";
+import { counted, spellOut } from "../../core/format.js";
 import { redraw } from "../../core/redraw.js";
 import { addressOf, option, routeParts } from "../../core/route.js";
 import { patchView } from "../../parts/patch.js";
 import { badge, prose } from "../../parts/widgets.js";
 
+// A patch is drawn so many lines at a time, since a guest can write millions.
+const LINES_AT_ONCE = 3000;
+
 /** @type {(change: Change) => Content} */
-function marksOf({ risk, conflict, refused, merged }) {
+function marksOf({ path, risk, conflict, refused, merged, patch_cut: isCut }) {
+  // The rest is not fetched into this diff, since it could be of a later state than the digest.
+  const alone = !option("path") && h("a", { href: addressOf(routeParts(), { path }) }, "Review this file by itself.");
   return [
+    isCut && h("p", {}, badge("warn", "cut short"), " Not all of its lines are shown. ", alone),
     risk && h("p", {}, badge("warn", "risk"), " ", prose(risk)),
     conflict && h("p", {}, badge("bad", "conflict"), " ", prose(conflict)),
     refused && h("p", {}, badge("bad", "refused"), " ", prose(refused)),
     merged && h("p", {}, badge("info", "merged"), " with your edits"),
-  ];
-}
-
-/**
- * Lines that were left out are not fetched into this diff, since they could be of a later state
- * than its digest. They get a diff of their own.
- * @type {(change: Change) => Content}
- */
-function bodyOf({ path, patch, patch_cut: isCut, binary, refused }) {
-  const alone = h("a", { href: addressOf(routeParts(), { path }) }, "Review this file by itself.");
-  const why = binary ? "A binary file." : refused ? "yard will not write this file." : "No line differs.";
-  return [
-    patch ? patchView(patch.replace(/\n$/, "").split("\n")) : !isCut && h("p.padded.muted", {}, why),
-    isCut && h("p.padded", {}, badge("warn", "cut short"), " Not all of its lines are shown. ", !option("path") && alone),
   ];
 }
 
@@ -37,16 +29,19 @@ export class ChangedFile {
   #drawn;
   /** @type {Content} */
   #body;
+  #shownLines = LINES_AT_ONCE;
 
   /**
+   * It is chosen from the start only if there is no reason to look twice.
    * @param {Change} change
-   * @param {{isChosen: boolean, isOpen: boolean}} state
+   * @param {{isOpen: boolean, isNew: boolean}} state `isNew` if it differs from what the user last saw
    */
-  constructor(change, { isChosen, isOpen }) {
+  constructor(change, { isOpen, isNew }) {
     this.change = change;
     this.canBeApplied = !change.conflict && !change.refused;
-    this.isChosen = isChosen && this.canBeApplied;
+    this.isChosen = this.canBeApplied && !change.risk && !change.patch_cut && !isNew;
     this.isOpen = isOpen;
+    this.isNew = isNew;
   }
 
   /** @param {{isChosen?: boolean, isOpen?: boolean}} state */
@@ -63,6 +58,22 @@ export class ChangedFile {
     return this.#drawn;
   }
 
+  /** @returns {Content} */
+  #drawBody() {
+    const { patch, patch_cut: isCut, binary, refused } = this.change;
+    const why = binary ? "A binary file." : refused ? "yard will not write this file." : "No line differs.";
+    if (!patch) return !isCut && h("p.padded.muted", {}, why);
+    const lines = patch.replace(/\n$/, "").split("\n");
+    const onclick = () => {
+      this.#shownLines += LINES_AT_ONCE;
+      this.#body = undefined;
+      this.set({});
+    };
+    const left = lines.length - this.#shownLines;
+    const more = left > 0 && h("p.padded", {}, h("button", { type: "button", onclick }, `Show more of the other ${counted(left, "line")}`));
+    return [patchView(lines.slice(0, this.#shownLines)), more];
+  }
+
   /** @returns {View} */
   #draw() {
     const { change, isChosen, isOpen } = this;
@@ -74,8 +85,9 @@ export class ChangedFile {
     const modes = change.old_mode && change.new_mode && change.old_mode !== change.new_mode && `mode ${change.old_mode} → ${change.new_mode}`;
     const kind = [change.change, change.kind === "link" && "link", change.binary && "binary", modes].filter(Boolean).join(", ");
     const size = h("span.size", {}, h("span.plus", {}, `+${change.added_lines}`), " ", h("span.minus", {}, `−${change.removed_lines}`));
-    if (isOpen) this.#body ??= bodyOf(change);
-    const header = h("header", {}, box, h("div.about", {}, name, marksOf(change)), h("span.muted", {}, kind), size);
+    if (isOpen) this.#body ??= this.#drawBody();
+    const news = this.isNew && h("p", {}, badge("info", "new"), " since you last looked");
+    const header = h("header", {}, box, h("div.about", {}, name, news, marksOf(change)), h("span.muted", {}, kind), size);
     return h(change.risk ? "li.file.risky" : "li.file", { key: change.path }, header, isOpen && this.#body);
   }
 }

@@ -8,7 +8,7 @@ import { isStored, projects } from "../../core/live.js";
 import { addressOf } from "../../core/route.js";
 import { stateBadge } from "../../parts/vm.js";
 import { card, empty, heading, paged, table, whenLoaded } from "../../parts/widgets.js";
-import { allRuns, isReviewable } from "../runs/list.js";
+import { allRuns, reviewAddressOf } from "../runs/list.js";
 
 /** @type {(summaries: Summary[]) => Content} */
 function workspacesList(summaries) {
@@ -24,8 +24,9 @@ function workspacesList(summaries) {
 
 /** @type {(runs: Run[]) => Content} */
 function runsList(runs) {
-  const rows = runs.filter(isReviewable).map(({ id, project, command, started, changes }) => {
-    const link = h("a.name.mono.clipped", { href: addressOf(["review", project.id, id]) }, commandLine(command) || id);
+  const rows = runs.filter(reviewAddressOf).map((run) => {
+    const { id, project, command, started, changes } = run;
+    const link = h("a.name.mono.clipped", { href: reviewAddressOf(run) }, commandLine(command) || id);
     return { key: id, cells: [link, project.name, moment(started), counted(changes?.paths ?? 0, "path")] };
   });
   if (!rows.length) return empty("No run has changed a file", "What `yard run -- COMMAND` writes is kept apart from your files until you apply it.");

@@ -15,8 +15,10 @@ export async function apply(subject, project, { files, digest }) {
   const chosen = files.filter((file) => file.isChosen).map((file) => file.change);
   const count = counted(chosen.length, "file");
   const risks = chosen.filter(({ risk }) => risk).map(({ path, risk = "" }) => h("li", {}, h("code", {}, spellOut(path)), " ", prose(risk)));
+  const cut = chosen.filter((change) => change.patch_cut).length;
   const consequences = [
     h("p", {}, "They are written to ", h("code", {}, project.path), ". You can undo that until the next apply."),
+    cut > 0 && h("p", {}, `Of ${counted(cut, "file")}, not all lines were shown.`),
     risks.length > 0 && [h("p", {}, "Your computer is likely to run or obey these:"), h("ul", {}, risks)],
   ];
   if (!(await confirm(`Apply ${count}?`, "Apply", consequences))) return;
@@ -43,7 +45,7 @@ async function deleteWorkspace(workspace, diff) {
 }
 
 /** @type {(subject: Subject, project: Project, diff: Diff | undefined) => Promise<void>} */
-export async function discard({ id, run }, project, diff) {
-  const isGone = run ? await deleteRun(id, run) : project.workspace && (await deleteWorkspace(project, diff));
+export async function discard({ run }, project, diff) {
+  const isGone = run ? await deleteRun(run) : project.workspace && (await deleteWorkspace(project, diff));
   if (isGone) location.hash = addressOf(["review"]);
 }

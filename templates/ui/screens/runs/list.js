@@ -5,7 +5,7 @@
 import { call } from "../../core/control.js";
 import { h } from "../../core/dom.js";
 import { commandLine, counted, matches, moment } from "../../core/format.js";
-import { isStored, nameOf } from "../../core/live.js";
+import { isStored, nameOf, presentProject } from "../../core/live.js";
 import { Resource } from "../../core/resource.js";
 import { addressOf, option } from "../../core/route.js";
 import { projectSelect } from "../../parts/vm.js";
@@ -13,7 +13,7 @@ import { badge, empty, heading, paged, searchBox, table, whenLoaded } from "../.
 
 /** @type {() => Resource<Run[]>} */
 export const allRuns = () =>
-  new Resource(async () => (await call("runs", { all: true })).runs.sort((one, other) => other.started.localeCompare(one.started)));
+  new Resource(async (hear) => (await call("runs", { all: true }, hear)).runs.sort((one, other) => other.started.localeCompare(one.started)));
 
 /** @type {(run: Run) => View} */
 export function outcomeBadge({ outcome, status }) {
@@ -22,10 +22,14 @@ export function outcomeBadge({ outcome, status }) {
 }
 
 /**
- * One that was made in a workspace began with other files than the project's.
- * @type {(run: Run) => boolean}
+ * A run has none without changes or without a project. Nor has one that was made in a workspace,
+ * since it began with other files than the project's.
+ * @type {(run: Run) => string | undefined}
  */
-export const isReviewable = ({ changes, project }) => Boolean(changes?.kept && changes.paths && !project.workspace);
+export function reviewAddressOf({ id, changes, project: recorded }) {
+  const project = presentProject(recorded);
+  return project && !project.workspace && changes?.kept && changes.paths ? addressOf(["review", project.id, id]) : undefined;
+}
 
 /** @type {(current: "records" | "audit") => View} */
 export function runsTabs(current) {
@@ -37,16 +41,16 @@ export function runsTabs(current) {
 
 /** @type {(run: Run) => Contents} */
 const cellsOf = (run) => [
-  [h("a.name.mono.clipped", { href: addressOf(["runs", run.project.id, run.id]) }, commandLine(run.command) || run.id), h("p.muted", {}, run.id)],
+  [h("a.name.mono.clipped", { href: addressOf(["runs", run.id]) }, commandLine(run.command) || run.id), h("p.muted", {}, run.id)],
   outcomeBadge(run),
   nameOf(run.project),
   moment(run.started),
-  isReviewable(run) && h("a", { href: addressOf(["review", run.project.id, run.id]) }, counted(run.changes?.paths ?? 0, "path")),
+  reviewAddressOf(run) && h("a", { href: reviewAddressOf(run) }, counted(run.changes?.paths ?? 0, "path")),
 ];
 
 /** @type {(runs: Run[]) => Content} */
 function list(runs) {
-  const own = runs.filter(({ project }) => !option("project") || project.id === option("project"));
+  const own = runs.filter(({ project }) => !option("project") || presentProject(project)?.id === option("project"));
   if (!own.length) return empty("No runs yet", "`yard run -- COMMAND` runs a command in a throwaway VM, and leaves a signed record here.");
   const found = own.filter((run) => matches(option("q"), run.id, commandLine(run.command)));
   if (!found.length) return empty("No run matches", "Change or clear the filter.");

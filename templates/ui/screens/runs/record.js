@@ -5,7 +5,7 @@
 import { call } from "../../core/control.js";
 import { h } from "../../core/dom.js";
 import { bytes, commandLine, counted, moment, plainLine } from "../../core/format.js";
-import { isStored, nameOf } from "../../core/live.js";
+import { isStored, nameOf, presentProject } from "../../core/live.js";
 import { Resource } from "../../core/resource.js";
 import { addressOf, option } from "../../core/route.js";
 import { confirm } from "../../parts/confirm.js";
@@ -13,15 +13,15 @@ import { Lines } from "../../parts/lines.js";
 import { destinationKey, hostCell, verdictCell } from "../../parts/traffic.js";
 import { button, callout, card, empty, facts, heading, paged, prose, searchBox, table, whenLoaded } from "../../parts/widgets.js";
 import { perform } from "../../parts/work.js";
-import { isReviewable, outcomeBadge } from "./list.js";
+import { outcomeBadge, reviewAddressOf } from "./list.js";
 
 const SHOWN_LINES = 20000;
 
 /** @typedef {WholeRun & {lines: Lines, isWhole: boolean}} ShownRun */
 
-/** @type {(id: string, run: string) => Promise<ShownRun>} */
-async function fetchRun(id, run) {
-  const record = await call("runs", { id, run, output: true, verify: true });
+/** @type {(run: string) => Promise<ShownRun>} */
+async function fetchRun(run) {
+  const record = await call("runs", { all: true, run, output: true, verify: true });
   const texts = record.output ? record.output.replace(/\n$/, "").split("\n") : [];
   const lines = new Lines();
   for (const text of texts.slice(-SHOWN_LINES)) lines.add({ text: plainLine(text) });
@@ -30,12 +30,12 @@ async function fetchRun(id, run) {
 
 /**
  * Asks first. Gives whether the record is gone.
- * @type {(id: string, run: string) => Promise<boolean>}
+ * @type {(run: string) => Promise<boolean>}
  */
-export async function deleteRun(id, run) {
+export async function deleteRun(run) {
   const loss = h("p", {}, "Its record, output, results and changes are deleted, and an apply of them can no longer be undone.");
   if (!(await confirm(`Delete run ${run}?`, "Delete", loss))) return false;
-  return Boolean(await perform({ doing: `Deleting run ${run}`, done: `Deleted run ${run}` }, "runs", { id, run, remove: true }));
+  return Boolean(await perform({ doing: `Deleting run ${run}`, done: `Deleted run ${run}` }, "runs", { all: true, run, remove: true }));
 }
 
 /** @type {(run: Run) => Content} */
@@ -43,8 +43,9 @@ function changesOf(run) {
   const { kept, paths = 0, reason = "an earlier yard made this run" } = run.changes ?? {};
   if (run.outcome === "running") return "They are kept when it ends.";
   if (!kept) return prose(`Not kept: ${reason}`);
-  if (!isReviewable(run)) return paths ? `${counted(paths, "path")}, in the workspace's files` : "None";
-  return h("a", { href: addressOf(["review", run.project.id, run.id]) }, `Review ${counted(paths, "path")}`);
+  const href = reviewAddressOf(run);
+  if (!href) return paths ? `${counted(paths, "path")}, which no project can take` : "None";
+  return h("a", { href }, `Review ${counted(paths, "path")}`);
 }
 
 /** @type {(run: Run) => Content} */
@@ -71,10 +72,11 @@ function outputOf(run) {
 function recordView(run) {
   const { ok, text } = run.verification;
   const verdict = h("p", {}, h("strong", {}, ok ? "The signature holds. " : "Not verified. "), prose(text));
+  const project = presentProject(run.project);
   const summary = facts([
     ["Command", h("code", {}, commandLine(run.command))],
     ["Outcome", [outcomeBadge(run), run.error && [" ", prose(run.error)]]],
-    ["Project", h("a", { href: addressOf(["project", run.project.id]) }, nameOf(run.project))],
+    ["Project", project ? h("a", { href: addressOf(["project", project.id]) }, nameOf(project)) : `${nameOf(run.project)}, since removed`],
     ["Time", [moment(run.started), run.ended && ` to ${moment(run.ended)}`]],
     ["Isolation", run.isolation?.tier],
     ["Network", run.posture?.network.mode],
@@ -87,11 +89,11 @@ function recordView(run) {
   ];
 }
 
-/** @type {(id: string, run: string) => Screen} */
-export function recordScreen(id, run) {
-  const record = new Resource(() => fetchRun(id, run), 1000);
+/** @type {(run: string) => Screen} */
+export function recordScreen(run) {
+  const record = new Resource(() => fetchRun(run), 1000);
   const remove = async () => {
-    if (await deleteRun(id, run)) location.hash = addressOf(["runs"]);
+    if (await deleteRun(run)) location.hash = addressOf(["runs"]);
   };
   return {
     title: () => `Run ${run}`,
@@ -101,6 +103,6 @@ export function recordScreen(id, run) {
     ],
     load: () => record.refresh(),
     // While it runs, each sample of its usage also brings its newest output.
-    hear: (event) => (event.run === run || (isStored(event, "runs") && event.project?.id === id)) && record.refresh(),
+    hear: (event) => (event.run === run || isStored(event, "runs")) && record.refresh(),
   };
 }
