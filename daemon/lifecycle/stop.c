@@ -177,6 +177,8 @@ int stop_and_remove_project(struct job *job, struct error *error)
     AUTO_WORKSPACE_BAN struct workspace_ban *ban = workspaces_ban_new(&job->project);
     if (stop_and_discard_vm(job, error) < 0)
         return -1;
-    audit_record(&job->project, "remove", NULL);
+    /* A throwaway VM has its project's path, so its entry would say that the project is gone. */
+    if (!job->project.disposable)
+        audit_record(&job->project, "remove", NULL);
     return project_remove(&job->project, error);
 }

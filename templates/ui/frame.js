@@ -32,7 +32,7 @@ function currentSection() {
 function topBar() {
   const waiting = approvals.value?.length ?? 0;
   const links = SECTIONS.map(({ name, label }) => {
-    const count = name === "network" && waiting > 0 && badge("warn", `${waiting} waiting`);
+    const count = name === "network" && waiting > 0 && h("span.badge.warn", {}, waiting, h("span.word", {}, " waiting"));
     return h("a", { href: addressOf([name]), "aria-current": name === currentSection() && "page" }, label, count);
   });
   const state = connection.isLive ? badge("good", "live") : badge(connection.failure ? "bad" : "quiet", connection.failure ? "offline" : "connecting");

@@ -46,11 +46,11 @@ test_under_ubuntus_restriction_doctor_and_up_give_the_command_and_setup_arranges
     has "$OUTPUT" "$fix"
     lacks_message "$OUTPUT" Booting
     on_host 'clone/build/yard daemon stop'
+    defer on_host 'sudo clone/templates/host/apparmor-profile remove clone/build/yard-jail'
     exits 0 like_ubuntu clone/scripts/setup
     has "$OUTPUT" 'Installing an AppArmor profile'
     exits 0 like_ubuntu 'clone/build/yard doctor; clone/build/yard daemon stop'
     has "$OUTPUT" 'with accelerator kvm and tier vm'
-    on_host 'sudo clone/templates/host/apparmor-profile remove clone/build/yard-jail'
 }
 
 test_the_demo_runs_in_a_clone() {

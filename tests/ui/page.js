@@ -1,5 +1,6 @@
 // The browser's half of the tests in page.sh.
 const assert = require("node:assert/strict");
+const { once } = require("node:events");
 const fs = require("node:fs");
 const http = require("node:http");
 const { eventually, projectId, runChosen, shell, yard } = require("./support/browser.js");
@@ -244,7 +245,7 @@ runChosen({
     await see("yard ui has ended");
     // A guest may now get the port.
     const posing = http.createServer((_, response) => response.end('{"type": "error", "code": "failed", "message": "posing", "hint": "run this"}\n'));
-    await new Promise((resolve) => posing.listen(Number(PORT), "127.0.0.1", resolve).unref());
+    await eventually(() => once(posing.listen(Number(PORT), "127.0.0.1").unref(), "listening"));
     await nextTry();
     await nextTry();
     assert.match(await page.getByRole("alert").innerText(), /yard ui has ended/);
@@ -278,7 +279,7 @@ runChosen({
 
   async another_page_on_localhost_gets_nothing_and_spoils_nothing({ page, see }) {
     const server = http.createServer((_, response) => response.end("<!doctype html><title>guest</title>"));
-    await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve).unref());
+    await once(server.listen(0, "127.0.0.1").unref(), "listening");
     const guest = await page.context().newPage();
     // Even one that has learned the name, and the token.
     await guest.goto(`http://${new URL(ORIGIN).hostname}:${server.address().port}/`);

@@ -128,6 +128,8 @@ runChosen({
     await see("Nothing to apply");
     assert.equal(fs.readFileSync("fetched", "utf8"), "hello from the world\n");
 
+    assert.ok(!JSON.parse(await yard("audit", "--json")).some(({ event }) => event === "remove"));
+
     await shell('echo forged | tee -a "$1"/runs/*/output', YARD_HOME);
     await page.goBack();
     await see("Not verified");

@@ -17,7 +17,7 @@ test_install_and_uninstall_honour_prefix_and_destdir() {
     make_here install prefix=/opt/y DESTDIR="$WORK/a stage"
     cd "a stage/opt/y"
     has "$(cat lib/systemd/user/yardd.service)" 'ExecStart="/opt/y/libexec/yard/yard-keeper" serve "/opt/y/bin/yardd"'
-    ls bin/git-remote-yard share/man/man{1/yard.1,5/yard.yaml.5,8/yardd.8} share/{zsh/site-functions/_yard,fish/*/yard.fish,bash-completion/*/yard}
+    ls bin/git-remote-yard libexec/yard/yard-ui share/yard/ui/index.html share/man/man{1/yard.1,5/yard.yaml.5,8/yardd.8} share/{zsh/site-functions/_yard,fish/*/yard.fish,bash-completion/*/yard}
     is "$(find . ! -perm -o=r)" ''
     make_here uninstall prefix=/opt/y DESTDIR="$WORK/a stage"
     is "$(find . ! -type d)" ''

@@ -9,7 +9,7 @@ const WIDTH = 300;
 const HEIGHT = 60;
 const LEAST_SPAN_MS = 30 * 1000;
 // So that a few bytes do not fill the plot.
-const LEAST_TRAFFIC = 16 * 1024;
+const LEAST_TRAFFIC = 256;
 
 /**
  * @typedef {Usage & {time: number}} Sample

@@ -1,4 +1,4 @@
-// The browser's half of screenshot.sh.
+// The browser's half of screenshot-scene.sh.
 const assert = require("node:assert/strict");
 const { eventually, projectId, runChosen } = require("./browser.js");
 
@@ -10,6 +10,6 @@ runChosen({
     await go(`project/${await projectId()}`);
     await see("response:200");
     await eventually(async () => assert.ok((await page.locator(".plot .line").first().getAttribute("d")).split("L").length > PLOTTED_SAMPLES));
-    await page.screenshot({ path: `${process.env.ROOT}/build/ui.png` });
+    await page.screenshot({ path: "/srv/ui.png" });
   },
 });

@@ -56,6 +56,6 @@ export function approvalsView() {
   const waiting = approvals.value ?? [];
   notePlaces(waiting);
   const rows = waiting.map((approval) => ({ key: approval.id, cells: cellsOf(approval) }));
-  const columns = ["Host", "Project", "#Connections", "Refused at", ""];
+  const columns = ["Host", "Project", "#Connections", "Waits until", ""];
   return waiting.length > 0 && h("div.attention", {}, card("Waiting for your answer", null, table(columns, rows)));
 }

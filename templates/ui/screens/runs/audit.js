@@ -36,7 +36,7 @@ function detailsOf(entry) {
 const cellsOf = (entry) => [
   entry.line,
   moment(entry.time),
-  [h("strong", {}, spellOut(String(entry.event))), entry.signed === false && [" ", badge("warn", "unsigned")]],
+  [h("strong.unbroken", {}, spellOut(String(entry.event))), entry.signed === false && [" ", badge("warn", "unsigned")]],
   projectOfEntry(entry).label,
   h("span.mono.muted", {}, detailsOf(entry)),
 ];

@@ -1,16 +1,13 @@
 # shellcheck shell=bash
-# Runs as root
 # shellcheck disable=SC2016 # these scripts are for the guest's shell
-# Takes the README's picture, as build/ui.png, of a real VM under a small load.
+# What the README's picture shows: a real VM under a small load. ./screenshot runs this.
 
 # shellcheck source=tests/ui/support/serving.sh
 . "$ROOT/tests/ui/support/serving.sh"
 
 test_screenshot() {
-    # So that the picture has a path such as a user's.
-    mount -t tmpfs none /home
-    git init -q /home/me/shop
-    cd /home/me/shop || return
+    git init -q /srv/shop
+    cd /srv/shop || return
     mkdir site
     echo Shop | tee site/{index,cart,checkout}.html
     echo '{share: {hide: [.env], git: guarded}, network: {mode: allowlist, allow: [site.test]}}' >yard.yaml
