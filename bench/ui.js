@@ -35,6 +35,17 @@ async function measure({ page, go, see }, route, selector, count) {
   return { open: median(openings), key: median(keys) };
 }
 
+// The engine must read a log before the page can show it.
+async function timeDockerLogs(name) {
+  const times = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const began = performance.now();
+    await shell('docker logs --timestamps --tail 10000 "$1" >/dev/null', name);
+    times.push(performance.now() - began);
+  }
+  return median(times).toFixed(0);
+}
+
 function report(title, few, many) {
   const both = (name) => `${few[name].toFixed(0)} ms, ${many[name].toFixed(0)} ms (${(many[name] / few[name]).toFixed(1)}x)`;
   console.log(`${title.padEnd(28)} to open: ${both("open").padEnd(28)} a key: ${both("key")}`);
@@ -47,5 +58,6 @@ withPage(async (steps) => {
   await shell('for i in $(seq "$1"); do git init -q "../p$i"; echo "cpus: 1" >"../p$i/yard.yaml"; yard -C "../p$i" trust; done', String(PROJECTS - 3));
   report(`3 and ${PROJECTS} projects`, fewProjects, await measure(steps, "projects", "tbody tr", PROJECTS));
   report("100 and 10,000 log lines", await measure(steps, `${log}few`, "[data-margin]", 100), await measure(steps, `${log}many`, "[data-margin]", 10000));
+  console.log(`docker logs for those        ${await timeDockerLogs("few")} ms, ${await timeDockerLogs("many")} ms`);
   report("20 and 2,000 files", await measure(steps, await diff("few"), ".file", 20), await measure(steps, await diff("many"), ".file", 2000));
 });

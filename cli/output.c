@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -216,14 +217,13 @@ bool output_can_ask(void)
 
 bool output_ask(const char *question)
 {
-    AUTO_FREE char *answer = NULL;
-    size_t capacity = 0;
     AUTO_FREE char *safe = escape_terminal(question, ESCAPE_ONE_LINE);
     fprintf(stderr, "%s [y/N] ", safe);
-    if (getline(&answer, &capacity, stdin) < 0)
-        return false;
-    text_trim(answer);
-    return strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0;
+    AUTO_BUFFER struct buffer answer = {0};
+    for (int letter = getchar(); letter != EOF && letter != '\n'; letter = getchar())
+        if (!isspace(letter))
+            buffer_printf(&answer, "%c", tolower(letter));
+    return text_equal(buffer_text(&answer), "y") || text_equal(buffer_text(&answer), "yes");
 }
 
 int output_confirm_loss(const char *what, bool forced, struct error *error)
