@@ -3,7 +3,7 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const { eventually, projectId, runChosen, shell, yard } = require("./support/browser.js");
 
-const { ASKING, DROWSY, WORK, YARD_HOME } = process.env;
+const { ASKING, DROWSY, KEY_VALUE, YARD_HOME } = process.env;
 const state = async () => JSON.parse(await yard("status", "--json")).state;
 const box = (script) => yard("box", "--", "sh", "-ec", script);
 const configure = (config) => shell('echo "$1" >yard.yaml; yard trust', config);
@@ -86,7 +86,7 @@ runChosen({
 
     await box('curl -fsS -H "Authorization: Bearer $KEY" https://api.wild.test:6443/echo');
     await see("api.wild.test:6443", row("KEY", card("Secrets sent")));
-    assert.ok(!(await page.content()).includes(fs.readFileSync(`${WORK}/KEY`, "utf8").trim()));
+    assert.ok(!(await page.content()).includes(KEY_VALUE));
 
     await configure(ASKING);
     const approved = get("elsewhere.test");

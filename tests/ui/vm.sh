@@ -9,10 +9,12 @@
 
 config() { echo "{secrets: [KEY], share: {hide: [.env]}, network: {mode: allowlist, allow: [site.test, 'api.wild.test:6443'], $1}, ${2:-}}"; }
 
+KEY_VALUE=$(new_key sk-proj-)
+export KEY_VALUE
+
 set_up() {
     api_start
-    new_key sk-proj- >"$WORK/KEY"
-    yard secret set KEY --host api.wild.test:6443 --command "cat $WORK/KEY"
+    yard secret set KEY --host api.wild.test:6443 --env KEY_VALUE
     project app "$(config 'unlisted: refuse')"
     yard trust
 }
@@ -27,6 +29,7 @@ test_a_vm_is_started_watched_put_to_sleep_and_stopped() {
     yard down
     # The page must then have the secret read, as `yard up` would.
     yard daemon stop
+    env -u KEY_VALUE yard ls
     in_browser vm
 }
 
