@@ -41,8 +41,10 @@ settle_system() {
         useradd --create-home --shell /bin/bash --groups kvm me'
 }
 
+# The build of an earlier run stays, but no source file that has since been moved or removed.
 copy_checkout() {
     in_stock_root "git init --quiet /home/me/$1
+        git -C /home/me/$1 clean --quiet --force -d
         git -C /checkout ls-files -z --cached --others --exclude-standard |
             rsync -a --from0 --files-from=- --ignore-missing-args /checkout /home/me/$1"
 }
