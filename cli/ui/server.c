@@ -10,7 +10,6 @@
 
 enum {
     CONNECTION_LIMIT = 128,
-    IDLE_SECONDS = 30,
     BLOCK_BYTES = 65536,
 };
 
@@ -79,8 +78,6 @@ static enum MHD_Result serve_control(const struct server *server, struct MHD_Con
 {
     const int browser =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    /* A subscription may be quiet for any time. */
-    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
     struct MHD_Response *response = MHD_create_response_from_callback(
         MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_answers, relay_open(body, browser), end_answers);
     MHD_add_response_header(response, "Yard-Server-Mark", server->gate->server_mark.text);
@@ -160,10 +157,10 @@ struct server *server_start(int listening, const struct gate *gate, const struct
 {
     struct server *server = memory_new(sizeof(*server));
     *server = (struct server){.gate = gate, .assets = assets};
+    /* No time-out: an answer may be quiet for any time, and this mode cannot exempt one. */
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listening, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
     const unsigned mode =

@@ -53,6 +53,16 @@ runChosen({
     assert.equal(await allowed(), "other.test");
   },
 
+  async a_missing_folder_gets_advice_and_no_offer_of_trust({ page, go, see }) {
+    const id = await projectId();
+    fs.renameSync(process.cwd(), `${process.cwd()}-elsewhere`);
+    await go(`project/${id}`);
+    await page.reload();
+    await see(`yard adopt ${id}`);
+    await see("No snapshots");
+    assert.equal(await page.getByText("Trust…").count(), 0);
+  },
+
   async hosts_are_allowed_and_denied_and_a_bad_rule_is_explained({ page, go, see, press, answer, row }) {
     const field = page.getByLabel("Host to allow or deny");
     await go("network");
@@ -102,7 +112,7 @@ runChosen({
     await see("line 2 was edited");
   },
 
-  async chosen_files_are_applied_and_undone_and_a_workspace_is_discarded({ page, go, see, seeNo, press, answer }) {
+  async chosen_files_are_applied_and_undone_and_a_workspace_is_discarded({ page, go, see, seeNo, press, answer, row }) {
     const file = (name) => page.getByRole("listitem").filter({ has: page.getByLabel(`Apply ${name}`) });
     await go("review");
     await page.getByRole("link", { name: "w", exact: true }).click();
@@ -135,6 +145,10 @@ runChosen({
     await press("Discard");
     await answer("Discard");
     await see("No workspaces");
+    await page.goBack();
+    await see("There is no such workspace");
+    await go("runs/audit");
+    await see("reviewed / w", row("remove"));
     assert.equal(await shell("LC_ALL=C ls -A | xargs"), ".git file gone old-name yard.yaml");
   },
 

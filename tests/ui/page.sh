@@ -26,6 +26,11 @@ test_an_edit_shows_as_a_diff_and_only_what_was_read_is_trusted() {
     in_browser page
 }
 
+test_a_missing_folder_gets_advice_and_no_offer_of_trust() {
+    trusted_project moved 'network: {mode: allowlist}'
+    in_browser page
+}
+
 test_hosts_are_allowed_and_denied_and_a_bad_rule_is_explained() {
     trusted_project ruled 'network: {mode: allowlist}'
     in_browser page

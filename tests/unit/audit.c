@@ -395,7 +395,8 @@ START_TEST(what_an_earlier_yard_adds_later_is_reported_and_then_sealed)
 
 static json_t *list(const struct project *project, size_t count, uint64_t before, bool *more)
 {
-    json_t *entries = audit_list(&(struct audit_query){project, count, before}, more, &error);
+    json_t *entries = audit_list(
+        &(struct audit_query){.project = project, .count = count, .before = before}, more, &error);
     ck_assert_ptr_nonnull(entries);
     return entries;
 }

@@ -7,6 +7,7 @@ import { redraw } from "../core/redraw.js";
 import { explain, prose } from "./widgets.js";
 
 const SUCCESS_SHOWN_MS = 5000;
+const NOTICES_SHOWN_MS = 30000;
 // A browser has six connections to a server, and slow work must leave some for answers and stops.
 const SLOW_OPERATIONS = new Set(["up", "snapshot"]);
 const SLOW_AT_ONCE = 3;
@@ -73,7 +74,7 @@ export async function perform(work, op, fields) {
     });
   try {
     const result = await (SLOW_OPERATIONS.has(op) ? inTurn(report, begin) : begin());
-    if (!report.notices.length) setTimeout(() => dismiss(report), SUCCESS_SHOWN_MS);
+    setTimeout(() => dismiss(report), report.notices.length ? NOTICES_SHOWN_MS : SUCCESS_SHOWN_MS);
     return result;
   } catch (error) {
     report.failure = asFailure(error);

@@ -55,7 +55,7 @@ function totals(summaries) {
 
 /** @type {(summaries: Summary[]) => Content} */
 function list(summaries) {
-  if (!summaries.length) return empty("No projects yet", "Run `yard up` in a repository. It appears here at once.");
+  if (!summaries.length) return empty("No projects yet", "Run `yard up` in a repository. It appears here as its VM starts.");
   const found = summaries.filter(({ project }) => matches(option("q"), nameOf(project), project.path));
   if (!found.length) return empty("No project matches", "Change or clear the filter.");
   return table(["Project", "State", "Tier", "#Memory", "#CPU", "Ports", ""], found.flatMap(rowsOf));

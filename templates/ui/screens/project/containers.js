@@ -17,9 +17,14 @@ function stateCell({ state, health, exit_code: code }) {
   return [badge("good", state), health && [" ", badge(health === "unhealthy" ? "bad" : "quiet", health)]];
 }
 
-/** @type {(containers: Container[]) => Container | undefined} */
-const chosenOf = (containers) =>
-  containers.find(({ name }) => name === option("container")) ?? containers.find(({ state }) => state === "running") ?? containers[0];
+/**
+ * The log that is being read stays, also when its container has been removed.
+ * @type {(containers: Container[], shown: Container | undefined) => Container | undefined}
+ */
+function chosenOf(containers, shown) {
+  const wanted = option("container") || shown?.name;
+  return containers.find(({ name }) => name === wanted) ?? shown ?? containers.find(({ state }) => state === "running") ?? containers[0];
+}
 
 /**
  * @param {string} id
@@ -30,7 +35,7 @@ export function containersPanel(id) {
   let isPaused = false;
   const containers = new Resource(async () => {
     const listed = (await call("containers", { id })).containers.sort((one, other) => one.name.localeCompare(other.name));
-    if (!isPaused) log.show(chosenOf(listed));
+    if (!isPaused) log.show(chosenOf(listed, log.container));
     return listed;
   }, 500);
 
@@ -57,7 +62,8 @@ export function containersPanel(id) {
   /** @type {(listed: Container[], summary: Summary) => Content} */
   function list(listed, summary) {
     if (summary.state !== "running") return empty(`The VM is ${summary.state}`, "Its containers show here while it runs. Looking at this page never starts it.");
-    if (!listed.length) return empty("No containers", 'In the project, run `eval "$(yard env)"` and then `docker compose up`.');
+    const yard = summary.project.workspace ? `yard -w ${summary.project.workspace}` : "yard";
+    if (!listed.length) return empty("No containers", `In the project's folder, run \`${yard} box -- docker compose up\`.`);
     const rows = listed.map((container) => ({ key: container.id, cells: cellsOf(container, summary) }));
     return [table(["Name", "State", "Image", "Started", "Ports", ""], rows), log.view()];
   }

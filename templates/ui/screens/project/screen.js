@@ -1,6 +1,6 @@
 // One project or workspace.
 /** @import {Content} from "../../core/dom.js" */
-/** @import {Status} from "../../core/protocol.js" */
+/** @import {Project, Status} from "../../core/protocol.js" */
 /** @import {Screen} from "../../core/route.js" */
 import { call } from "../../core/control.js";
 import { h } from "../../core/dom.js";
@@ -15,11 +15,20 @@ import { protectionsView } from "./protections.js";
 import { snapshotsPanel } from "./snapshots.js";
 import { trustPanel } from "./trust.js";
 
-/** @type {(status: Status) => Content} */
+/**
+ * The panel for yard.yaml says more than the warnings that begin with that file's path.
+ * @type {(status: Status) => Content}
+ */
 function warningsView(status) {
   const needsRestart = status.not_in_force.some((gap) => gap.needs_restart);
-  const lines = status.warnings.map((warning) => h("p", {}, prose(warning)));
+  const lines = status.warnings.filter((warning) => !warning.startsWith(`${status.project.path}/yard.yaml`)).map((warning) => h("p", {}, prose(warning)));
   return lines.length > 0 && callout("warn", h("div", {}, lines), needsRestart && button("Restart", () => restart(status)));
+}
+
+/** @type {(project: Project) => Content} */
+function missingFolderView({ id, parent = id }) {
+  const advice = `If it has moved, run \`yard adopt ${parent}\` in the new place. To delete the VM and its data, run \`yard rm ${id}\`.`;
+  return callout("bad", h("p", {}, h("strong", {}, "The project's folder is missing. "), prose(advice)));
 }
 
 /** @type {(id: string) => Screen} */
@@ -35,13 +44,13 @@ export function projectScreen(id) {
     if (!summary) return [heading("Project", null), empty("There is no such project", "It may have been removed. Choose another under Projects.")];
     const { project, state } = summary;
     const links = [
-      h("a.button", { href: addressOf(["network"], { project: id }) }, "Traffic"),
+      h("a.button", { href: addressOf(["network"], { project: id }) }, "Network"),
       h("a.button", { href: addressOf(["runs"], { project: id }) }, "Runs"),
       project.workspace && h("a.button", { href: addressOf(["review", id]) }, "Review changes"),
     ];
     return [
-      heading([nameOf(project), " ", stateBadge(state)], [project.path, " · ", prose(summary.reason)], links, powerButtons(summary)),
-      h("div.stack", {}, status.value && warningsView(status.value), trust.view()),
+      heading([nameOf(project), " ", stateBadge(state)], [project.workspace && "A private copy of ", project.path, state !== "running" && [" · ", prose(summary.reason)]], links, powerButtons(summary)),
+      summary.folder_missing ? missingFolderView(project) : h("div.stack", {}, status.value && warningsView(status.value), trust.view()),
       state === "running" && plots(summary),
       containers.view(summary),
       h(

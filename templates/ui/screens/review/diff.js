@@ -6,7 +6,7 @@
 import { call } from "../../core/control.js";
 import { h } from "../../core/dom.js";
 import { counted, matches, spellOut } from "../../core/format.js";
-import { nameOf, summaryOf } from "../../core/live.js";
+import { nameOf, projects, summaryOf } from "../../core/live.js";
 import { Resource } from "../../core/resource.js";
 import { addressOf, option, routeParts } from "../../core/route.js";
 import { button, callout, empty, heading, optionSelect, prose, searchBox, whenLoaded } from "../../parts/widgets.js";
@@ -96,6 +96,7 @@ export function diffScreen(id, run) {
   function view() {
     const shown = diff.value;
     const project = summaryOf(id)?.project;
+    if (projects.value && !project) return [heading("Review", null), empty("There is no such workspace or project", "It may have been removed. Choose another under Review.")];
     const chosen = shown?.files.filter((file) => file.isChosen).length ?? 0;
     const isOff = !project || isBusy(run ?? id);
     const actions = project && [

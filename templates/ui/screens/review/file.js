@@ -86,7 +86,7 @@ export class ChangedFile {
     const kind = [change.change, change.kind === "link" && "link", change.binary && "binary", modes].filter(Boolean).join(", ");
     const size = h("span.size", {}, h("span.plus", {}, `+${change.added_lines}`), " ", h("span.minus", {}, `−${change.removed_lines}`));
     if (isOpen) this.#body ??= this.#drawBody();
-    const news = this.isNew && h("p", {}, badge("info", "new"), " since you last looked");
+    const news = this.isNew && h("p", {}, badge("info", "new"), " in this diff since you last looked");
     const header = h("header", {}, box, h("div.about", {}, name, news, marksOf(change)), h("span.muted", {}, kind), size);
     return h(change.risk ? "li.file.risky" : "li.file", { key: change.path }, header, isOpen && this.#body);
   }

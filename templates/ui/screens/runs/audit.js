@@ -5,7 +5,7 @@
 import { call } from "../../core/control.js";
 import { h } from "../../core/dom.js";
 import { counted, matches, moment, spellOut } from "../../core/format.js";
-import { isStored, nameOf, summaryOf } from "../../core/live.js";
+import { isStored, nameOf, presentProject, summaryOf } from "../../core/live.js";
 import { Resource } from "../../core/resource.js";
 import { addressOf, option } from "../../core/route.js";
 import { projectSelect } from "../../parts/vm.js";
@@ -13,6 +13,7 @@ import { badge, button, callout, empty, heading, prose, searchBox, table, whenLo
 import { runsTabs } from "./list.js";
 
 const PAGE_ENTRIES = 200;
+const DIGEST_SHOWN = 8;
 // These have columns of their own, or serve only the chain.
 const NOT_DETAILS = new Set(["version", "line", "time", "event", "project", "path", "workspace", "signed", "previous", "signature", "seals"]);
 
@@ -22,14 +23,17 @@ const NOT_DETAILS = new Set(["version", "line", "time", "event", "project", "pat
  */
 export function projectOfEntry({ project: id, path, workspace }) {
   const stated = { id: "", path: path ?? "", name: path?.split("/").at(-1) ?? "", ...(workspace && { workspace }) };
-  const project = summaryOf(id)?.project ?? stated;
+  // A workspace's entry has the id of its project.
+  const project = (workspace ? presentProject(stated) : summaryOf(id)?.project) ?? stated;
   return { project, label: spellOut(nameOf(project)) };
 }
 
 /** @type {(entry: AuditEntry) => string} */
 function detailsOf(entry) {
   const details = Object.entries(entry).filter(([name]) => !NOT_DETAILS.has(name));
-  return spellOut(details.map(([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`).join("  "));
+  /** @type {(name: string, value: unknown) => string} */
+  const spell = (name, value) => (name === "digest" ? `${String(value).slice(0, DIGEST_SHOWN)}…` : typeof value === "string" ? value : JSON.stringify(value));
+  return spellOut(details.map(([name, value]) => `${name}=${spell(name, value)}`).join("  "));
 }
 
 /** @type {(entry: AuditEntry) => Contents} */

@@ -81,6 +81,7 @@ function recordView(run) {
     ["Isolation", run.isolation?.tier],
     ["Network", run.posture?.network.mode],
     ["Changes", changesOf(run)],
+    ["Results", h("code", {}, `${run.folder.replace(/\/$/, "")}/results`)],
   ]);
   return [
     run.outcome !== "running" && callout(ok ? "good" : "bad", verdict),
