@@ -13,7 +13,7 @@ set_up() {
     host_boot
     install_package released.deb
     load_rules '/usr/libexec/yard/yard-jail PUx, signal, ptrace, unix,'
-    on_host 'yard image import image.tar.zst; git init -q app; yard -C app up --cold; yard -C app box -- sh -c "echo kept >~/note"'
+    on_host 'yard image import released-image.tar.zst; git init -q app; yard -C app up --cold; yard -C app box -- sh -c "echo kept >~/note"'
 }
 
 note() { on_host 'yard -C app box -- sh -c "cat ~/note"'; }

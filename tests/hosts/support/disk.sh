@@ -6,7 +6,7 @@
 #   released.deb    the package of the release whose VMs an upgrade must take over
 #   source/         a copy of the checkout, configured for /opt/yard and built
 #   clone/          another, as scripts/setup leaves it
-#   image.tar.zst   a guest image
+#   image.tar.zst   a guest image; released-image.tar.zst is the one that the release builds
 #
 # They are built here, since in the emulated host that would take hours.
 
@@ -77,6 +77,9 @@ build_source() {
 }
 
 build_released() {
+    local built
+    built=$(RELEASES=$ROOTS/releases tests/releases/build "$RELEASED" --image)
+    cp "$built/image.tar.zst" "$HOST_ROOT/home/me/released-image.tar.zst"
     [ ! -e "$HOST_ROOT/home/me/released.deb" ] || return 0
     in_stock_root "mkdir -p /var/released && cd /var/released
         git -C /checkout archive $RELEASED | tar -x
