@@ -6,6 +6,7 @@
 
 #include <linux/virtio_ring.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/uio.h>
 
 #include "common/buffer.h"

@@ -108,7 +108,10 @@ END_TEST
 
 START_TEST(the_events_of_a_run_name_the_run)
 {
-    AUTO_CLOSE int fd = client_subscribe(&owner, json_pack("{ss}", "id", mine.id), &error);
+    AUTO_CLOSE int fd =
+        client_subscribe(&owner, json_pack("{ss sb}", "id", mine.id, "runs", true), &error);
+    AUTO_CLOSE int without_runs =
+        client_subscribe(&owner, json_pack("{ss}", "id", mine.id), &error);
     struct project run = mine;
     run.disposable = true;
     text_store(run.id, sizeof(run.id), "0123456789ab");
@@ -116,6 +119,10 @@ START_TEST(the_events_of_a_run_name_the_run)
     json_auto_t *event = client_next_event(fd, &error);
     ck_assert_str_eq(json_text(event, "run"), run.id);
     ck_assert(json_is_null(json_at(event, "project.id")));
+
+    publish(TOPIC_APPROVALS, &run, 2);
+    json_auto_t *first = client_next_event(without_runs, &error);
+    ck_assert_str_eq(json_text(first, "topic"), "approvals");
 }
 END_TEST
 

@@ -6,6 +6,7 @@
 
 #include "common/loop/loop.h"
 #include "common/net/connect_outcome.h"
+#include "common/os/process.h"
 #include "common/os/system.h"
 #include "common/protocol/lookup.h"
 #include "common/text.h"
@@ -102,6 +103,8 @@ START_TEST(a_request_is_answered_at_once_or_waits_for_the_resolver)
 
 START_TEST(a_connection_past_the_limit_is_told_to_come_back)
 {
+    /* As yard-egress does. A login's soft limit is 1024. */
+    process_raise_file_limit();
     set_mode(POLICY_PUBLIC);
     for (int i = 0; i < EGRESS_CONNECTION_LIMIT; i++)
         ck_assert_str_eq(ask("connect tcp a.test 443"), WAITS);
