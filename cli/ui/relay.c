@@ -40,11 +40,12 @@ static int send_request(struct relay *relay, json_t *request, struct error *erro
         .never_starts = !text_equal(operation, "daemon") && was_yardd_stopped(),
         .wants_progress = true,
     };
+    /* Before the connection is made, since a password manager may keep the user for long. */
+    const bool starts_vm = text_equal(operation, "up") && !client.never_starts;
+    if (starts_vm && secrets_supply_for(json_text(request, "id"), SECRETS_ANEW, error) < 0)
+        return -1;
     relay->yardd = client_connect(&client, error);
     if (relay->yardd < 0)
-        return -1;
-    if (text_equal(operation, "up") &&
-        secrets_supply_for(json_text(request, "id"), SECRETS_ANEW, error) < 0)
         return -1;
     return client_send(&client, relay->yardd, operation, json_incref(request), error);
 }

@@ -2,7 +2,7 @@
 /** @import {AuditVerdict, Message, Results} from "./protocol.js" */
 /** @typedef {Results & {"audit-verify": AuditVerdict}} Operations */
 
-// Storage belongs to one port, unlike a cookie, so the pages that guests publish cannot read it.
+// Storage belongs to one origin, so the pages that guests publish cannot read it.
 const TOKEN_KEY = "token";
 
 /** @type {string | null | undefined} When `yard ui` has ended, a guest may get its port, and answer in its place. */
@@ -33,14 +33,13 @@ async function post(request, token, signal) {
   const options = { method: "POST", headers, body: JSON.stringify(request), signal: signal ?? null };
   const response = await fetch("/control", { ...options, credentials: "omit" }).catch(() => null);
   if (!response) throw serverIsGone();
-  const mark = response.headers.get("Yard-Server-Mark");
-  // The server's own refusals have no mark. Nor has a stranger's answer, so neither is quoted.
-  if (response.ok) serverMark ??= mark;
-  if (response.ok && mark !== serverMark) throw serverIsGone();
+  // A refusal has no mark, so its own words are never shown.
   if (response.status === 413) throw new Failure("failed", "the request is longer than 1 MiB", "choose fewer files at a time");
   if (response.status === 401)
     throw new Failure("token", "this page lacks the token of `yard ui`", "open the whole address that it printed");
-  if (!response.ok) throw serverIsGone();
+  const mark = response.headers.get("Yard-Server-Mark");
+  serverMark ??= mark;
+  if (!mark || mark !== serverMark) throw serverIsGone();
   return response;
 }
 
