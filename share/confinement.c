@@ -21,7 +21,7 @@ static const int calls[] = {
     SCMP_SYS(inotify_init1), SCMP_SYS(inotify_add_watch), SCMP_SYS(inotify_rm_watch),
     /* The hypervisor and the agent. */
     SCMP_SYS(accept4), SCMP_SYS(recvmsg), SCMP_SYS(recvfrom), SCMP_SYS(sendto), SCMP_SYS(poll),
-    SCMP_SYS(ppoll), SCMP_SYS(eventfd2),
+    SCMP_SYS(ppoll), SCMP_SYS(eventfd2), SCMP_SYS(memfd_create),
     /* Itself. */
     SCMP_SYS(brk), SCMP_SYS(munmap), SCMP_SYS(mremap), SCMP_SYS(madvise), SCMP_SYS(futex),
     SCMP_SYS(clock_gettime), SCMP_SYS(getrandom), SCMP_SYS(getpid), SCMP_SYS(gettid),

@@ -1,7 +1,6 @@
 #include "share/requests/dispatch.h"
 
 #include <errno.h>
-#include <sys/eventfd.h>
 
 #include "share/changes/watches.h"
 #include "share/filter/links.h"
@@ -11,6 +10,7 @@
 #include "share/requests/bounds.h"
 #include "share/requests/operations.h"
 #include "share/requests/pretence.h"
+#include "share/requests/transport.h"
 #include "share/tree/handles.h"
 
 /* Without a flag for them, locks stay in the guest, and its kernel checks permissions. */
@@ -21,11 +21,6 @@
 
 /* The second has no function that could change a file. */
 static struct fuse_session *real, *pretended;
-
-static struct {
-    dispatch_reply *reply; /* NULL to drop it */
-    void *context;
-} receiver;
 
 int dispatch_start(const struct share_rules *rules, const char *root, struct error *error)
 {
@@ -39,23 +34,6 @@ int dispatch_start(const struct share_rules *rules, const char *root, struct err
     return 0;
 }
 
-static ssize_t pass_reply(int fd, struct iovec *parts, int count, void *context)
-{
-    (void)fd, (void)context;
-    size_t length = 0;
-    for (int i = 0; i < count; i++)
-        length += parts[i].iov_len;
-    if (receiver.reply)
-        receiver.reply(receiver.context, parts, (size_t)count);
-    return (ssize_t)length;
-}
-
-static ssize_t read_nothing(int fd, void *bytes, size_t length, void *context)
-{
-    (void)fd, (void)bytes, (void)length, (void)context;
-    return 0;
-}
-
 static void agree(void *context, struct fuse_conn_info *connection)
 {
     (void)context;
@@ -65,7 +43,6 @@ static void agree(void *context, struct fuse_conn_info *connection)
 
 static void renew(struct fuse_session **session, struct fuse_lowlevel_ops *operations)
 {
-    static const struct fuse_custom_io transport = {.writev = pass_reply, .read = read_nothing};
     char *arguments[] = {(char *)"yard-share", NULL};
     struct fuse_args options = FUSE_ARGS_INIT(1, arguments);
     if (*session)
@@ -73,17 +50,10 @@ static void renew(struct fuse_session **session, struct fuse_lowlevel_ops *opera
     operations->init = agree;
     *session = fuse_session_new(&options, operations, sizeof(*operations), NULL);
     fuse_opt_free_args(&options);
-    /* libfuse wants a descriptor, and only closes it. */
-    if (*session && fuse_session_custom_io(*session, &transport, eventfd(0, EFD_CLOEXEC)) < 0) {
+    if (*session && transport_attach(*session) < 0) {
         fuse_session_destroy(*session);
         *session = NULL;
     }
-}
-
-static void process(struct fuse_session *session, const struct buffer *request)
-{
-    fuse_session_process_buf(session,
-                             &(struct fuse_buf){.size = request->length, .mem = request->data});
 }
 
 static void start_over(const struct buffer *request)
@@ -100,9 +70,8 @@ static void start_over(const struct buffer *request)
     pretence_fill(&pretences);
     renew(&real, &operations);
     renew(&pretended, &pretences);
-    receiver.reply = NULL;
     if (pretended)
-        process(pretended, request);
+        transport_process(pretended, request, NULL, NULL);
 }
 
 static bool is_agents(uint32_t group)
@@ -144,10 +113,8 @@ bool dispatch_request(const struct buffer *request, struct pause *pause, dispatc
         refuse(&summary, failure, reply, context);
         return true;
     }
-    receiver.reply = summary.has_reply ? reply : NULL;
-    receiver.context = context;
     pause_begin_request(pause, is_agents(summary.group));
-    process(choose_session(&summary), request);
+    transport_process(choose_session(&summary), request, summary.has_reply ? reply : NULL, context);
     watches_end_request();
     *pause = pause_of_request();
     return !pause->batch;
