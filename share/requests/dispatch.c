@@ -10,7 +10,6 @@
 #include "share/requests/bounds.h"
 #include "share/requests/operations.h"
 #include "share/requests/pretence.h"
-#include "share/requests/transport.h"
 #include "share/tree/handles.h"
 
 /* Without a flag for them, locks stay in the guest, and its kernel checks permissions. */
@@ -91,7 +90,7 @@ static struct fuse_session *choose_session(const struct request_summary *summary
     return pretended;
 }
 
-static void refuse(const struct request_summary *summary, int failure, dispatch_reply *reply,
+static void refuse(const struct request_summary *summary, int failure, transport_reply *reply,
                    void *context)
 {
     AUTO_BUFFER struct buffer bytes = {0};
@@ -100,7 +99,7 @@ static void refuse(const struct request_summary *summary, int failure, dispatch_
         reply(context, &(struct iovec){bytes.data, bytes.length}, 1);
 }
 
-bool dispatch_request(const struct buffer *request, struct pause *pause, dispatch_reply *reply,
+bool dispatch_request(const struct buffer *request, struct pause *pause, transport_reply *reply,
                       void *context)
 {
     struct request_summary summary;

@@ -1,21 +1,18 @@
 /* Serves the guest's requests, one at a time, whatever they came through. */
 #pragma once
 
-#include <sys/uio.h>
-
 #include "common/buffer.h"
 #include "common/error.h"
 #include "model/share_rules.h"
 #include "share/requests/pause.h"
+#include "share/requests/transport.h"
 
 /* `root` becomes the process's root folder, unless it is NULL. The rules must last. */
 int dispatch_start(const struct share_rules *rules, const char *root, struct error *error);
-
-typedef void dispatch_reply(void *context, const struct iovec *parts, size_t count);
 
 /*
  * Serves a request, which may be any bytes. `pause` is zeroed at first. If this gives false, the
  * request is paused, and is to be given again once that is over. Some requests have no reply.
  */
-bool dispatch_request(const struct buffer *request, struct pause *pause, dispatch_reply *reply,
+bool dispatch_request(const struct buffer *request, struct pause *pause, transport_reply *reply,
                       void *context);

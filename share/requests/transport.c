@@ -10,11 +10,12 @@
 #include <unistd.h>
 
 #include "common/text.h"
+#include "share/requests/fuse.h"
 
 static bool replies_go_to_file;
 
 static struct {
-    dispatch_reply *reply;
+    transport_reply *reply;
     void *context;
 } receiver;
 
@@ -79,7 +80,7 @@ static void pass_written_reply(int file)
 }
 
 void transport_process(struct fuse_session *session, const struct buffer *request,
-                       dispatch_reply *reply, void *context)
+                       transport_reply *reply, void *context)
 {
     receiver.reply = reply;
     receiver.context = context;
