@@ -15,6 +15,12 @@ bool change_is_removal(const struct change *change)
     return change->theirs.kind == CONTENT_NONE;
 }
 
+bool change_is_reported(const struct change *change)
+{
+    const bool is_old_name = change->other_end && change_is_removal(change);
+    return change->is_chosen && !change->is_settled && !is_old_name;
+}
+
 bool change_is_writable(const struct change *change)
 {
     return !change->conflict && !change->refused && !change->is_settled;

@@ -24,6 +24,8 @@ struct change_list {
 /* What an apply would leave at the path. */
 const struct content *change_outcome(const struct change *change);
 bool change_is_removal(const struct change *change);
+/* Whether it is chosen, and a diff has an entry for it. A rename has one, under its new name. */
+bool change_is_reported(const struct change *change);
 /* Whether an apply that chose it would write it. */
 bool change_is_writable(const struct change *change);
 

@@ -128,8 +128,7 @@ int choice_check_exact(const struct review_request *request, const struct change
     json_auto_t *unmatched = named_paths(request);
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
-        const bool is_old_name = change->other_end && change_is_removal(change);
-        if (!change->is_chosen || change->is_settled || change->refused || is_old_name)
+        if (!change_is_reported(change) || change->refused)
             continue;
         AUTO_FREE char *path = spell(change->path);
         if (json_object_del(unmatched, path) == 0)

@@ -140,8 +140,7 @@ json_t *report_changes(const struct change_list *changes, bool wants_patches)
     size_t room = ALL_PATCHES_LIMIT;
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
-        const bool is_old_name = change->other_end && change_is_removal(change);
-        if (is_listed(change) && !is_old_name)
+        if (change_is_reported(change))
             json_array_append_new(array, describe(change, wants_patches ? &room : NULL));
     }
     return array;
